@@ -1,0 +1,97 @@
+#include "base/memory.h"
+
+#include <stdalign.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_ARENA_STEP = 16 * 1024, LARGEST_ARENA_STEP = 1024 * 1024 };
+
+struct memory_block {
+    alignas(max_align_t) struct memory_block *next;
+    struct memory_block *previous;
+};
+
+bool memory_guard(struct memory *memory, void (*work)(void *context), void *context)
+{
+    jmp_buf here;
+    jmp_buf *const outer = memory->on_failure;
+    memory->on_failure = &here;
+    if (setjmp(here)) {
+        memory->on_failure = outer;
+        return false;
+    }
+    work(context);
+    memory->on_failure = outer;
+    return true;
+}
+
+_Noreturn void memory_fail(struct memory *memory)
+{
+    longjmp(*memory->on_failure, 1);
+}
+
+void memory_release(struct memory *memory)
+{
+    for (struct memory_block *block = memory->blocks, *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
+    *memory = (struct memory){.on_failure = memory->on_failure};
+}
+
+static size_t checked_size(struct memory *memory, size_t count, size_t item_size)
+{
+    size_t size;
+    if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX / 2)
+        memory_fail(memory);
+    return size;
+}
+
+static void point_neighbours_at(struct memory *memory, const struct memory_block *links, struct memory_block *forward,
+                                struct memory_block *backward)
+{
+    *(links->previous ? &links->previous->next : &memory->blocks) = forward;
+    if (links->next)
+        links->next->previous = backward;
+}
+
+void *memory_resize(struct memory *memory, void *block, size_t count, size_t item_size)
+{
+    struct memory_block *old = block ? (struct memory_block *)block - 1 : NULL;
+    struct memory_block *header = realloc(old, sizeof *header + checked_size(memory, count, item_size));
+    if (!header)
+        memory_fail(memory);
+    if (!block)
+        *header = (struct memory_block){.next = memory->blocks};
+    point_neighbours_at(memory, header, header, header);
+    return header + 1;
+}
+
+void memory_free(struct memory *memory, void *block)
+{
+    if (!block)
+        return;
+    struct memory_block *header = (struct memory_block *)block - 1;
+    point_neighbours_at(memory, header, header->next, header->previous);
+    free(header);
+}
+
+void *memory_alloc(struct memory *memory, size_t count, size_t item_size)
+{
+    const size_t alignment = alignof(max_align_t);
+    size_t size = checked_size(memory, count, item_size);
+    size = size ? (size + alignment - 1) & ~(alignment - 1) : alignment;
+    if (size > memory->arena_left) {
+        if (size > FIRST_ARENA_STEP / 2)
+            return memset(memory_resize(memory, NULL, size, 1), 0, size);
+        if (memory->arena_step < LARGEST_ARENA_STEP)
+            memory->arena_step = memory->arena_step ? 2 * memory->arena_step : FIRST_ARENA_STEP;
+        memory->arena_next = memory_resize(memory, NULL, memory->arena_step, 1);
+        memory->arena_left = memory->arena_step;
+    }
+    void *result = memory->arena_next;
+    memory->arena_next += size;
+    memory->arena_left -= size;
+    return memset(result, 0, size);
+}

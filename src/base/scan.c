@@ -1,0 +1,24 @@
+#include "base/scan.h"
+
+enum {
+    B = CHAR_BLANK,
+    D = CHAR_DIGIT | CHAR_NAME,
+    L = CHAR_NAME_START | CHAR_NAME,
+    N = CHAR_NAME,
+    E = CHAR_ENDS_STATEMENT,
+};
+
+// clang-format off
+const uint8_t char_classes[256] = {
+    E, 0, 0, 0, 0, 0, 0, 0, 0, B, E, 0, 0, E, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    B, 0, 0, 0, N, 0, 0, 0, 0, 0, 0, 0, 0, 0, L, 0, D, D, D, D, D, D, D, D, D, D, 0, E, 0, 0, 0, N,
+    0, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, 0, 0, 0, 0, L,
+    0, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, L, 0, 0, 0, 0, 0,
+};
+// clang-format on
+
+const char *skip_block_comment(const char *p)
+{
+    const char *close = strstr(p + 2, "*/");
+    return close ? close + 2 : p;
+}

@@ -1,0 +1,34 @@
+// One machine instruction: its bits, and the form that says what they mean.
+#ifndef WAVESMITH_CODEC_INSTRUCTION_H
+#define WAVESMITH_CODEC_INSTRUCTION_H
+
+#include "isa/target.h"
+
+enum { INSTRUCTION_MAX_WORDS = 5, INSTRUCTION_MAX_SIZE = 4 * INSTRUCTION_MAX_WORDS };
+
+// The words are the whole state, so no bit is ever lost. The caller owns it.
+struct instruction {
+    const struct form *form;
+    const struct form *second;                 // The other half of a dual-issue instruction, or NULL.
+    uint32_t words[INSTRUCTION_MAX_WORDS + 2]; // Two spare words let a field be read with one load.
+    uint8_t size;                              // In bytes, with the literal.
+    uint8_t literal_size;                      // 0, 4 or 8. The literal is the last bytes of the instruction.
+};
+
+// False if the bytes are no instruction of the target, or end too soon.
+bool decode_instruction(const struct target *target, const void *bytes, size_t available, struct instruction *out);
+
+// The name without an encoding suffix such as _e32. For a dual-issue instruction, that of the first half.
+const char *instruction_mnemonic(const struct instruction *instruction);
+
+// Classes and traits are declared in isa/traits.isa.
+enum instruction_class instruction_class(const struct instruction *instruction);
+bool instruction_has_trait(const struct instruction *instruction, enum trait trait);
+
+// If the instruction has a PC-relative target, gives its distance in bytes from the end of the instruction.
+bool instruction_branch_distance(const struct instruction *instruction, int64_t *distance);
+
+// The value of a named modifier such as "offset" or "glc"; false if the form has none of that name.
+bool instruction_modifier(const struct instruction *instruction, const char *name, int64_t *value);
+
+#endif

@@ -1,0 +1,49 @@
+// An instruction's operands as structures, for tools that reason about code.
+#ifndef WAVESMITH_CODEC_OPERANDS_H
+#define WAVESMITH_CODEC_OPERANDS_H
+
+#include "codec/instruction.h"
+
+enum operand_kind {
+    OPERAND_VGPR,
+    OPERAND_AGPR,
+    OPERAND_SGPR,
+    OPERAND_TTMP,
+    OPERAND_SPECIAL,   // `index` is an enum special_register; a pair such as vcc is its low half with `count` 2.
+    OPERAND_CONSTANT,  // An inline constant.
+    OPERAND_LITERAL,   // A constant that follows the instruction.
+    OPERAND_IMMEDIATE, // A number in a field of its own: an offset, a wait count, a message ...
+    OPERAND_BRANCH,    // `value` is the distance in bytes from the end of the instruction.
+    OPERAND_OFF,
+};
+
+enum operand_flag {
+    OPERAND_READ = 1,
+    OPERAND_WRITTEN = 2,
+    OPERAND_IMPLICIT = 4, // Not in the text.
+    OPERAND_NEG = 8,
+    OPERAND_ABS = 16,
+    OPERAND_SEXT = 32,
+    OPERAND_LOW_HALF = 64,
+    OPERAND_HIGH_HALF = 128,
+    OPERAND_SECOND_HALF = 256, // Of the second half of a dual-issue instruction.
+};
+
+struct operand {
+    const char *name; // As in the description: "vdst", "src0", "vaddr" ...
+    int64_t value;    // Of a constant, literal, immediate or branch.
+    uint16_t index;   // The first register.
+    uint16_t flags;
+    uint8_t kind;
+    uint8_t count; // Of 32-bit registers.
+    uint8_t type;  // An enum value_type.
+};
+
+enum { INSTRUCTION_MAX_OPERANDS = 24 };
+
+// Lists the operands in the order of the text and then the implicit ones, and returns how many there are.
+// An address list gives one operand for each of its entries.
+size_t instruction_operands(const struct target *target, const struct instruction *instruction,
+                            struct operand out[INSTRUCTION_MAX_OPERANDS]);
+
+#endif

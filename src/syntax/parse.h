@@ -1,0 +1,49 @@
+// Text to instruction. Nothing here allocates; symbols and expressions belong to the host.
+#ifndef WAVESMITH_SYNTAX_PARSE_H
+#define WAVESMITH_SYNTAX_PARSE_H
+
+#include "base/diagnostic.h"
+#include "codec/instruction.h"
+
+enum expression_extent {
+    EXPRESSION_WHOLE,
+    EXPRESSION_PRIMARY, // No binary operator outside parentheses: between the bars of |x|, a bar is not an "or".
+};
+
+// Either a number, or the host's handle for an expression whose value is not known yet.
+struct expression_value {
+    int64_t number;
+    const void *deferred;
+};
+
+struct parse_host {
+    void *context;
+    // Reads the expression at *cursor and moves past it; reports its own errors. If NULL, only numbers are taken.
+    bool (*expression)(void *context, const char **cursor, enum expression_extent extent, struct expression_value *out);
+    // `where` points into the text. `name` is the stable name of a warning, or NULL. May be NULL.
+    void (*report)(void *context, enum severity severity, const char *name, const char *where, const char *message);
+    bool allow_truncation; // Cut values as LLVM does, where the default is an error.
+    bool any_16bit_syntax; // Take both v1 and v1.l, whatever the target's FEATURE_TRUE16 says.
+};
+
+enum instruction_fixup {
+    INSTRUCTION_FIXUP_NONE,
+    INSTRUCTION_FIXUP_BRANCH,  // The low 16 bits of the first word: signed words from the end of the instruction.
+    INSTRUCTION_FIXUP_LITERAL, // The instruction's literal.
+};
+
+struct parsed_instruction {
+    struct instruction instruction;
+    enum instruction_fixup fixup;
+    const void *deferred;    // The fixup's expression.
+    const char *fixup_where; // Its place in the text.
+    // One more than the highest register of each file that the text names, or 0.
+    uint16_t vgpr_end, agpr_end, sgpr_end;
+};
+
+// Parses the statement whose mnemonic starts at *cursor; the text is padded as base/scan.h says. On success *cursor is
+// at the statement's end. On failure an error has been reported and *cursor is unchanged.
+bool parse_instruction(const struct target *target, const struct parse_host *host, const char **cursor,
+                       struct parsed_instruction *out);
+
+#endif
