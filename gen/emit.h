@@ -1,0 +1,24 @@
+// The generated files, built in memory and written only if the whole description is good.
+#ifndef WAVESMITH_GEN_EMIT_H
+#define WAVESMITH_GEN_EMIT_H
+
+#include "catalog.h"
+
+struct output {
+    struct buffer enums;        // generated_enums.h
+    struct buffer table_types;  // generated_tables.h
+    struct buffer table_values; // generated_tables.c
+    struct buffer forms;        // generated_forms.c
+};
+
+// Call it last: the other parts add conditions and enumerations.
+void emit_catalog(const struct catalog *catalog, struct output *output);
+
+// Reads, checks and emits every `table` declaration.
+void emit_tables(struct catalog *catalog, struct output *output);
+
+// Appends a name in capitals, with an underscore for each character that C does not take.
+void emit_upper(struct buffer *out, const char *name);
+void emit_string(struct buffer *out, const char *text);
+
+#endif
