@@ -61,6 +61,7 @@ const struct declaration *next_declaration(const struct reader *reader, const ch
                                            const struct declaration *after);
 
 #define FOR_EACH(vector, each)                                                                                         \
-    for (__typeof__((vector).items) each = (vector).items; (each) && (each) < (vector).items + (vector).count; (each)++)
+    for (__typeof__((vector).items[0]) *each = (vector).items; (each) && (each) < (vector).items + (vector).count;     \
+         (each)++)
 
 #endif
