@@ -1,0 +1,44 @@
+// What AMDGPU code objects and LLVM add to <elf.h>.
+#ifndef WAVESMITH_OBJECT_ELF_FORMAT_H
+#define WAVESMITH_OBJECT_ELF_FORMAT_H
+
+#include <elf.h>
+
+enum os_abi { OS_ABI_NONE = 0, OS_ABI_HSA = 64, OS_ABI_PAL = 65, OS_ABI_MESA3D = 66 };
+
+enum { SECTION_TYPE_ADDRSIG = 0x6fff4c03 };
+enum { SECTION_INDEX_LDS = 0xff00 };
+enum { SYMBOL_TYPE_HSA_KERNEL = 10 };
+
+// The numbers are those of R_AMDGPU_*.
+enum relocation_type {
+    RELOCATION_NONE = 0,
+    RELOCATION_ABS32_LO = 1,
+    RELOCATION_ABS32_HI = 2,
+    RELOCATION_ABS64 = 3,
+    RELOCATION_REL32 = 4,
+    RELOCATION_REL64 = 5,
+    RELOCATION_ABS32 = 6,
+    RELOCATION_GOTPCREL = 7,
+    RELOCATION_GOTPCREL32_LO = 8,
+    RELOCATION_GOTPCREL32_HI = 9,
+    RELOCATION_REL32_LO = 10,
+    RELOCATION_REL32_HI = 11,
+    RELOCATION_RELATIVE64 = 13,
+    RELOCATION_REL16 = 14,
+    RELOCATION_TYPE_COUNT
+};
+
+enum note_type {
+    // Of the owner "AMD".
+    NOTE_HSA_CODE_OBJECT_VERSION = 1,
+    NOTE_HSA_HSAIL = 2,
+    NOTE_HSA_ISA_VERSION = 3,
+    NOTE_HSA_METADATA = 10,
+    NOTE_HSA_ISA_NAME = 11,
+    NOTE_PAL_METADATA = 12,
+    // Of the owner "AMDGPU".
+    NOTE_AMDGPU_METADATA = 32,
+};
+
+#endif

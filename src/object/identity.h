@@ -1,0 +1,33 @@
+// What a code object is for: the triple's operating system, the code object version and the processor.
+#ifndef WAVESMITH_OBJECT_IDENTITY_H
+#define WAVESMITH_OBJECT_IDENTITY_H
+
+#include "isa/target.h"
+#include "object/elf_format.h"
+
+enum { CODE_OBJECT_OLDEST = 2, CODE_OBJECT_DEFAULT = 6, CODE_OBJECT_NEWEST = 6 };
+
+// The three fields of the ELF header that say so.
+struct identity {
+    uint8_t os_abi; // An enum os_abi.
+    uint8_t abi_version;
+    uint32_t flags;
+};
+
+// `version` is the code object version; it counts only for OS_ABI_HSA.
+struct identity identity_of_target(const struct target *target, enum os_abi os_abi, unsigned version);
+
+// Sets the processor, xnack and sramecc. False if the flags name no known processor; version 2 objects may name theirs
+// only in a note, which elf_target() reads too.
+bool identity_target(struct identity identity, struct target *target);
+
+// The code object version, or 0 if the object is not for HSA.
+unsigned identity_version(struct identity identity);
+
+// Reads "amdgcn-amd-amdhsa", "amdgcn--amdpal", "amdgcn-amdhsa", "amdgcn" and the like. False for another architecture.
+bool triple_parse(struct slice triple, enum os_abi *os_abi);
+
+// "amdgcn-amd-amdhsa" and its kin.
+const char *triple_name(enum os_abi os_abi);
+
+#endif

@@ -1,0 +1,82 @@
+// A relocatable object in memory: what the assembler makes, and what the writer and the linker take.
+//
+// The model holds exactly what an ELF file would, in the file's order, and no policy. Whoever fills it has already left
+// out temporary symbols and chosen what each relocation refers to. Names and contents are borrowed, never copied.
+#ifndef WAVESMITH_OBJECT_OBJECT_H
+#define WAVESMITH_OBJECT_OBJECT_H
+
+#include "base/buffer.h"
+#include "object/elf_format.h"
+#include "object/identity.h"
+
+// A place in a source, for the linker's errors. All zero if there is none.
+struct object_origin {
+    const char *file;
+    size_t line, column;
+    struct slice source_line;
+};
+
+struct object_relocation {
+    uint64_t offset;
+    int64_t addend;
+    struct object_symbol *symbol; // One of the object's symbols, or NULL.
+    const void *where;            // Anything that object.locate understands, or NULL.
+    enum relocation_type type;
+};
+
+// The tables of symbols, strings, relocations and groups are no sections here: the writer makes them.
+struct object_section {
+    struct slice name;
+    uint32_t type;  // SHT_*
+    uint64_t flags; // SHF_*
+    uint64_t alignment;
+    uint64_t entry_size;
+    uint64_t size;
+    const char *data; // NULL for SHT_NOBITS. If the section has relocations, the linker applies them to it in place.
+    struct object_section *linked; // For SHF_LINK_ORDER, or NULL.
+    struct object_symbol *group;   // The signature of the section's group, or NULL.
+    bool comdat;
+    VECTOR(struct object_relocation) relocations;
+    uint32_t ordinal; // Its place in object.sections.
+};
+
+enum symbol_place {
+    SYMBOL_UNDEFINED,
+    SYMBOL_IN_SECTION, // `value` is the offset.
+    SYMBOL_ABSOLUTE,
+    SYMBOL_COMMON, // `value` is the alignment.
+    SYMBOL_LDS,    // From .amdgpu_lds; `value` is the alignment.
+};
+
+struct object_symbol {
+    struct slice name; // Empty for STT_SECTION.
+    struct object_section *section;
+    uint64_t value, size;
+    const void *where;  // Its definition or else its first use, for object.locate; or NULL.
+    uint32_t ordinal;   // Its place in object.symbols.
+    uint8_t place;      // An enum symbol_place.
+    uint8_t binding;    // STB_*
+    uint8_t type;       // STT_*
+    uint8_t visibility; // STV_*
+    bool undeclared;    // Undefined, and never named by .globl, .extern or the like: probably a typing error.
+};
+
+// Start one as (struct object){.memory = memory, .name = name}.
+struct object {
+    struct memory *memory;
+    const char *name; // Of the file that it came from.
+    struct identity identity;
+    VECTOR(struct object_section *) sections;
+    VECTOR(struct object_symbol *) symbols; // In any mix of bindings: the writer moves the local ones to the front.
+    // What the section of type SECTION_TYPE_ADDRSIG lists. The writer makes that section's contents.
+    VECTOR(struct object_symbol *) significant_symbols;
+    // Turns a `where` into a place. May be NULL.
+    struct object_origin (*locate)(const void *context, const void *where);
+    const void *locate_context;
+};
+
+// Each appends a zeroed item; a new section's alignment is 1. The addresses hold as long as the memory.
+struct object_section *object_add_section(struct object *object, struct slice name, uint32_t type, uint64_t flags);
+struct object_symbol *object_add_symbol(struct object *object, struct slice name);
+
+#endif
