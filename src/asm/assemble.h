@@ -1,0 +1,87 @@
+// The assembler's entry point: source text to a relocatable object in memory.
+#ifndef WAVESMITH_ASM_ASSEMBLE_H
+#define WAVESMITH_ASM_ASSEMBLE_H
+
+#include "asm/source.h"
+#include "base/buffer.h"
+#include "codec/instruction.h"
+#include "object/object.h"
+
+// The bytes of a file. They are only read, and must last as long as the job's memory.
+struct source_file {
+    const char *name;
+    struct slice text;
+    bool padded; // The text ends as base/scan.h asks, so it is read in place. Otherwise it is copied.
+};
+
+struct include_reader {
+    // Finds the file that the file named `from` calls `path`, and returns NULL or why it cannot be read.
+    // If this is NULL, .include and .incbin are refused.
+    const char *(*read)(void *context, const char *path, const char *from, struct source_file *out);
+    void *context;
+};
+
+struct placed_instruction {
+    const struct instruction *instruction; // As parsed: a branch target or a literal may still have been unknown.
+    size_t section;                        // Its index in the object.
+    uint64_t offset;
+    struct location location;
+};
+
+// Is told of every instruction, in the order of the source, once the object is complete.
+struct instruction_listener {
+    void (*hear)(void *context, const struct placed_instruction *placed);
+    void *context;
+};
+
+// A symbol that is set before the first line, as by --defsym.
+struct definition {
+    struct slice name;
+    int64_t value;
+};
+
+// 0 in a member means its default. docs/limits.md lists them.
+struct assemble_limits {
+    uint64_t expression_depth;
+    uint64_t macro_depth;
+    uint64_t include_depth;
+    uint64_t expansion_size; // Bytes of text that macros, loops and inclusions give, all together.
+    uint64_t section_size;   // Bytes in all sections together.
+    uint64_t alignment;
+    uint64_t errors;
+};
+
+// Zero-initialise, then set what is needed.
+struct assemble_options {
+    const struct target *target; // If NULL, .amdgcn_target must come before the first instruction.
+    struct slice attributes;     // As in -mattr, for a target that the source names.
+    enum os_abi os_abi;
+    unsigned code_object_version; // 0: the source's .amdhsa_code_object_version, or the default.
+
+    bool allow_truncation; // Cut values as LLVM does, where the default is an error.
+    bool any_16bit_syntax; // Take both v1 and v1.l.
+    bool named_warnings;   // Warn of source that can be encoded but probably does not mean what it says ...
+    const char *const *silenced_warnings; // ... but for the warnings with these names.
+    size_t silenced_warning_count;
+
+    const struct definition *definitions;
+    size_t definition_count;
+    struct include_reader includes;
+    struct instruction_listener listener;
+    struct assemble_limits limits;
+
+    bool debug_lines;            // Describe the source's own lines in DWARF, as -g does.
+    unsigned dwarf_version;      // 0 means 5.
+    const char *debug_directory; // The working directory to record, or NULL.
+
+    struct buffer *printed; // Takes the text of .print; may be NULL.
+    // If not NULL, takes the statements as llvm-mc prints them, and no object is laid out.
+    struct buffer *listing;
+    bool show_encoding;
+};
+
+// Returns NULL if it reported an error. Call it inside memory_guard(); the object lives in `memory`.
+struct object *assemble(struct memory *memory, const struct source_file *file, const struct assemble_options *options,
+                        struct diagnostics *diagnostics);
+
+#endif

@@ -1,0 +1,17 @@
+// The listing: the statements again, as llvm-mc -filetype=asm prints them. Without one, these functions do nothing.
+#ifndef WAVESMITH_ASM_LISTING_H
+#define WAVESMITH_ASM_LISTING_H
+
+#include "asm/expression.h"
+
+// The caller writes the tab before a directive and the line end after it.
+__attribute__((format(printf, 2, 3))) void asm_list(struct assembler *as, const char *format, ...);
+void asm_list_expression(struct assembler *as, const struct expression *expression);
+
+// In quotes if it needs them.
+void asm_list_name(struct assembler *as, struct slice name);
+
+// In quotes, with escapes.
+void asm_list_string(struct assembler *as, struct slice text);
+
+#endif
