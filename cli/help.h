@@ -1,0 +1,16 @@
+// The table of subcommands, and the help texts that are made from it.
+#ifndef WAVESMITH_CLI_HELP_H
+#define WAVESMITH_CLI_HELP_H
+
+#include "command.h"
+
+// Ends with NULL.
+extern const struct command *const commands[];
+
+// Reports an unknown name and returns NULL.
+const struct command *find_command(const char *name, struct diagnostics *diagnostics);
+
+void describe_program(struct buffer *text);
+void describe_command(const struct command *command, struct buffer *text);
+
+#endif

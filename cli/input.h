@@ -1,0 +1,27 @@
+// Input files, whole in memory. Any thread may call these.
+#ifndef WAVESMITH_CLI_INPUT_H
+#define WAVESMITH_CLI_INPUT_H
+
+#include "base/diagnostic.h"
+
+#include <sys/stat.h>
+
+struct input {
+    const char *name;   // The path, or "<stdin>".
+    struct slice bytes; // Read-only, and followed by the NUL and the padding that base/scan.h asks for.
+    size_t mapped_size;
+};
+
+// Returns 0, or an errno value. For a search along include paths, where a missing file is no error yet.
+int input_open(struct input *input, const char *path);
+
+// Like input_open(), but "-" is standard input, and a failure is reported.
+bool input_read(struct input *input, const char *path, struct diagnostics *diagnostics);
+
+// An input that is not closed stays until the process ends.
+void input_close(struct input *input);
+
+// True if this process has opened the file as an input.
+bool was_input(const struct stat *file);
+
+#endif

@@ -1,0 +1,38 @@
+// Outputs that are whole or absent. A regular file is written beside its place and renamed into it at the end, so an
+// error, a full disk or a signal leaves the old file as it was. "-" is standard output; it, pipes and devices are
+// written directly. A file that this process has read is refused. Any thread may call these.
+#ifndef WAVESMITH_CLI_OUTPUT_H
+#define WAVESMITH_CLI_OUTPUT_H
+
+#include "base/buffer.h"
+#include "base/diagnostic.h"
+
+struct output {
+    const char *name;
+    struct diagnostics *diagnostics;
+    int descriptor;
+    int error;                   // The errno value of the first write that failed.
+    struct temporary *temporary; // NULL if the output is written directly.
+};
+
+// Each function that returns false has reported why.
+
+// The whole output in one call.
+bool write_output(const char *path, struct slice bytes, struct diagnostics *diagnostics);
+
+// An output in pieces. One that opens must end in output_commit() or output_discard().
+bool output_open(struct output *output, const char *path, struct diagnostics *diagnostics);
+
+// Not buffered, so write large pieces. A failure sets output->error, and output_commit() reports it.
+void output_write(struct output *output, struct slice bytes);
+
+// Writes the buffer and empties it.
+void output_drain(struct output *output, struct buffer *buffer);
+
+bool output_commit(struct output *output);
+void output_discard(struct output *output);
+
+// Returns 0, or an errno value.
+int write_all(int descriptor, struct slice bytes);
+
+#endif

@@ -1,0 +1,26 @@
+// Diagnostics as a person reads them: "file:line:column: error: message", the source line and a caret.
+#ifndef WAVESMITH_CLI_REPORT_H
+#define WAVESMITH_CLI_REPORT_H
+
+#include "base/buffer.h"
+#include "base/diagnostic.h"
+
+// Collects text for standard error and writes it in large pieces, or at once to a terminal. It must not move.
+struct reporter {
+    struct diagnostics diagnostics;
+    struct buffer text;
+    bool is_held; // Nothing is written before reporter_flush(): a parallel job waits for its turn.
+};
+
+void reporter_init(struct reporter *reporter, struct memory *memory);
+void reporter_flush(struct reporter *reporter);
+
+// The reporter that owns an invocation's or a job's diagnostics.
+static inline struct reporter *reporter_of(const struct diagnostics *diagnostics)
+{
+    return diagnostics->context;
+}
+
+void render_diagnostic(const struct diagnostic *diagnostic, bool colour, struct buffer *text);
+
+#endif

@@ -1,0 +1,25 @@
+// A file that is being written, to be renamed over its destination. A fatal signal removes it.
+#ifndef WAVESMITH_CLI_TEMPORARY_H
+#define WAVESMITH_CLI_TEMPORARY_H
+
+#include <limits.h>
+#include <stdatomic.h>
+
+// They stay on one list until the process ends and are reused, so that a signal handler can walk it without a lock.
+struct temporary {
+    struct temporary *next;
+    atomic_bool is_taken, exists;
+    char path[PATH_MAX];
+    char destination[PATH_MAX]; // With symbolic links followed.
+};
+
+// Returns a descriptor to write to, or -1 with errno set.
+int temporary_create(const char *destination, struct temporary **out);
+
+// Both give the temporary up. The first returns 0, or an errno value.
+int temporary_rename(struct temporary *temporary);
+void temporary_remove(struct temporary *temporary);
+
+void remove_all_temporaries(void);
+
+#endif

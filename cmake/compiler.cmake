@@ -1,0 +1,19 @@
+# How all of the project's C is compiled.
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE WAVESMITH_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+# Rows of tables leave their last columns out, to mean zero.
+add_compile_options(-Wno-missing-field-initializers)
+if(WAVESMITH_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+if(WAVESMITH_SANITIZE)
+  add_compile_options(-fsanitize=${WAVESMITH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${WAVESMITH_SANITIZE})
+endif()
