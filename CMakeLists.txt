@@ -17,7 +17,6 @@ include_directories(src ${generated})
 
 file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.c)
 file(GLOB generator_sources CONFIGURE_DEPENDS gen/*.c)
-if(generator_sources)
 add_executable(wavesmith-gen ${generator_sources} ${base_sources})
 
 file(GLOB description CONFIGURE_DEPENDS isa/*.isa isa/*/*.isa)
@@ -29,15 +28,11 @@ add_custom_command(
   COMMAND wavesmith-gen ${generated}/isa ${description}
   DEPENDS wavesmith-gen ${description}
   COMMENT "Checking the ISA description and making its tables")
-endif()
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 add_library(wavesmith-core STATIC ${library_sources} ${tables})
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-if(NOT generator_sources)
-  list(FILTER command_sources EXCLUDE REGEX target_options)
-endif()
 add_executable(wavesmith-command ${command_sources})
 set_target_properties(wavesmith-command PROPERTIES OUTPUT_NAME wavesmith)
 # Loading shared libraries would take longer than assembling a kernel does. Sanitizers need the dynamic loader.
