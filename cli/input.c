@@ -48,26 +48,24 @@ bool was_input(const struct stat *file)
     return found;
 }
 
-// Zeroed pages for `size` bytes and their padding.
-static int reserve(struct input *input, size_t size)
+// Zeroed pages for `size` bytes and their padding. A failure sets errno.
+static bool reserve(struct input *input, size_t size)
 {
     const size_t padded = align_up(size + 1 + SCAN_PADDING, (size_t)getpagesize());
     void *pages = input->mapped_size ? mremap((void *)input->bytes.data, input->mapped_size, padded, MREMAP_MAYMOVE)
                                      : mmap(NULL, padded, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
-        return errno;
+        return false;
     input->bytes.data = pages;
     input->mapped_size = padded;
-    return 0;
+    return true;
 }
 
 // The file goes over the front of zeroed pages, which leaves the padding even if it ends at the end of a page.
 static int map_file(struct input *input, int descriptor, size_t size)
 {
-    const int error = reserve(input, size);
-    if (error)
-        return error;
-    if (mmap((void *)input->bytes.data, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
+    if (!reserve(input, size) ||
+        mmap((void *)input->bytes.data, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
         return errno;
     input->bytes.size = size;
     return 0;
@@ -81,9 +79,8 @@ static int read_stream(struct input *input, int descriptor)
             return EFBIG;
         if (input->bytes.size == capacity) {
             capacity = capacity == limit ? limit + 1 : capacity ? 2 * capacity : FIRST_STREAM_SIZE;
-            const int error = reserve(input, capacity);
-            if (error)
-                return error;
+            if (!reserve(input, capacity))
+                return errno;
         }
         const ssize_t got =
             read(descriptor, (char *)input->bytes.data + input->bytes.size, capacity - input->bytes.size);
