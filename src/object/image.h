@@ -11,6 +11,7 @@ struct image {
     struct memory *memory;
     VECTOR(struct slice) pieces;
     uint64_t size;
+    const char *zeros; // What all padding points at.
 };
 
 void image_append(struct image *image, const void *data, size_t size);

@@ -1,0 +1,98 @@
+#include "object/identity.h"
+
+// e_flags. Up to version 3, and outside HSA, a setting is one bit; later it is two, which hold an enum setting.
+enum {
+    MACHINE_MASK = 0xff,
+    XNACK_BIT = 0x100,
+    SRAMECC_BIT = 0x200,
+    XNACK_SHIFT = 8,
+    SRAMECC_SHIFT = 10,
+    SETTING_MASK = 3,
+    GENERIC_VERSION_1 = 0x1000000,
+};
+
+static bool has_wide_settings(struct identity identity)
+{
+    return identity_version(identity) >= 4;
+}
+
+static bool may_be_on(enum setting setting)
+{
+    return setting == SETTING_ON || setting == SETTING_ANY;
+}
+
+struct identity identity_of_target(const struct target *target, enum os_abi os_abi, unsigned version)
+{
+    struct identity identity = {.os_abi = (uint8_t)os_abi, .flags = target->processor->elf_machine};
+    if (os_abi == OS_ABI_HSA)
+        identity.abi_version = (uint8_t)(version - CODE_OBJECT_OLDEST);
+    if (has_wide_settings(identity))
+        identity.flags |= (uint32_t)target->xnack << XNACK_SHIFT | (uint32_t)target->sramecc << SRAMECC_SHIFT;
+    else
+        identity.flags |= (may_be_on(target->xnack) ? XNACK_BIT : 0) | (may_be_on(target->sramecc) ? SRAMECC_BIT : 0);
+    if (identity_version(identity) >= 6 && target_has(target, FEATURE_GENERIC))
+        identity.flags |= GENERIC_VERSION_1;
+    return identity;
+}
+
+static void read_setting(enum setting *setting, struct identity identity, uint32_t bit, unsigned shift)
+{
+    if (*setting == SETTING_UNSUPPORTED)
+        return;
+    if (has_wide_settings(identity))
+        *setting = (enum setting)(identity.flags >> shift & SETTING_MASK);
+    else
+        *setting = identity.flags & bit ? SETTING_ON : SETTING_OFF;
+    if (*setting == SETTING_UNSUPPORTED)
+        *setting = SETTING_ANY;
+}
+
+bool identity_target(struct identity identity, struct target *target)
+{
+    const struct processor *processor = processor_by_elf_machine(identity.flags & MACHINE_MASK);
+    if (!processor)
+        return false;
+    target_init(target, processor);
+    read_setting(&target->xnack, identity, XNACK_BIT, XNACK_SHIFT);
+    read_setting(&target->sramecc, identity, SRAMECC_BIT, SRAMECC_SHIFT);
+    target_set_feature(target, FEATURE_XNACK, target->xnack == SETTING_ON);
+    return true;
+}
+
+unsigned identity_version(struct identity identity)
+{
+    return identity.os_abi == OS_ABI_HSA ? identity.abi_version + (unsigned)CODE_OBJECT_OLDEST : 0;
+}
+
+// triple = 'amdgcn' ('-' PART)*, where any part may name the operating system.
+bool triple_parse(struct slice triple, enum os_abi *os_abi)
+{
+    if (!slice_is(triple, "amdgcn") && !slice_starts_with(triple, "amdgcn-"))
+        return false;
+    *os_abi = OS_ABI_NONE;
+    const char *const end = triple.data + triple.size;
+    for (const char *p = triple.data; p < end; p++) {
+        const struct slice rest = slice_between(p, end);
+        if (slice_starts_with(rest, "-amdhsa"))
+            *os_abi = OS_ABI_HSA;
+        else if (slice_starts_with(rest, "-amdpal"))
+            *os_abi = OS_ABI_PAL;
+        else if (slice_starts_with(rest, "-mesa3d"))
+            *os_abi = OS_ABI_MESA3D;
+    }
+    return true;
+}
+
+const char *triple_name(enum os_abi os_abi)
+{
+    switch (os_abi) {
+    case OS_ABI_HSA:
+        return "amdgcn-amd-amdhsa";
+    case OS_ABI_PAL:
+        return "amdgcn-amd-amdpal";
+    case OS_ABI_MESA3D:
+        return "amdgcn-mesa-mesa3d";
+    default:
+        return "amdgcn-unknown-unknown";
+    }
+}
