@@ -2,6 +2,8 @@
 // others hold their text until their turn, and wait if they hold too much.
 #include "base/parallel.h"
 
+#include "base/scratch.h"
+
 #include <pthread.h>
 
 enum { MOST_THREADS = 256, SLOTS_PER_THREAD = 4, MOST_HELD_BY_ALL_THREADS = 96 * 1024 * 1024 };
@@ -45,32 +47,19 @@ static void make_call(void *context)
     call->work(call->context, call->index, &call->job);
 }
 
-// The stream's buffer belongs to another memory than the job's, and a failure in either ends the job.
-static void make_call_with_stream(void *context)
-{
-    const struct call *call = context;
-    struct memory *const stream_memory = call->job.out ? call->job.out->text.memory : call->job.memory;
-    if (!memory_guard(stream_memory, make_call, context))
-        memory_fail(call->job.memory);
-}
-
-static bool run_in_own_memory(struct call call)
+// `lasting` is the memory of the job's stream and reports.
+static bool run_in_own_memory(struct memory *lasting, struct call call)
 {
     struct memory memory = {0};
     call.job.memory = &memory;
-    // A failure in the job's memory jumps over the inner guard, which then cannot restore this.
-    struct memory *const stream_memory = call.job.out ? call.job.out->text.memory : &memory;
-    jmp_buf *const on_failure = stream_memory->on_failure;
-    const bool completed = memory_guard(&memory, make_call_with_stream, &call);
-    stream_memory->on_failure = on_failure;
-    memory_release(&memory);
-    return completed;
+    return try_with_scratch(lasting, &memory, make_call, &call);
 }
 
 static void run_serially(const struct job *parent, size_t count, job_function *work, void *context)
 {
+    struct memory *const lasting = parent->out ? parent->out->text.memory : parent->memory;
     for (size_t index = 0; index < count && !(parent->out && parent->out->failed); index++)
-        if (!run_in_own_memory((struct call){work, context, index, *parent}))
+        if (!run_in_own_memory(lasting, (struct call){work, context, index, *parent}))
             memory_fail(parent->memory);
 }
 
@@ -167,7 +156,8 @@ static void *take_jobs(void *context)
         pthread_mutex_unlock(&pool->lock);
         struct diagnostics diagnostics = {.deliver = hold_report, .context = slot};
         const struct job job = {.out = &slot->out, .diagnostics = &diagnostics, .threads = 1};
-        const bool completed = run_in_own_memory((struct call){pool->work, pool->context, slot->index, job});
+        const bool completed =
+            run_in_own_memory(&slot->memory, (struct call){pool->work, pool->context, slot->index, job});
         pthread_mutex_lock(&pool->lock);
         if (completed)
             finish(pool, slot);
