@@ -1,14 +1,14 @@
 // A plain bundle:       magic, entry count, then for each entry its offset, its size, the size of its id, and the id.
 // A compressed bundle:  magic, version, method, [stored size,] plain size, hash, then a plain bundle, compressed.
 //
-// The numbers of a plain bundle have 64 bits. The sizes of a compressed one have 32 before version 3.
+// The numbers of a plain bundle have 64 bits. The sizes of a compressed one have 32 before version 3. The hash only
+// names a bundle for caches; the runtime does not check it either.
 #include "object/bundle.h"
 
 #include "base/bytes.h"
 #include "base/escape.h"
 
 #include <inttypes.h>
-#include <libiberty/md5.h>
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
@@ -24,7 +24,6 @@ struct compressed_header {
     size_t size;
     uint64_t stored_size; // Version 1 does not say; then it is all that follows.
     uint64_t plain_size;
-    uint64_t hash; // The start of the plain bundle's MD5 sum.
 };
 
 __attribute__((format(printf, 2, 3))) static bool damaged(const struct bundle_reader *reader, const char *format, ...)
@@ -92,7 +91,6 @@ static bool read_compressed_header(const struct bundle_reader *reader, struct sl
         .plain_size = version == 1   ? load32(sizes)
                       : version == 2 ? load32(sizes + 4)
                                      : load64(sizes + 8),
-        .hash = load64(bytes.data + size - 8),
     };
     if (header->method != METHOD_ZLIB && header->method != METHOD_ZSTD)
         return damaged(reader, "is compressed by method %u, which is neither zlib nor zstd", header->method);
@@ -138,14 +136,6 @@ static bool read_compressed(const struct bundle_reader *reader, struct slice byt
         return damaged(reader, "has damaged %s data: %s", header.method == METHOD_ZLIB ? "zlib" : "zstd", problem);
     if (size != header.plain_size)
         return damaged(reader, "decompresses to %zu bytes, but its header says %" PRIu64, size, header.plain_size);
-
-    // LLVM writes the hash but does not check it, so a file that other tools accept is not refused for it.
-    uint64_t sum[2];
-    md5_buffer(plain, size, sum);
-    if (header.hash && header.hash != sum[0])
-        diagnostics_report(reader->diagnostics, SEVERITY_WARNING, reader->file,
-                           "the offload bundle at offset 0x%" PRIx64 " does not match its hash, and may be damaged",
-                           reader->file_offset);
     if (!read_plain(reader, (struct slice){plain, size}, out))
         return false;
     out->stored_size = header.size + packed.size;
