@@ -1,7 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
 project(wavesmith VERSION 0.1.0 DESCRIPTION "An assembler and disassembler for AMD GPUs" LANGUAGES C)
 
-option(WAVESMITH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WAVESMITH_WERROR "Treat compiler warnings as errors" OFF)
 set(WAVESMITH_SANITIZE "" CACHE STRING "Sanitizers to build with, as in -fsanitize=")
 
@@ -47,6 +46,12 @@ foreach(link IN LISTS command_links)
   add_custom_command(TARGET wavesmith-command POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink wavesmith ${link})
 endforeach()
 
+if(PROJECT_IS_TOP_LEVEL)
+  pkg_check_modules(cmocka IMPORTED_TARGET cmocka)
+  find_program(PYTEST NAMES pytest-3 pytest)
+endif()
+include(CMakeDependentOption)
+cmake_dependent_option(WAVESMITH_TESTS "Build the tests" ON "cmocka_FOUND;PYTEST" OFF)
 if(WAVESMITH_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -68,10 +68,16 @@ void output_write(struct output *output, struct slice bytes)
         output->error = write_all(output->descriptor, bytes);
 }
 
-void output_drain(struct output *output, struct buffer *buffer)
+static bool write_from_stream(void *context, const char *data, size_t size)
 {
-    output_write(output, buffer_slice(buffer));
-    buffer->size = 0;
+    struct output *output = context;
+    output_write(output, (struct slice){data, size});
+    return !output->error;
+}
+
+struct sink output_sink(struct output *output)
+{
+    return (struct sink){write_from_stream, output};
 }
 
 bool output_commit(struct output *output)

@@ -4,8 +4,8 @@
 #ifndef WAVESMITH_CLI_OUTPUT_H
 #define WAVESMITH_CLI_OUTPUT_H
 
-#include "base/buffer.h"
 #include "base/diagnostic.h"
+#include "base/sink.h"
 
 struct output {
     const char *name;
@@ -26,8 +26,8 @@ bool output_open(struct output *output, const char *path, struct diagnostics *di
 // Not buffered, so write large pieces. A failure sets output->error, and output_commit() reports it.
 void output_write(struct output *output, struct slice bytes);
 
-// Writes the buffer and empties it.
-void output_drain(struct output *output, struct buffer *buffer);
+// For a struct stream.
+struct sink output_sink(struct output *output);
 
 bool output_commit(struct output *output);
 void output_discard(struct output *output);

@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include "base/digits.h"
+#include "base/escape.h"
 #include "output.h"
 #include "terminal.h"
 
@@ -48,6 +49,23 @@ static void render_headline(const struct diagnostic *diagnostic, bool colour, st
     buffer_append_char(text, '\n');
 }
 
+static bool is_utf8_continuation(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+// Of all control characters, only the tab is shown as it is.
+static void append_source(struct buffer *text, struct slice source)
+{
+    const char *start = source.data;
+    const char *const end = start + source.size;
+    for (const char *tab; (tab = memchr(start, '\t', (size_t)(end - start))); start = tab + 1) {
+        append_printable(text, slice_between(start, tab));
+        buffer_append_char(text, '\t');
+    }
+    append_printable(text, slice_between(start, end));
+}
+
 static size_t character_start(struct slice line, size_t offset)
 {
     for (int i = 0; i < 3 && offset > 0 && offset < line.size && is_utf8_continuation(line.data[offset]); i++)
@@ -63,9 +81,9 @@ static void render_source_line(struct slice line, size_t column, bool colour, st
 
     const size_t shown_start = text->size;
     buffer_append_text(text, from > 0 ? "..." : "");
-    append_printable(text, slice_between(line.data + from, line.data + caret));
+    append_source(text, slice_between(line.data + from, line.data + caret));
     const size_t shown_caret = text->size;
-    append_printable(text, slice_between(line.data + caret, line.data + to));
+    append_source(text, slice_between(line.data + caret, line.data + to));
     buffer_append_text(text, to < line.size ? "...\n" : "\n");
 
     // Tabs are repeated, so that the caret lines up whatever their width.
@@ -75,7 +93,7 @@ static void render_source_line(struct slice line, size_t column, bool colour, st
     buffer_append_text(text, colour ? "\033[1;32m^\033[0m\n" : "^\n");
 }
 
-void render_diagnostic(const struct diagnostic *diagnostic, bool colour, struct buffer *text)
+static void render_diagnostic(const struct diagnostic *diagnostic, bool colour, struct buffer *text)
 {
     render_headline(diagnostic, colour, text);
     if (diagnostic->source_line.data && diagnostic->column)
@@ -86,7 +104,7 @@ static void deliver(void *context, const struct diagnostic *diagnostic)
 {
     struct reporter *reporter = context;
     render_diagnostic(diagnostic, wants_colour(STDERR_FILENO), &reporter->text);
-    if (!reporter->is_held && (reporter->text.size >= FLUSH_SIZE || is_terminal(STDERR_FILENO)))
+    if (reporter->text.size >= FLUSH_SIZE || is_terminal(STDERR_FILENO))
         reporter_flush(reporter);
 }
 

@@ -9,18 +9,9 @@
 struct reporter {
     struct diagnostics diagnostics;
     struct buffer text;
-    bool is_held; // Nothing is written before reporter_flush(): a parallel job waits for its turn.
 };
 
 void reporter_init(struct reporter *reporter, struct memory *memory);
 void reporter_flush(struct reporter *reporter);
-
-// The reporter that owns an invocation's or a job's diagnostics.
-static inline struct reporter *reporter_of(const struct diagnostics *diagnostics)
-{
-    return diagnostics->context;
-}
-
-void render_diagnostic(const struct diagnostic *diagnostic, bool colour, struct buffer *text);
 
 #endif

@@ -1,5 +1,3 @@
-pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
-
 # Each unit/test_*.c is a program; the other files there are helpers that all of them may use.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 file(GLOB unit_helpers CONFIGURE_DEPENDS unit/*.c)
@@ -15,7 +13,6 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 # Each cli/test_*.py is a test of its own, so that `ctest -j` runs them side by side.
-find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(source IN LISTS command_tests)
   get_filename_component(name ${source} NAME_WE)
