@@ -6,7 +6,6 @@
 #include "object/bundle.h"
 
 #include "base/bytes.h"
-#include "base/escape.h"
 
 #include <inttypes.h>
 #define ZLIB_CONST
@@ -59,11 +58,12 @@ static bool read_plain(const struct bundle_reader *reader, struct slice bytes, s
         if (!size)
             continue;
         if (offset > bytes.size || size > bytes.size - offset)
-            return damaged(
-                reader, "is cut off: its entry '%s' has %" PRIu64 " bytes at 0x%" PRIx64 ", but the data ends at 0x%zx",
-                printable(reader->memory, id), size, offset, bytes.size);
+            return damaged(reader,
+                           "is cut off: its entry '%.*s' has %" PRIu64 " bytes at 0x%" PRIx64
+                           ", but the data ends at 0x%zx",
+                           SLICE_ARGS(id), size, offset, bytes.size);
         if (size > unclaimed)
-            return damaged(reader, "is damaged: its entry '%s' overlaps another", printable(reader->memory, id));
+            return damaged(reader, "is damaged: its entry '%.*s' overlaps another", SLICE_ARGS(id));
         unclaimed -= size;
         end = offset + size > end ? offset + size : end;
         *VECTOR_PUSH(reader->memory, out->entries) = (struct bundle_entry){id, {bytes.data + offset, size}};

@@ -1,0 +1,169 @@
+#include "object/code_object.h"
+
+#include "base/search.h"
+#include "object/kernels.h"
+#include "object/loadable_reader.h"
+#include "object/object_reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static int compare_numbers(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct object_symbol *a = *(const struct object_symbol *const *)left;
+    const struct object_symbol *b = *(const struct object_symbol *const *)right;
+    return a->value != b->value ? compare_numbers(a->value, b->value) : compare_numbers(a->ordinal, b->ordinal);
+}
+
+// Of two relocations at one place, neither is more right; the type only makes their order certain.
+static int compare_relocations(const void *left, const void *right)
+{
+    const struct object_relocation *a = left;
+    const struct object_relocation *b = right;
+    return a->offset != b->offset ? compare_numbers(a->offset, b->offset) : compare_numbers(a->type, b->type);
+}
+
+static void index_sections(struct code_object *code)
+{
+    const struct object *object = &code->object;
+    code->sections = MEMORY_ARRAY(object->memory, struct section_index, object->sections.count);
+    for (size_t i = 0; i < object->symbols.count; i++) {
+        const struct object_symbol *symbol = object->symbols.items[i];
+        if (symbol->place == SYMBOL_IN_SECTION && symbol->type != STT_SECTION && symbol->name.size &&
+            symbol->value <= symbol->section->size)
+            *VECTOR_PUSH(object->memory, code->sections[symbol->section->ordinal].symbols) = symbol;
+    }
+    for (size_t i = 0; i < object->sections.count; i++) {
+        struct section_index *index = &code->sections[i];
+        if (index->symbols.count)
+            qsort((void *)index->symbols.items, index->symbols.count, sizeof(struct object_symbol *), compare_symbols);
+        const size_t count = object->sections.items[i]->relocations.count;
+        if (count) {
+            struct object_relocation *sorted = MEMORY_ARRAY(object->memory, struct object_relocation, count);
+            memcpy(sorted, object->sections.items[i]->relocations.items, count * sizeof *sorted);
+            qsort(sorted, count, sizeof *sorted, compare_relocations);
+            index->relocations = sorted;
+        }
+    }
+}
+
+void code_object_index(const struct object *object, const struct target *target, struct code_object *out)
+{
+    *out = (struct code_object){.object = *object, .target = *target};
+    index_sections(out);
+    find_kernels_and_functions(out);
+}
+
+// Linkers list the loaded sections in the order of their addresses.
+static bool place_sections(const struct elf_file *elf, struct code_object *code, const uint64_t *addresses)
+{
+    uint64_t end = 0;
+    for (size_t i = 0; i < code->object.sections.count; i++) {
+        const struct object_section *section = code->object.sections.items[i];
+        code->sections[i].address = addresses[i];
+        if (!(section->flags & SHF_ALLOC) || !section->size)
+            continue;
+        if (addresses[i] < end || __builtin_add_overflow(addresses[i], section->size, &end))
+            return elf_error(elf, "the section %.*s at 0x%" PRIx64 " is not after the one before it",
+                             SLICE_ARGS(section->name), addresses[i]);
+        *VECTOR_PUSH(elf->memory, code->loaded) = section;
+    }
+    return true;
+}
+
+// Sections that share their bytes would make the work on a file grow faster than the file.
+static bool sections_are_apart(const struct elf_file *elf)
+{
+    size_t unclaimed = elf->bytes.size;
+    for (size_t i = 1; i < elf->section_count; i++) {
+        if (elf->sections[i].contents.size > unclaimed)
+            return elf_error(elf, "section %zu (%.*s) overlaps another", i, SLICE_ARGS(elf->sections[i].name));
+        unclaimed -= elf->sections[i].contents.size;
+    }
+    return true;
+}
+
+bool code_object_read(const struct elf_file *elf, const struct target *processor, struct code_object *out)
+{
+    *out = (struct code_object){.is_linked = elf->type != ET_REL};
+    if (elf->machine != EM_AMDGPU)
+        return elf_error(elf, "not an AMDGPU code object: its ELF machine is %u", elf->machine);
+    if (elf->type != ET_REL && elf->type != ET_DYN && elf->type != ET_EXEC)
+        return elf_error(elf, "the ELF header has the type %u, which is neither relocatable nor loadable", elf->type);
+    if (!elf->section_count)
+        return elf_error(elf, "the file has no section header table");
+    if (!elf_target(elf, &out->target)) {
+        if (!processor)
+            return elf_error(elf, "the ELF header's flags, 0x%" PRIx32 ", name no known processor; give one with -mcpu",
+                             elf->identity.flags);
+        out->target = *processor;
+    }
+    uint64_t *addresses = NULL;
+    if (!sections_are_apart(elf) ||
+        !(out->is_linked ? loadable_read(elf, &out->object, &addresses) : object_read(elf, &out->object)))
+        return false;
+    index_sections(out);
+    if (addresses && !place_sections(elf, out, addresses))
+        return false;
+    find_kernels_and_functions(out);
+    return true;
+}
+
+void function_target(const struct code_object *code, const struct function *function, struct target *out)
+{
+    *out = code->target;
+    if (target_has(out, FEATURE_WAVE64) != function->wave64)
+        target_set_feature(out, FEATURE_WAVE64, function->wave64);
+}
+
+const struct function *function_at(const struct code_object *code, struct place place)
+{
+    if (!place.section)
+        return NULL;
+    const struct section_index *index = section_index(code, place.section);
+    const size_t found = PARTITION_POINT(index->function_count, i, index->functions[i].limit <= place.offset);
+    return found < index->function_count ? &index->functions[found] : NULL;
+}
+
+size_t first_symbol_from(const struct section_index *index, uint64_t offset)
+{
+    return PARTITION_POINT(index->symbols.count, i, index->symbols.items[i]->value < offset);
+}
+
+size_t first_relocation_from(const struct code_object *code, struct place place)
+{
+    const struct object_relocation *relocations = section_index(code, place.section)->relocations;
+    return PARTITION_POINT(place.section->relocations.count, i, relocations[i].offset < place.offset);
+}
+
+const struct object_relocation *relocation_at(const struct code_object *code, struct place place)
+{
+    const struct object_relocation *relocations = section_index(code, place.section)->relocations;
+    const size_t i = first_relocation_from(code, place);
+    return i < place.section->relocations.count && relocations[i].offset == place.offset ? &relocations[i] : NULL;
+}
+
+struct place place_at_distance(const struct code_object *code, struct place from, int64_t distance)
+{
+    const uint64_t offset = from.offset + (uint64_t)distance;
+    if (offset < from.section->size)
+        return (struct place){from.section, offset};
+    const uint64_t address = section_index(code, from.section)->address + offset;
+    const size_t after =
+        PARTITION_POINT(code->loaded.count, i, section_index(code, code->loaded.items[i])->address <= address);
+    const struct object_section *section = after ? code->loaded.items[after - 1] : from.section;
+    const struct place place = {section, address - section_index(code, section)->address};
+    return place.offset <= section->size ? place : (struct place){0};
+}
+
+struct place place_from_symbol(const struct code_object *code, const struct object_symbol *symbol, int64_t distance)
+{
+    if (!symbol || symbol->place != SYMBOL_IN_SECTION)
+        return (struct place){0};
+    return place_at_distance(code, (struct place){symbol->section, symbol->value}, distance);
+}

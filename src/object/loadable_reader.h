@@ -1,0 +1,16 @@
+// A linked code object back to the object model: what a linker would need to make it again.
+#ifndef WAVESMITH_OBJECT_LOADABLE_READER_H
+#define WAVESMITH_OBJECT_LOADABLE_READER_H
+
+#include "object/elf_reader.h"
+#include "object/object.h"
+
+// True for the tables that a linker makes, and no input gives. The GOT is not among them: it reads as plain data.
+bool is_linker_table(const struct elf_section *section);
+
+// Dynamic relocations become the ones that cause them, and exported symbols are in the order that the linker met them.
+// Addresses that the linker resolved for good stay as bytes. `*addresses` gets each section's, by its ordinal.
+// `out` borrows all contents from the file, so it cannot go to the linker as it is.
+bool loadable_read(const struct elf_file *elf, struct object *out, uint64_t **addresses);
+
+#endif
