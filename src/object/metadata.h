@@ -1,0 +1,80 @@
+// Code object metadata as a tree, and its two forms: YAML in a source and MessagePack in a note.
+#ifndef WAVESMITH_OBJECT_METADATA_H
+#define WAVESMITH_OBJECT_METADATA_H
+
+#include "base/buffer.h"
+#include "base/diagnostic.h"
+
+#include <stdint.h>
+
+// The keys of a map are sorted by kind, in this order, and then by value.
+enum metadata_kind {
+    METADATA_NEGATIVE,
+    METADATA_UNSIGNED,
+    METADATA_NIL,
+    METADATA_BOOLEAN,
+    METADATA_FLOAT,
+    METADATA_STRING,
+    METADATA_LIST,
+    METADATA_MAP,
+};
+
+struct metadata {
+    union {
+        uint64_t number; // Of an integer, in two's complement, or of a boolean.
+        double real;
+        struct metadata *items;
+        struct metadata_entry *entries;
+    };
+    size_t count;      // Of items or entries.
+    struct slice text; // Of a string, and of every other scalar that came from YAML.
+    size_t place;      // Its offset in the YAML.
+    uint8_t kind;
+    bool quoted;
+};
+
+struct metadata_entry {
+    struct metadata key, value;
+};
+
+// `place` is an offset in the YAML. `name` is the stable name of a warning, or NULL.
+struct metadata_reporter {
+    void (*report)(void *context, enum severity severity, const char *name, size_t place, const char *message);
+    void *context;
+};
+
+// MessagePack readers refuse deeper nesting.
+enum { METADATA_DEPTH_LIMIT = 32 };
+
+// Reads the first document of the text, in which the assembler's `;` and `//` start comments too. `reporter` may be
+// NULL, here and below.
+bool metadata_from_yaml(struct memory *memory, struct slice yaml, const struct metadata_reporter *reporter,
+                        struct metadata *out);
+
+// Appends a document from "---" to "...", laid out as LLVM's. False if YAML cannot say it: a string is not UTF-8, or a
+// key is no scalar.
+bool metadata_to_yaml(const struct metadata *root, struct buffer *out);
+
+// Maps keep the order that they have. The strings point into `bytes`. False if the bytes are damaged.
+bool metadata_from_msgpack(struct memory *memory, struct slice bytes, struct metadata *out);
+void metadata_to_msgpack(const struct metadata *root, struct buffer *out);
+
+// Checks the keys and types that HSA code objects from version 3 on must have. YAML gives a scalar its type by its
+// looks, so this also makes a string of one such as `inf` or '' where only a string can stand.
+bool metadata_check(struct metadata *root, const struct metadata_reporter *reporter);
+
+// NULL if `map` is NULL, is no map, or lacks the key.
+struct metadata *metadata_get(const struct metadata *map, const char *key);
+
+// Gives the scalar the kind and value that its `text` looks like.
+void metadata_guess_kind(struct metadata *scalar);
+
+// Sorts a map's keys as LLVM does. Returns an entry whose key the one before it has too, or NULL.
+const struct metadata_entry *metadata_sort(struct metadata *map);
+
+// Returns false, for the sake of errors.
+__attribute__((format(printf, 5, 6))) bool metadata_report(const struct metadata_reporter *reporter,
+                                                           enum severity severity, const char *name, size_t place,
+                                                           const char *format, ...);
+
+#endif

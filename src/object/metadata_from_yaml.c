@@ -1,0 +1,245 @@
+// YAML to the metadata tree, through libyaml's events.
+#include "object/metadata.h"
+
+#include <yaml.h>
+
+struct yaml_reader {
+    struct memory *memory;
+    const struct metadata_reporter *reporter;
+    struct slice text;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    size_t character, byte;           // One place in the text, as libyaml counts and as we do.
+    VECTOR(struct metadata) children; // Of all the collections that are still open.
+    struct metadata *out;
+    bool sound;
+};
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+// `p` is at a quote. Returns the place of the closing one, or `p` if the line has none.
+static char *closing_quote(char *p, const char *end)
+{
+    for (char *q = p + 1; q < end; q++) {
+        const bool escaped = *p == '"' ? *q == '\\' : *q == '\'' && q + 1 < end && q[1] == '\'';
+        if (escaped)
+            q++;
+        else if (*q == *p)
+            return q;
+    }
+    return p;
+}
+
+// Blanks out comments, which may hold any bytes, and the tabs that LLVM takes as indentation. No byte moves.
+static void clean_line(char *line, char *end)
+{
+    char *p = line;
+    for (; p < end && (is_blank(*p) || *p == '-'); p++)
+        *p = *p == '-' ? '-' : ' ';
+    for (; p < end; p++) {
+        if (*p == '"' || (*p == '\'' && (p == line || strchr(" \t[{,", p[-1])))) {
+            p = closing_quote(p, end);
+        } else if (*p == ';' || (*p == '/' && p + 1 < end && p[1] == '/') ||
+                   (*p == '#' && (p == line || is_blank(p[-1])))) {
+            memset(p, ' ', (size_t)(end - p));
+            return;
+        }
+    }
+}
+
+static struct slice clean(struct memory *memory, struct slice yaml)
+{
+    char *const text = slice_copy(memory, yaml);
+    char *const end = text + yaml.size;
+    // Most metadata has nothing to clean, and this finds that out many bytes at a time.
+    if (!strpbrk(text, "\t;/#"))
+        return (struct slice){text, yaml.size};
+    for (char *line = text; line < end;) {
+        char *line_end = memchr(line, '\n', (size_t)(end - line));
+        line_end = line_end ? line_end : end;
+        clean_line(line, line_end);
+        line = line_end + 1;
+    }
+    return (struct slice){text, yaml.size};
+}
+
+// libyaml counts characters. Its marks nearly always move forward, so the text is walked once.
+static size_t place_of(struct yaml_reader *reader, yaml_mark_t mark)
+{
+    if (mark.index < reader->character)
+        reader->character = reader->byte = 0;
+    while (reader->character < mark.index && reader->byte < reader->text.size)
+        reader->character += (reader->text.data[++reader->byte] & 0xc0) != 0x80;
+    return reader->byte;
+}
+
+static bool refuse(struct yaml_reader *reader, size_t place, const char *message)
+{
+    return metadata_report(reader->reporter, SEVERITY_ERROR, NULL, place, "%s", message);
+}
+
+static bool next_event(struct yaml_reader *reader)
+{
+    yaml_event_delete(&reader->event);
+    const yaml_parser_t *parser = &reader->parser;
+    if (yaml_parser_parse(&reader->parser, &reader->event))
+        return true;
+    if (parser->error == YAML_MEMORY_ERROR)
+        memory_fail(reader->memory);
+    const size_t place =
+        parser->error == YAML_READER_ERROR ? parser->problem_offset : place_of(reader, parser->problem_mark);
+    metadata_report(reader->reporter, SEVERITY_ERROR, NULL, place, "the metadata is not YAML: %s", parser->problem);
+    if (parser->context)
+        metadata_report(reader->reporter, SEVERITY_NOTE, NULL, place_of(reader, parser->context_mark),
+                        "%s that starts here", parser->context);
+    return false;
+}
+
+// The YAML 1.1 words, which count only after !bool.
+static bool read_boolean(struct metadata *scalar)
+{
+    static const char words[][6] = {"n", "N", "no",  "No",  "NO",  "off", "Off", "OFF", "false", "False", "FALSE",
+                                    "y", "Y", "yes", "Yes", "YES", "on",  "On",  "ON",  "true",  "True",  "TRUE"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (slice_is(scalar->text, words[i])) {
+            scalar->kind = METADATA_BOOLEAN;
+            scalar->number = i >= COUNT_OF(words) / 2;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool apply_tag(struct metadata *scalar, struct slice tag)
+{
+    const bool integer = scalar->kind == METADATA_UNSIGNED || scalar->kind == METADATA_NEGATIVE;
+    if (slice_is(tag, "!int"))
+        return integer;
+    if (slice_is(tag, "!bool"))
+        return read_boolean(scalar);
+    if (slice_is(tag, "!float")) {
+        if (integer)
+            scalar->real = scalar->kind == METADATA_UNSIGNED ? (double)scalar->number : (double)(int64_t)scalar->number;
+        scalar->kind = integer ? METADATA_FLOAT : scalar->kind;
+        return scalar->kind == METADATA_FLOAT;
+    }
+    // LLVM cannot tell !!str from no tag.
+    if (!slice_is(tag, YAML_STR_TAG)) {
+        scalar->kind = slice_is(tag, "!nil") ? METADATA_NIL : METADATA_STRING;
+        scalar->number = 0;
+    }
+    return true;
+}
+
+static bool read_scalar(struct yaml_reader *reader, struct metadata *out)
+{
+    const struct slice text = {(const char *)reader->event.data.scalar.value, reader->event.data.scalar.length};
+    const char *tag = (const char *)reader->event.data.scalar.tag;
+    out->text = (struct slice){slice_copy(reader->memory, text), text.size};
+    out->quoted = reader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    // A value that is left out is an empty list to LLVM.
+    if (!text.size && !out->quoted && !tag)
+        out->kind = METADATA_LIST;
+    else
+        metadata_guess_kind(out);
+    return !tag || apply_tag(out, slice_of(tag)) ||
+           metadata_report(reader->reporter, SEVERITY_ERROR, NULL, out->place, "this value is no %s", tag);
+}
+
+static bool finish_map(struct yaml_reader *reader, struct metadata *map)
+{
+    map->count /= 2;
+    for (size_t i = 0; i < map->count; i++)
+        if (map->entries[i].key.kind >= METADATA_LIST)
+            return refuse(reader, map->entries[i].key.place, "a key in metadata must be a name or a number");
+    const struct metadata_entry *repeated = metadata_sort(map);
+    if (!repeated)
+        return true;
+    metadata_report(reader->reporter, SEVERITY_ERROR, NULL, repeated->key.place, "the key '%.*s' is repeated",
+                    SLICE_ARGS(repeated->key.text));
+    return metadata_report(reader->reporter, SEVERITY_NOTE, NULL, repeated[-1].key.place, "it first stands here");
+}
+
+static bool read_node(struct yaml_reader *reader, unsigned depth, struct metadata *out);
+
+static bool read_collection(struct yaml_reader *reader, unsigned depth, yaml_event_type_t end, struct metadata *out)
+{
+    if (depth == METADATA_DEPTH_LIMIT)
+        return metadata_report(reader->reporter, SEVERITY_ERROR, NULL, out->place,
+                               "the metadata is nested more than %d deep, which is the limit", METADATA_DEPTH_LIMIT);
+    const size_t first = reader->children.count;
+    for (;;) {
+        struct metadata child;
+        if (!next_event(reader))
+            return false;
+        if (reader->event.type == end)
+            break;
+        if (!read_node(reader, depth + 1, &child))
+            return false;
+        *VECTOR_PUSH(reader->memory, reader->children) = child;
+    }
+    // An entry is a key and a value side by side, so one copy serves lists and maps.
+    out->count = reader->children.count - first;
+    out->items = MEMORY_ARRAY(reader->memory, struct metadata, out->count);
+    if (out->count)
+        memcpy(out->items, reader->children.items + first, out->count * sizeof *out->items);
+    reader->children.count = first;
+    return out->kind == METADATA_LIST || finish_map(reader, out);
+}
+
+// node = SCALAR | SEQUENCE-START node* SEQUENCE-END | MAPPING-START (node node)* MAPPING-END
+static bool read_node(struct yaml_reader *reader, unsigned depth, struct metadata *out)
+{
+    *out = (struct metadata){.place = place_of(reader, reader->event.start_mark)};
+    switch (reader->event.type) {
+    case YAML_SCALAR_EVENT:
+        return read_scalar(reader, out);
+    case YAML_SEQUENCE_START_EVENT:
+        out->kind = METADATA_LIST;
+        return read_collection(reader, depth, YAML_SEQUENCE_END_EVENT, out);
+    case YAML_MAPPING_START_EVENT:
+        out->kind = METADATA_MAP;
+        return read_collection(reader, depth, YAML_MAPPING_END_EVENT, out);
+    case YAML_ALIAS_EVENT:
+        return refuse(reader, out->place, "metadata cannot use YAML aliases; write the value out, or use a macro");
+    default:
+        return refuse(reader, out->place, "the metadata is empty");
+    }
+}
+
+// stream = STREAM-START DOCUMENT-START node DOCUMENT-END ...
+static void read_document(void *context)
+{
+    struct yaml_reader *reader = context;
+    do {
+        if (!next_event(reader))
+            return;
+    } while (reader->event.type == YAML_STREAM_START_EVENT || reader->event.type == YAML_DOCUMENT_START_EVENT);
+    if (!read_node(reader, 0, reader->out) || !next_event(reader))
+        return;
+    // Text that is indented less than the first key would be dropped in silence.
+    const size_t end = place_of(reader, reader->event.start_mark);
+    const struct slice rest = {reader->text.data + end, reader->text.size - end};
+    reader->sound = !rest.size || slice_starts_with(rest, "...") || slice_starts_with(rest, "---") ||
+                    refuse(reader, end, "this line is indented less than the first key of the metadata");
+}
+
+bool metadata_from_yaml(struct memory *memory, struct slice yaml, const struct metadata_reporter *reporter,
+                        struct metadata *out)
+{
+    struct yaml_reader reader = {.memory = memory, .reporter = reporter, .text = clean(memory, yaml), .out = out};
+    if (!yaml_parser_initialize(&reader.parser))
+        memory_fail(memory);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.text.data, reader.text.size);
+    yaml_parser_set_encoding(&reader.parser, YAML_UTF8_ENCODING);
+    const bool had_memory = memory_guard(memory, read_document, &reader);
+    yaml_event_delete(&reader.event);
+    yaml_parser_delete(&reader.parser);
+    if (!had_memory)
+        memory_fail(memory);
+    memory_free(memory, reader.children.items);
+    return reader.sound;
+}

@@ -1,0 +1,119 @@
+// The metadata tree to MessagePack and back, through msgpack-c.
+#include "object/metadata.h"
+
+#include <float.h>
+#include <math.h>
+#include <msgpack.h>
+
+static int append(void *out, const char *data, size_t size)
+{
+    buffer_append(out, data, size);
+    return 0;
+}
+
+static void pack(msgpack_packer *packer, const struct metadata *node)
+{
+    switch (node->kind) {
+    case METADATA_NEGATIVE:
+        msgpack_pack_int64(packer, (int64_t)node->number);
+        break;
+    case METADATA_UNSIGNED:
+        msgpack_pack_uint64(packer, node->number);
+        break;
+    case METADATA_BOOLEAN:
+        (node->number ? msgpack_pack_true : msgpack_pack_false)(packer);
+        break;
+    case METADATA_FLOAT:
+        // LLVM chooses the width by the magnitude alone.
+        if (fabs(node->real) >= FLT_MIN && fabs(node->real) <= FLT_MAX)
+            msgpack_pack_float(packer, (float)node->real);
+        else
+            msgpack_pack_double(packer, node->real);
+        break;
+    case METADATA_STRING:
+        msgpack_pack_str_with_body(packer, node->text.data, node->text.size);
+        break;
+    case METADATA_LIST:
+        msgpack_pack_array(packer, node->count);
+        for (size_t i = 0; i < node->count; i++)
+            pack(packer, &node->items[i]);
+        break;
+    case METADATA_MAP:
+        msgpack_pack_map(packer, node->count);
+        for (size_t i = 0; i < node->count; i++) {
+            pack(packer, &node->entries[i].key);
+            pack(packer, &node->entries[i].value);
+        }
+        break;
+    default:
+        msgpack_pack_nil(packer);
+    }
+}
+
+void metadata_to_msgpack(const struct metadata *root, struct buffer *out)
+{
+    msgpack_packer packer;
+    msgpack_packer_init(&packer, out, append);
+    pack(&packer, root);
+}
+
+static struct metadata convert(struct memory *memory, const msgpack_object *object)
+{
+    struct metadata node = {.kind = METADATA_NIL};
+    switch (object->type) {
+    case MSGPACK_OBJECT_NEGATIVE_INTEGER:
+        return (struct metadata){.kind = METADATA_NEGATIVE, .number = object->via.u64};
+    case MSGPACK_OBJECT_POSITIVE_INTEGER:
+        return (struct metadata){.kind = METADATA_UNSIGNED, .number = object->via.u64};
+    case MSGPACK_OBJECT_BOOLEAN:
+        return (struct metadata){.kind = METADATA_BOOLEAN, .number = object->via.boolean};
+    case MSGPACK_OBJECT_FLOAT32:
+    case MSGPACK_OBJECT_FLOAT64:
+        return (struct metadata){.kind = METADATA_FLOAT, .real = object->via.f64};
+    case MSGPACK_OBJECT_STR:
+        return (struct metadata){.kind = METADATA_STRING, .text = {object->via.str.ptr, object->via.str.size}};
+    case MSGPACK_OBJECT_BIN:
+        return (struct metadata){.kind = METADATA_STRING, .text = {object->via.bin.ptr, object->via.bin.size}};
+    case MSGPACK_OBJECT_ARRAY:
+        node = (struct metadata){.kind = METADATA_LIST, .count = object->via.array.size};
+        node.items = MEMORY_ARRAY(memory, struct metadata, node.count);
+        for (size_t i = 0; i < node.count; i++)
+            node.items[i] = convert(memory, &object->via.array.ptr[i]);
+        return node;
+    case MSGPACK_OBJECT_MAP:
+        node = (struct metadata){.kind = METADATA_MAP, .count = object->via.map.size};
+        node.entries = MEMORY_ARRAY(memory, struct metadata_entry, node.count);
+        for (size_t i = 0; i < node.count; i++)
+            node.entries[i] = (struct metadata_entry){convert(memory, &object->via.map.ptr[i].key),
+                                                      convert(memory, &object->via.map.ptr[i].val)};
+        return node;
+    default:
+        return node;
+    }
+}
+
+struct conversion {
+    struct memory *memory;
+    msgpack_unpacked unpacked;
+    struct metadata *out;
+};
+
+static void convert_root(void *context)
+{
+    const struct conversion *conversion = context;
+    *conversion->out = convert(conversion->memory, &conversion->unpacked.data);
+}
+
+bool metadata_from_msgpack(struct memory *memory, struct slice bytes, struct metadata *out)
+{
+    struct conversion conversion = {.memory = memory, .out = out};
+    size_t offset = 0;
+    msgpack_unpacked_init(&conversion.unpacked);
+    const bool sound =
+        msgpack_unpack_next(&conversion.unpacked, bytes.data, bytes.size, &offset) == MSGPACK_UNPACK_SUCCESS;
+    const bool had_memory = !sound || memory_guard(memory, convert_root, &conversion);
+    msgpack_unpacked_destroy(&conversion.unpacked);
+    if (!had_memory)
+        memory_fail(memory);
+    return sound;
+}

@@ -1,0 +1,178 @@
+// The metadata tree to YAML. The layout is LLVM's, with values in a column, which libyaml's emitter cannot give; the
+// emitter writes the strings that need escapes.
+#include "object/metadata.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <yaml.h>
+
+enum { VALUE_COLUMN = 16, INDENT = 2, LONGEST_ESCAPE = 4 };
+
+enum quoting { QUOTING_NONE, QUOTING_SINGLE, QUOTING_DOUBLE };
+
+static bool is_alphanumeric(unsigned char c)
+{
+    return (unsigned)(c - '0') < 10 || (unsigned)((c | 0x20) - 'a') < 26;
+}
+
+static bool is_reserved_word(struct slice text)
+{
+    static const char words[][6] = {"null",  "Null", "NULL", "true", "True", "TRUE", "false", "False",
+                                    "FALSE", ".inf", ".Inf", ".INF", ".nan", ".NaN", ".NAN"};
+    for (size_t i = 0; text.size < sizeof *words && i < COUNT_OF(words); i++)
+        if (slice_is(text, words[i]))
+            return true;
+    return false;
+}
+
+static enum quoting quoting_of(struct slice text)
+{
+    enum quoting quoting = QUOTING_NONE;
+    for (size_t i = 0; i < text.size; i++) {
+        const unsigned char c = (unsigned char)text.data[i];
+        // Only double quotes keep LLVM's assembler from seeing a comment or the start of a string.
+        const bool starts_comment = c == ';' || (i && text.data[i - 1] == '/' && (c == '/' || c == '*'));
+        if (c < ' ' || c > '~' || c == '"' || starts_comment)
+            return QUOTING_DOUBLE;
+        if (!is_alphanumeric(c) && !strchr("_-^., ", c))
+            quoting = QUOTING_SINGLE;
+    }
+    if (!text.size || strchr(" -,", text.data[0]) || slice_ends_with(text, " ") || is_reserved_word(text) ||
+        slice_starts_with(text, ".end_"))
+        return QUOTING_SINGLE;
+    return quoting;
+}
+
+static bool write_escaped(struct slice text, struct buffer *out)
+{
+    const size_t capacity = LONGEST_ESCAPE * text.size + 16;
+    char *const start = buffer_reserve(out, capacity);
+    size_t size = 0;
+    yaml_emitter_t emitter;
+    yaml_event_t event;
+    if (!yaml_emitter_initialize(&emitter))
+        memory_fail(out->memory);
+    yaml_emitter_set_output_string(&emitter, (unsigned char *)start, capacity, &size);
+    yaml_emitter_set_width(&emitter, -1);
+    const bool written = text.size <= INT32_MAX && yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING) &&
+                         yaml_emitter_emit(&emitter, &event) &&
+                         yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1) &&
+                         yaml_emitter_emit(&emitter, &event) &&
+                         yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text.data,
+                                                      (int)text.size, 1, 1, YAML_DOUBLE_QUOTED_SCALAR_STYLE) &&
+                         yaml_emitter_emit(&emitter, &event) && yaml_emitter_flush(&emitter);
+    yaml_emitter_delete(&emitter);
+    buffer_commit(out, start + size);
+    return written;
+}
+
+static bool write_string(struct slice text, struct buffer *out)
+{
+    struct metadata reread = {.text = text};
+    metadata_guess_kind(&reread);
+    enum quoting quoting = quoting_of(text);
+    if (reread.kind != METADATA_STRING) {
+        buffer_append_text(out, "!str ");
+        quoting = quoting == QUOTING_NONE ? QUOTING_SINGLE : quoting;
+    }
+    if (quoting == QUOTING_DOUBLE)
+        return write_escaped(text, out);
+    if (quoting == QUOTING_NONE) {
+        buffer_append_slice(out, text);
+        return true;
+    }
+    buffer_append_char(out, '\'');
+    for (size_t i = 0; i < text.size; i++)
+        buffer_fill(out, text.data[i], text.data[i] == '\'' ? 2 : 1);
+    buffer_append_char(out, '\'');
+    return true;
+}
+
+// LLVM's six decimals where they give the same bytes again.
+static void write_float(double value, struct buffer *out)
+{
+    char text[32];
+    (void)snprintf(text, sizeof text, "%e", value);
+    if (strtod(text, NULL) == value || !isfinite(value))
+        buffer_append_text(out, text);
+    else
+        buffer_printf(out, "%.17e", value);
+}
+
+static bool write_leaf(const struct metadata *node, struct buffer *out)
+{
+    switch (node->kind) {
+    case METADATA_NEGATIVE:
+        buffer_printf(out, "%" PRId64, (int64_t)node->number);
+        return true;
+    case METADATA_UNSIGNED:
+        buffer_printf(out, "%" PRIu64, node->number);
+        return true;
+    case METADATA_BOOLEAN:
+        buffer_append_text(out, node->number ? "true" : "false");
+        return true;
+    case METADATA_FLOAT:
+        write_float(node->real, out);
+        return true;
+    case METADATA_STRING:
+        return write_string(node->text, out);
+    case METADATA_NIL:
+        buffer_append_text(out, "!nil ''");
+        return true;
+    default:
+        buffer_append_text(out, node->kind == METADATA_LIST ? "[]" : "{}");
+        return !node->count;
+    }
+}
+
+static bool is_leaf(const struct metadata *node)
+{
+    return node->kind < METADATA_LIST || !node->count;
+}
+
+static bool write_node(const struct metadata *node, size_t indent, struct buffer *out);
+
+static bool write_entry(const struct metadata_entry *entry, size_t indent, struct buffer *out)
+{
+    const size_t start = out->size;
+    if (entry->key.kind >= METADATA_LIST || !write_leaf(&entry->key, out))
+        return false;
+    const size_t width = entry->key.kind == METADATA_STRING ? entry->key.text.size : out->size - start;
+    buffer_append_char(out, ':');
+    if (is_leaf(&entry->value)) {
+        buffer_fill(out, ' ', width < VALUE_COLUMN ? VALUE_COLUMN - width : 1);
+    } else {
+        buffer_append_char(out, '\n');
+        buffer_fill(out, ' ', indent + INDENT);
+    }
+    return write_node(&entry->value, indent + INDENT, out);
+}
+
+// Starts where the output stands, and ends with a line end. Further lines are indented by `indent`.
+static bool write_node(const struct metadata *node, size_t indent, struct buffer *out)
+{
+    if (is_leaf(node)) {
+        const bool written = write_leaf(node, out);
+        buffer_append_char(out, '\n');
+        return written;
+    }
+    for (size_t i = 0; i < node->count; i++) {
+        buffer_fill(out, ' ', i ? indent : 0);
+        if (node->kind == METADATA_LIST)
+            buffer_append_text(out, "- ");
+        if (node->kind == METADATA_LIST ? !write_node(&node->items[i], indent + INDENT, out)
+                                        : !write_entry(&node->entries[i], indent, out))
+            return false;
+    }
+    return true;
+}
+
+bool metadata_to_yaml(const struct metadata *root, struct buffer *out)
+{
+    buffer_append_text(out, "---\n");
+    const bool written = write_node(root, 0, out);
+    buffer_append_text(out, "...\n");
+    return written;
+}
