@@ -12,7 +12,7 @@ LIBCLC = "/usr/lib/clc/amdgcn-amd-amdhsa.bc"
 INSTRUCTION = re.compile(rb"^\t[a-z]\w*_.*\n", re.MULTILINE)
 
 # As many variants as give a million instructions.
-VARIANTS = {"gfx942": 350, "gfx1201": 290}
+VARIANTS = {"gfx942": 350, "gfx1201": 304}
 
 UNARY = """acos acosh asin asinh atan atanh cbrt cos cosh cospi erf erfc exp exp10 exp2 expm1 lgamma log log10 log1p
 log2 rint round rsqrt sin sinh sinpi sqrt tan tanh tanpi tgamma""".split()  # noqa: SIM905

@@ -1,7 +1,6 @@
 #include "help.h"
 
 #include "base/suggest.h"
-#include "output.h"
 
 enum { HELP_COLUMN = 32 };
 
@@ -50,17 +49,23 @@ static void append_value_name(const struct option *option, struct slice last_nam
         buffer_printf(text, "%s%s", option->style == OPTION_JOINED ? "" : "=", option->value);
 }
 
-static void describe_option(const struct option *option, struct buffer *text)
+void spell_option(const struct option *option, struct buffer *text)
 {
-    const size_t start = text->size;
     struct slice name = {0};
     for (const char *names = option->names; *names;) {
-        buffer_append_text(text, name.size ? ", " : "  ");
+        buffer_append_text(text, name.size ? ", " : "");
         name = next_option_name(&names);
         buffer_append_slice(text, name);
     }
     if (option->value)
         append_value_name(option, name, text);
+}
+
+static void describe_option(const struct option *option, struct buffer *text)
+{
+    const size_t start = text->size;
+    buffer_append_text(text, "  ");
+    spell_option(option, text);
     size_t width = text->size - start;
     if (width + 2 > HELP_COLUMN) {
         buffer_append_char(text, '\n');
@@ -83,24 +88,3 @@ void describe_command(const struct command *command, struct buffer *text)
     describe_option(&(struct option){.names = "--help", .help = "Print this text"}, text);
     describe_option(&(struct option){.names = "--version", .help = "Print the version"}, text);
 }
-
-static enum exit_status run_help(const struct invocation *invocation)
-{
-    struct buffer text = {.memory = invocation->memory};
-    if (invocation->arguments->operands.count == 0) {
-        describe_program(&text);
-    } else {
-        const struct command *command = find_command(invocation->arguments->operands.items[0], invocation->diagnostics);
-        if (!command)
-            return EXIT_BAD_USAGE;
-        describe_command(command, &text);
-    }
-    return write_output("-", buffer_slice(&text), invocation->diagnostics) ? EXIT_DONE : EXIT_BAD_INPUT;
-}
-
-const struct command help_command = {
-    .name = "help",
-    .summary = "List the commands, or the options of one",
-    .operands = "[COMMAND]",
-    .run = run_help,
-};

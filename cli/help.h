@@ -10,6 +10,9 @@ extern const struct command *const commands[];
 // Reports an unknown name and returns NULL.
 const struct command *find_command(const char *name, struct diagnostics *diagnostics);
 
+// Appends an option's names and value as --help shows them: "-o, --output=FILE".
+void spell_option(const struct option *option, struct buffer *text);
+
 void describe_program(struct buffer *text);
 void describe_command(const struct command *command, struct buffer *text);
 

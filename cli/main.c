@@ -6,6 +6,7 @@
 
 #include <signal.h>
 #include <unistd.h>
+#include <wavesmith.h>
 
 struct process {
     struct memory memory;
@@ -29,7 +30,7 @@ static enum exit_status answer_request(const struct command *command, const stru
 {
     struct buffer text = {.memory = invocation->memory};
     if (invocation->arguments->request == REQUEST_VERSION) {
-        buffer_append_text(&text, "Wavesmith " WAVESMITH_VERSION "\n");
+        buffer_printf(&text, "Wavesmith %s\n", ws_version());
         if (command->describe_version)
             command->describe_version(invocation, &text);
     } else if (is_named) {

@@ -1,7 +1,6 @@
 # The libraries that Wavesmith uses. They are linked by name, so that the linker takes the archive for the command and
 # the shared object for the shared library.
 
-find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
 pkg_check_modules(packaged REQUIRED yaml-0.1 msgpack zlib libzstd jansson)
@@ -9,4 +8,6 @@ find_library(iberty_library iberty REQUIRED)
 
 include_directories(SYSTEM ${packaged_INCLUDE_DIRS})
 link_directories(${packaged_LIBRARY_DIRS})
-set(dependencies ${packaged_LIBRARIES} iberty m)
+set(packaged_libraries ${packaged_LIBRARIES} iberty)
+set(system_libraries m pthread)
+set(dependencies ${packaged_libraries} ${system_libraries})

@@ -3,7 +3,7 @@ file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 file(GLOB unit_helpers CONFIGURE_DEPENDS unit/*.c)
 list(REMOVE_ITEM unit_helpers ${unit_tests})
 add_library(unit-helpers STATIC ${unit_helpers})
-target_link_libraries(unit-helpers PUBLIC wavesmith-core ${dependencies} PkgConfig::cmocka Threads::Threads)
+target_link_libraries(unit-helpers PUBLIC wavesmith-core ${dependencies} PkgConfig::cmocka)
 
 foreach(source IN LISTS unit_tests)
   get_filename_component(name ${source} NAME_WE)

@@ -1,0 +1,51 @@
+"""Times and weighs whole processes."""
+
+import os
+import resource
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+def output_of(command: Command) -> bytes:
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+
+
+def processor_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+@dataclass(frozen=True)
+class Timer:
+    rounds: int
+    counts_processor_time: bool  # In place of elapsed time, for a machine that is busy with other work.
+
+    def once(self, commands: Sequence[Command], cores: int) -> float:
+        """Seconds for the commands, one after another, with their standard output thrown away."""
+        clock = processor_seconds if self.counts_processor_time and cores == 1 else time.perf_counter
+        allowed = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, sorted(allowed)[-cores:])
+        try:
+            start = clock()
+            for command in commands:
+                subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+            return clock() - start
+        finally:
+            os.sched_setaffinity(0, allowed)
+
+    def best(self, *contenders: Sequence[Command], cores: int = 1, repeat: int = 1) -> list[float]:
+        """Each contender's least time. They take turns, so that a slow spell of the machine hits all of them."""
+        rounds = [[self.once(commands, cores) for commands in contenders] for _ in range(self.rounds * repeat)]
+        return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def peak_bytes(command: Command) -> int:
+    """The most resident memory, mapped files included. A child of this large process would start with its peak."""
+    timed = ["/usr/bin/time", "--format=%M", *command]
+    result = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return 1024 * int(result.stderr.split()[-1])

@@ -1,0 +1,216 @@
+"""The rows of the benchmark's table. A row first checks that Wavesmith's result is right, and then measures."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import corpus
+import workloads
+from measure import Command, Timer, output_of, peak_bytes
+
+
+@dataclass(frozen=True)
+class Result:
+    work: str
+    ours: float
+    theirs: float | None  # None where the target is a bound on our own figure.
+    target: float
+    unit: str = "s"
+
+    @property
+    def is_met(self) -> bool:
+        return self.ours <= self.target if self.theirs is None else self.theirs / self.ours >= self.target
+
+
+@dataclass
+class Bench:
+    """One processor's inputs, each made when a row first needs it."""
+
+    build: Path
+    inputs: Path
+    processor: str
+    size: float
+    timer: Timer
+
+    def path(self, name: str) -> Path:
+        folder = self.build / "bench" / self.processor
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / name
+
+    def write(self, name: str, text: str) -> Path:
+        self.path(name).write_text(text)
+        return self.path(name)
+
+    def wavesmith(self, *arguments: str | Path) -> Command:
+        return [self.build / "wavesmith", *arguments]
+
+    def llvm_mc(self, source: Path, output: Path) -> Command:
+        flags = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={self.processor}", "-filetype=obj"]
+        return ["llvm-mc-22", *flags, source, "-o", output]
+
+    def assemblers(self, source: Path) -> tuple[Command, Command]:
+        """Our command and LLVM's for a source, once they are seen to agree."""
+        our_object, their_object = self.path("ours.o"), self.path("theirs.o")
+        ours, theirs = self.wavesmith("as", "-c", source, "-o", our_object), self.llvm_mc(source, their_object)
+        output_of(ours)
+        output_of(theirs)
+        require_same_contents(our_object, their_object)
+        return ours, theirs
+
+    @cached_property
+    def source(self) -> Path:
+        return corpus.compiled_kernels(self.processor, self.inputs, self.size)
+
+    @cached_property
+    def compiled_assemblers(self) -> tuple[Command, Command]:
+        return self.assemblers(self.source)
+
+    @cached_property
+    def object(self) -> Path:
+        output_of(self.llvm_mc(self.source, self.path("kernels.o")))
+        return self.path("kernels.o")
+
+    @cached_property
+    def small_kernel(self) -> Path:
+        return self.write("small.s", workloads.small_kernels(self.processor))
+
+    def library_seconds(self, work: str, path: Path) -> list[float]:
+        """What library.c measures: our time for one item, and then LLVM's if it has the same work."""
+        seconds: list[float] = json.loads(output_of([self.build / "bench/wavesmith-bench", work, self.processor, path]))
+        return seconds
+
+    @cached_property
+    def code(self) -> Path:
+        """The instructions of the compiled kernels, without the padding between them."""
+        lines = (line.decode() for line in corpus.instruction_lines(self.source))
+        # Without their labels, branches go to the next instruction.
+        text = "".join(line.split(".LBB")[0] + "0\n" if ".LBB" in line else line for line in lines)
+        output_of(self.llvm_mc(self.write("code.s", text), self.path("code.o")))
+        output_of(["llvm-objcopy-22", f"--dump-section=.text={self.path('code.bin')}", self.path("code.o"), os.devnull])
+        return self.path("code.bin")
+
+
+def require_same_contents(ours: Path, theirs: Path) -> None:
+    dump = ["llvm-readelf-22", "-x", ".text", "-x", ".rodata", "-x", ".note"]
+    contents = [subprocess.run([*dump, path], capture_output=True, check=True).stdout for path in (ours, theirs)]
+    if contents[0] != contents[1]:
+        raise SystemExit(f"{ours} differs from {theirs}, so its time would mean nothing")
+
+
+def assemble(bench: Bench) -> Iterator[Result]:
+    count = len(corpus.instruction_lines(bench.source))
+    ours, theirs = bench.timer.best(*([command] for command in bench.compiled_assemblers))
+    yield Result(f"`as -c`, {count:,} compiled instructions; `llvm-mc`", ours, theirs, 50)
+
+
+def disassemble(bench: Bench) -> Iterator[Result]:
+    llvm: Command = ["llvm-objdump-22", "-d", bench.object]
+    objdump = bench.wavesmith("objdump", "-d", "--jobs=1", bench.object)
+    if output_of(objdump) != output_of(llvm):
+        raise SystemExit(f"the listings of {bench.object} differ, so their times would mean nothing")
+    dis = bench.wavesmith("dis", "-j1", bench.object)
+    output_of([*dis, "-o", bench.path("again.s")])
+    output_of(bench.wavesmith("as", "-c", bench.path("again.s"), "-o", bench.path("again.o")))
+    require_same_contents(bench.path("again.o"), bench.object)
+
+    objdump_time, dis_time, llvm_time = bench.timer.best([objdump], [dis], [llvm])
+    yield Result("`objdump -d`, the same object; `llvm-objdump -d`", objdump_time, llvm_time, 40)
+    yield Result("`dis`, the same object; `llvm-objdump -d`", dis_time, llvm_time, 25)
+
+
+def macros(bench: Bench) -> Iterator[Result]:
+    steps = max(1, round(2400 * bench.size))
+    source = bench.write("macros.s", workloads.macro_kernel(bench.processor, steps))
+    ours, theirs = bench.timer.best(*([command] for command in bench.assemblers(source)))
+    yield Result(f"`as -c`, {steps * workloads.STEP_SIZE:,} instructions from macros; `llvm-mc`", ours, theirs, 25)
+
+
+def process(bench: Bench) -> Iterator[Result]:
+    our_file, their_object, their_file = bench.path("ours.hsaco"), bench.path("small.o"), bench.path("theirs.hsaco")
+    wavesmith = [bench.wavesmith("as", bench.small_kernel, "-o", our_file)]
+    link: Command = ["ld.lld-22", "-shared", their_object, "-o", their_file]
+    ours, theirs = bench.timer.best(wavesmith, [bench.llvm_mc(bench.small_kernel, their_object), link], repeat=10)
+    require_same_contents(our_file, their_file)
+    yield Result("`as`, a ten-instruction kernel; `llvm-mc`, then `ld.lld`", ours, theirs, 25)
+
+
+def library(bench: Bench) -> Iterator[Result]:
+    (seconds,) = bench.library_seconds("assemble", bench.small_kernel)
+    yield Result("`ws_assemble`, the same kernel", seconds, None, 20e-6)
+
+
+def decode(bench: Bench) -> Iterator[Result]:
+    (seconds,) = bench.library_seconds("decode", bench.code)
+    yield Result("`ws_decode`, an instruction", seconds, None, 25e-9)
+    ours, theirs = bench.library_seconds("print", bench.code)
+    yield Result("`ws_decode` and `ws_print`; `LLVMDisasmInstruction`", ours, theirs, 20)
+
+
+def memory(bench: Bench) -> Iterator[Result]:
+    ours, theirs = map(peak_bytes, bench.compiled_assemblers)
+    yield Result("peak memory of `as -c`, the compiled instructions; `llvm-mc`", ours, theirs, 3, unit="B")
+
+
+def threads(bench: Bench) -> Iterator[Result]:
+    def compare(work: str, *arguments: str | Path) -> Result:
+        two, one = bench.timer.best(*([bench.wavesmith(*arguments, j)] for j in ("-j2", "-j1")), cores=2, repeat=3)
+        return Result(f"{work}, `-j 2`; `-j 1`", two, one, 1.8)
+
+    source = corpus.compiled_kernels(bench.processor, bench.inputs, bench.size / 50)
+    copies = [shutil.copy(source, bench.path(f"many-{i}.s")) for i in range(100)]
+    yield compare("`as -c`, 100 files", "as", "-c", *copies, "--output-dir", bench.path(""))
+
+    output_of(bench.wavesmith("as", "--bundle", source, "-o", bench.path("bundle")))
+    bundle = bench.path("bundle").read_bytes()
+    bench.path("bundles").write_bytes(100 * (bundle + bytes(-len(bundle) % 4096)))
+    section = f"--add-section=.hip_fatbin={bench.path('bundles')}"
+    output_of(["llvm-objcopy-22", section, bench.build / "wavesmith", bench.path("fat")])
+    yield compare("`dis`, a fat binary of 100 code objects", "dis", bench.path("fat"))
+
+
+ROWS: dict[str, Callable[[Bench], Iterator[Result]]] = {
+    row.__name__: row for row in (assemble, disassemble, macros, process, library, decode, memory, threads)
+}
+
+
+def quantity(value: float, unit: str) -> str:
+    if unit == "B":
+        return f"{value / 2**20:.1f} MiB"
+    scale, name = next(
+        (s, n) for s, n in ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"), (1e-12, "ps")) if value >= s
+    )
+    return f"{value / scale:.3g} {name}"
+
+
+def print_line(cells: Sequence[str], widths: Sequence[int]) -> None:
+    print("|", " | ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True)), "|", flush=True)
+
+
+def print_heading(cells: Sequence[str], widths: Sequence[int]) -> None:
+    print_line(cells, widths)
+    print_line(["-" * width for width in widths], widths)
+
+
+def print_table(benches: Sequence[Bench], names: Sequence[str]) -> bool:
+    """Prints each row as soon as it is known, and says whether all met their targets."""
+    widths = (60, 9, 9, 9, 6, 14)
+    print_heading(("work; beside", "processor", "Wavesmith", "beside", "ratio", "target"), widths)
+    all_met = True
+    for name in names or ROWS:
+        for bench in benches:
+            for result in ROWS[name](bench):
+                if result.theirs is None:
+                    beside, ratio, target = "", "", quantity(result.target, result.unit)
+                else:
+                    beside = quantity(result.theirs, result.unit)
+                    ratio, target = f"{result.theirs / result.ours:.3g}", f"{result.target:g}"
+                target += "" if result.is_met else ": missed"
+                ours = quantity(result.ours, result.unit)
+                print_line((result.work, bench.processor, ours, beside, ratio, target), widths)
+                all_met &= result.is_met
+    return all_met

@@ -1,0 +1,17 @@
+# The command, the links to it, and its man page.
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(wavesmith-command ${command_sources})
+add_executable(wavesmith::command ALIAS wavesmith-command)
+set_target_properties(wavesmith-command PROPERTIES OUTPUT_NAME wavesmith EXPORT_NAME command)
+target_link_libraries(wavesmith-command PRIVATE wavesmith-core ${dependencies})
+# Loading shared libraries would take longer than assembling a kernel does. Sanitizers need the dynamic loader.
+if(NOT WAVESMITH_SANITIZE)
+  target_link_options(wavesmith-command PRIVATE -static-pie)
+endif()
+
+set(command_links wavesmith-cc wavesmith-mc wavesmith-objdump)
+foreach(link IN LISTS command_links)
+  add_custom_command(TARGET wavesmith-command POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink wavesmith ${link})
+endforeach()
+add_custom_command(TARGET wavesmith-command POST_BUILD COMMAND wavesmith-command help --man -o wavesmith.1)

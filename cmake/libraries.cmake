@@ -1,0 +1,58 @@
+# All of src/ is compiled once, into an archive that is not installed. Each public library is what its part of src/api
+# pulls out of that archive, with only the ws_ names left visible.
+
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+add_library(wavesmith-core STATIC ${core_sources} ${tables})
+set_source_files_properties(src/api/version.c PROPERTIES COMPILE_DEFINITIONS WAVESMITH_VERSION="${PROJECT_VERSION}")
+
+# The functions of wavesmith.h, as the linker's roots. The instruction layer is all that comes before "Programs".
+set(header ${PROJECT_SOURCE_DIR}/include/wavesmith.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+function(find_roots result end)
+  file(READ ${header} text)
+  string(FIND "${text}" "${end}" length)
+  string(SUBSTRING "${text}" 0 ${length} text)
+  string(REGEX MATCHALL "\nWS_API [^(]*" roots "${text}")
+  list(TRANSFORM roots REPLACE ".*[ *]" "-Wl,--undefined=")
+  set(${result} ${roots} PARENT_SCOPE)
+endfunction()
+find_roots(all_roots "#ifdef __cplusplus\n}")
+find_roots(instruction_roots "---- Programs")
+
+function(publish_library target name file_name)
+  add_library(wavesmith::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} OUTPUT_NAME ${file_name} LINKER_LANGUAGE C)
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+endfunction()
+
+# One object, linked ahead of time: only so can an archive keep its inner names from clashing with its user's.
+function(add_prelinked_object object)
+  add_custom_command(
+    OUTPUT ${PROJECT_BINARY_DIR}/${object}
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -Wl,--gc-sections ${ARGN} $<TARGET_FILE:wavesmith-core> -o ${object}
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ws_* ${object}
+    # What dropped code called would stay listed as undefined.
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --strip-unneeded-symbol=!ws_* --strip-unneeded-symbol=* ${object}
+    DEPENDS wavesmith-core ${header}
+    VERBATIM)
+endfunction()
+
+add_prelinked_object(wavesmith-instructions.o ${instruction_roots})
+add_library(wavesmith-instructions STATIC ${PROJECT_BINARY_DIR}/wavesmith-instructions.o)
+publish_library(wavesmith-instructions instructions wavesmith-instructions)
+
+add_prelinked_object(wavesmith.o ${all_roots})
+add_library(wavesmith-static STATIC ${PROJECT_BINARY_DIR}/wavesmith.o)
+target_link_libraries(wavesmith-static INTERFACE ${dependencies})
+publish_library(wavesmith-static static wavesmith)
+
+add_library(wavesmith-shared SHARED src/api/version.c)
+target_link_options(wavesmith-shared PRIVATE ${all_roots} -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+if(WAVESMITH_SELF_CONTAINED)
+  target_link_libraries(wavesmith-shared PRIVATE wavesmith-core -Wl,-Bstatic ${packaged_libraries} -Wl,-Bdynamic)
+  target_link_libraries(wavesmith-shared PRIVATE ${system_libraries})
+else()
+  target_link_libraries(wavesmith-shared PRIVATE wavesmith-core ${dependencies})
+endif()
+set_target_properties(wavesmith-shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+publish_library(wavesmith-shared wavesmith wavesmith)
