@@ -19,6 +19,7 @@ if(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)
   add_subdirectory(examples)
   add_subdirectory(bench)
+  add_subdirectory(python)
 
   pkg_check_modules(cmocka IMPORTED_TARGET cmocka)
   find_program(PYTEST NAMES pytest-3 pytest)

@@ -37,6 +37,12 @@ typedef struct ws_error {
     char message[504];
 } ws_error;
 
+/* A modifier of an instruction, a field of a descriptor, or a symbol's definition. */
+typedef struct ws_named_value {
+    const char *name;
+    int64_t value;
+} ws_named_value;
+
 /* ---- Targets ---------------------------------------------------------------------------------------------------- */
 
 /* A processor with its modes chosen. */
@@ -191,26 +197,202 @@ typedef struct ws_operand {
     uint64_t reserved[3];
 } ws_operand;
 
-typedef struct ws_modifier {
-    const char *name; /* "offset", "glc", "clamp" ... */
-    int64_t value;
-} ws_modifier;
-
 /* Both return how many there are, and write at most `capacity`. Operands come in the order of the text, and then the
- * implicit ones. Every modifier that the instruction's form has is listed, set or not. */
+ * implicit ones. Every modifier of the form ("offset", "clamp" ...) is listed, set or not. */
 WS_API size_t ws_operands(const ws_instruction *instruction, ws_operand *operands, size_t capacity);
-WS_API size_t ws_modifiers(const ws_instruction *instruction, ws_modifier *modifiers, size_t capacity);
+WS_API size_t ws_modifiers(const ws_instruction *instruction, ws_named_value *modifiers, size_t capacity);
 
 /* Makes an instruction by the assembler's rules: the shortest form that takes the operands, unless `mnemonic` has a
  * suffix such as _e64. A dual-issue instruction is named "FIRST :: SECOND". Implicit operands are passed over. */
 WS_API ws_status ws_build(const ws_target *target, const char *mnemonic, const ws_operand *operands,
-                          size_t operand_count, const ws_modifier *modifiers, size_t modifier_count,
+                          size_t operand_count, const ws_named_value *modifiers, size_t modifier_count,
                           ws_instruction *instruction, ws_error *error);
 
 /* Both keep the instruction's form if it takes the change, and otherwise choose as ws_build() does, so its size may
  * change. `index` counts as in ws_operands(). */
 WS_API ws_status ws_set_operand(ws_instruction *instruction, size_t index, const ws_operand *operand, ws_error *error);
 WS_API ws_status ws_set_modifier(ws_instruction *instruction, const char *name, int64_t value, ws_error *error);
+
+/* ---- Programs --------------------------------------------------------------------------------------------------- */
+
+/* A result that the caller owns. A NUL follows its bytes. After a failure it is empty, and may still be freed. */
+typedef struct ws_buffer {
+    char *data;
+    size_t size;
+} ws_buffer;
+
+WS_API void ws_buffer_free(ws_buffer *buffer);
+
+typedef enum ws_severity {
+    WS_SEVERITY_ERROR = 0,
+    WS_SEVERITY_WARNING = 1,
+    WS_SEVERITY_NOTE = 2, /* Belongs to the error or warning before it. */
+    WS_SEVERITY_PRINT = 3 /* The text of the source's .print directives. */
+} ws_severity;
+
+/* It and all that it points to hold only during the callback. Its texts may hold any bytes of the input. */
+typedef struct ws_diagnostic {
+    ws_severity severity;
+    const char *message;
+    const char *name;        /* Of a warning that can be turned off, or NULL. */
+    const char *file;        /* NULL if it is about no file. */
+    size_t line;             /* From 1; 0 if it is about no line. */
+    size_t column;           /* In bytes, from 1. */
+    const char *source_line; /* With no line end and no NUL; NULL if there is none. */
+    size_t source_line_size;
+} ws_diagnostic;
+
+/* Callbacks run on the calling thread, and must return: no exception or longjmp() may leave them. */
+typedef void ws_diagnostic_callback(void *context, const ws_diagnostic *diagnostic);
+
+typedef struct ws_file {
+    const char *name;
+    const void *data;
+    size_t size;
+} ws_file;
+
+/* Finds what the file named `from` calls `path` in .include or .incbin, or returns false. The library copies the file
+ * before it calls back again. file->name starts as `path`. */
+typedef bool ws_include_callback(void *context, const char *path, const char *from, ws_file *file);
+
+typedef enum ws_output {
+    WS_OUTPUT_LOADABLE = 0,
+    WS_OUTPUT_RELOCATABLE = 1,
+    WS_OUTPUT_RAW = 2 /* The bytes of the code alone. */
+} ws_output;
+
+enum ws_assemble_flag {
+    WS_ALLOW_TRUNCATION = 1 << 0, /* Cut values as LLVM does, where the default is an error. */
+    WS_ALLOW_UNDEFINED = 1 << 1,  /* Leave undefined symbols to the loader. */
+    WS_DEBUG_LINES = 1 << 2       /* Describe the source's lines in DWARF. */
+};
+
+/* Zero it and set `size` to its sizeof. Zero in any other member means the default. */
+typedef struct ws_assemble_options {
+    size_t size;
+    const char *name;        /* Of the source, for diagnostics. */
+    const ws_target *target; /* Without it, the source must have .amdgcn_target. */
+    const char *attributes;  /* As in -mattr, for a target that the source names. */
+    ws_output output;
+    uint32_t code_object_version;
+    uint64_t flags; /* A set of enum ws_assemble_flag. */
+
+    const ws_named_value *definitions; /* Symbols that are set before the first line. */
+    size_t definition_count;
+    const char *const *silenced_warnings;
+    size_t silenced_warning_count;
+
+    ws_diagnostic_callback *on_diagnostic;
+    ws_include_callback *on_include; /* Without it, .include and .incbin are errors: the library opens no files. */
+    void *context;                   /* For both callbacks. */
+
+    /* docs/limits.md gives the defaults. */
+    uint64_t max_expression_depth;
+    uint64_t max_macro_depth;
+    uint64_t max_include_depth;
+    uint64_t max_expansion_size;
+    uint64_t max_section_size;
+    uint64_t max_alignment;
+    uint64_t max_errors;
+} ws_assemble_options;
+
+/* Source to a code object. `source` need not end in NUL, and `options` may be NULL. */
+WS_API ws_status ws_assemble(const char *source, size_t size, const ws_assemble_options *options, ws_buffer *output);
+
+enum ws_read_flag {
+    WS_RAW_CODE = 1 << 0,   /* For ws_disassemble(): the bytes are bare instructions of `target`. */
+    WS_LLVM_SYNTAX = 1 << 1 /* For ws_disassemble(): write only what LLVM assembles too. */
+};
+
+/* For the calls that read binaries. Zero it and set `size` to its sizeof; or pass NULL. */
+typedef struct ws_read_options {
+    size_t size;
+    const char *name;        /* Of the input, for diagnostics. */
+    const ws_target *target; /* For an input that names no processor. */
+    uint64_t flags;          /* A set of enum ws_read_flag. */
+    ws_diagnostic_callback *on_diagnostic;
+    void *context;
+    uint64_t max_decompressed_size;
+} ws_read_options;
+
+/* A code object, or bare code, to source that assembles to the same. */
+WS_API ws_status ws_disassemble(const void *bytes, size_t size, const ws_read_options *options, ws_buffer *source);
+
+/* `file` holds only during the call. Its name is the bundle's id for it, or "". Return false to stop. */
+typedef bool ws_member_callback(void *context, const ws_file *file);
+
+/* Hands over each GPU file in an offload bundle, or in a host file with a HIP fat binary. A code object is its own one
+ * member. The callback gets options->context. */
+WS_API ws_status ws_extract(const void *bytes, size_t size, const ws_read_options *options,
+                            ws_member_callback *on_member);
+
+/* ---- Code objects ----------------------------------------------------------------------------------------------- */
+
+/* It owns all that the functions below return, and it never changes. */
+typedef struct ws_code_object ws_code_object;
+
+/* `bytes` are not copied, and must outlive the code object. */
+WS_API ws_status ws_code_object_open(const void *bytes, size_t size, const ws_read_options *options,
+                                     ws_code_object **code_object);
+WS_API void ws_code_object_free(ws_code_object *code_object);
+
+WS_API const ws_target *ws_code_object_target(const ws_code_object *code_object);
+
+/* 2 to 6, or 0 if the code object is not for HSA. */
+WS_API unsigned ws_code_object_version(const ws_code_object *code_object);
+
+/* A node of the metadata. */
+typedef struct ws_metadata ws_metadata;
+
+typedef struct ws_kernel {
+    const char *name;
+    const ws_target *target; /* With the kernel's own wave size. */
+    uint64_t address;        /* Of its first instruction; in a relocatable object, the offset in its section. */
+    const void *code;
+    size_t code_size;
+
+    const void *descriptor;
+    size_t descriptor_size;
+    const ws_named_value *descriptor_fields; /* Named as the .amdhsa_ directives are, without that prefix. */
+    size_t descriptor_field_count;           /* 0 in a version 2 code object. */
+    const ws_metadata *metadata;             /* Its entry in the metadata, or NULL. */
+
+    uint32_t vgprs, agprs, sgprs;
+    uint32_t waves_per_simd; /* Its occupancy. */
+    uint64_t lds_size;       /* In bytes, for a work-group. */
+    uint64_t scratch_size;   /* In bytes, for a work-item. */
+} ws_kernel;
+
+/* The kernels in the order of their code, for `index` from 0 until the result is NULL. */
+WS_API const ws_kernel *ws_code_object_kernel(const ws_code_object *code_object, size_t index);
+
+/* The root of the metadata, or NULL if there is none. */
+WS_API const ws_metadata *ws_code_object_metadata(const ws_code_object *code_object);
+
+typedef enum ws_metadata_kind {
+    WS_METADATA_NIL = 0,
+    WS_METADATA_BOOLEAN = 1,
+    WS_METADATA_UNSIGNED = 2,
+    WS_METADATA_NEGATIVE = 3, /* Cast `integer` to int64_t. */
+    WS_METADATA_REAL = 4,
+    WS_METADATA_STRING = 5,
+    WS_METADATA_LIST = 6,
+    WS_METADATA_MAP = 7
+} ws_metadata_kind;
+
+typedef struct ws_metadata_value {
+    ws_metadata_kind kind;
+    uint64_t integer; /* Of a boolean too. */
+    double real;
+    const char *text; /* With no NUL after it. */
+    size_t size;      /* The bytes of a string, the items of a list, or the entries of a map. */
+} ws_metadata_value;
+
+/* These four take NULL as a nil node, and the last three give NULL for what is not there, so calls can be chained. */
+WS_API ws_metadata_value ws_metadata_read(const ws_metadata *node);
+WS_API const ws_metadata *ws_metadata_get(const ws_metadata *map, const char *key);
+WS_API const ws_metadata *ws_metadata_item(const ws_metadata *list_or_map, size_t index);
+WS_API const ws_metadata *ws_metadata_key(const ws_metadata *map, size_t index);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,115 @@
+"""The kernels, descriptors and metadata of a code object."""
+
+import ctypes
+import itertools
+import weakref
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from . import _native
+from ._errors import Call
+from ._instruction import Instruction, decode
+from ._native import library, read_bytes, to_text
+from ._program import disassemble, read_options
+from ._target import Target
+
+_NIL, _BOOLEAN, _UNSIGNED, _NEGATIVE, _REAL, _STRING, _LIST, _MAP = range(8)
+
+
+def _metadata(node: int | None) -> Any:
+    value = library.ws_metadata_read(node)
+    if value.kind == _STRING:
+        return to_text(read_bytes(value.text, value.size))
+    if value.kind in (_LIST, _MAP):
+        items = [_metadata(library.ws_metadata_item(node, i)) for i in range(value.size)]
+        if value.kind == _LIST:
+            return items
+        keys = (_metadata(library.ws_metadata_key(node, i)) for i in range(value.size))
+        return {repr(key) if isinstance(key, list | dict) else key: item for key, item in zip(keys, items, strict=True)}
+    integer = value.integer
+    return {_BOOLEAN: bool(integer), _UNSIGNED: integer, _NEGATIVE: integer - 2**64, _REAL: value.real}.get(value.kind)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """As ws_kernel."""
+
+    name: str
+    target: Target
+    address: int
+    vgprs: int
+    agprs: int
+    sgprs: int
+    waves_per_simd: int
+    lds_size: int
+    scratch_size: int
+    code: bytes = field(repr=False)
+    descriptor: bytes = field(repr=False)
+    descriptor_fields: dict[str, int] = field(repr=False)
+    metadata: dict[str, Any] | None = field(repr=False)
+
+    def instructions(self) -> Iterator[Instruction]:
+        return decode(self.code, self.target, self.address)
+
+
+class CodeObject:
+    """A relocatable or loadable code object. Raises Error if the bytes are none."""
+
+    def __init__(self, data: bytes, *, name: str = "<input>") -> None:
+        self._data, self._name, self._handle = _native.to_bytes(data), name, ctypes.c_void_p()
+        call = Call(None)
+        options = read_options(call, name)
+        status = library.ws_code_object_open(self._data, len(self._data), options, ctypes.byref(self._handle))
+        weakref.finalize(self, library.ws_code_object_free, self._handle).atexit = False
+        call.finish(status)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A copy must own its handle.
+        return CodeObject, (self._data,), {"_name": self._name}
+
+    def __bytes__(self) -> bytes:
+        return self._data
+
+    @property
+    def target(self) -> Target:
+        return Target._borrow(library.ws_code_object_target(self._handle), self)
+
+    @property
+    def version(self) -> int:
+        """2 to 6, or 0 if the code object is not for HSA."""
+        return int(library.ws_code_object_version(self._handle))
+
+    @cached_property
+    def metadata(self) -> Any:
+        """The metadata as dicts and lists, or None."""
+        return _metadata(library.ws_code_object_metadata(self._handle))
+
+    @cached_property
+    def kernels(self) -> dict[str, Kernel]:
+        """By name, in the order of their code."""
+        pointers = (library.ws_code_object_kernel(self._handle, i) for i in itertools.count())
+        kernels = (self._kernel(pointer.contents) for pointer in itertools.takewhile(bool, pointers))
+        return {kernel.name: kernel for kernel in kernels}
+
+    def _kernel(self, native: _native.Kernel) -> Kernel:
+        fields = native.descriptor_fields[: native.descriptor_field_count]
+        return Kernel(
+            name=to_text(native.name),
+            target=Target._borrow(native.target, self),
+            address=native.address,
+            vgprs=native.vgprs,
+            agprs=native.agprs,
+            sgprs=native.sgprs,
+            waves_per_simd=native.waves_per_simd,
+            lds_size=native.lds_size,
+            scratch_size=native.scratch_size,
+            code=read_bytes(native.code, native.code_size),
+            descriptor=read_bytes(native.descriptor, native.descriptor_size),
+            descriptor_fields={to_text(entry.name): entry.value for entry in fields},
+            metadata=_metadata(native.metadata),
+        )
+
+    def disassemble(self) -> str:
+        return disassemble(self._data, name=self._name)

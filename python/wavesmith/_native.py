@@ -1,0 +1,211 @@
+"""wavesmith.h for ctypes: its structs, and the types of its functions."""
+
+import ctypes
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_uint,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+from pathlib import Path
+from typing import Any
+
+OK, BAD_INPUT, BAD_ARGUMENT, NO_MEMORY = range(4)
+BYTES_CAPACITY, TEXT_CAPACITY, OPERANDS_CAPACITY, MODIFIERS_CAPACITY = 32, 1024, 32, 32
+LIMITS = ("expression_depth", "macro_depth", "include_depth", "expansion_size", "section_size", "alignment", "errors")
+
+
+class Error(Structure):
+    _fields_ = (("column", c_size_t), ("message", c_char * 504))
+
+
+class NamedValue(Structure):
+    _fields_ = (("name", c_char_p), ("value", c_int64))
+
+
+class Instruction(Structure):
+    _fields_ = (("opaque", c_uint64 * 12),)
+
+
+class Operand(Structure):
+    _fields_ = (
+        ("kind", c_int),
+        ("flags", c_uint32),
+        ("index", c_uint32),
+        ("count", c_uint32),
+        ("value", c_int64),
+        ("name", c_char_p),
+        ("type", c_char_p),
+        ("reserved", c_uint64 * 3),
+    )
+
+
+class Buffer(Structure):
+    _fields_ = (("data", c_void_p), ("size", c_size_t))
+
+
+class Diagnostic(Structure):
+    _fields_ = (
+        ("severity", c_int),
+        ("message", c_char_p),
+        ("name", c_char_p),
+        ("file", c_char_p),
+        ("line", c_size_t),
+        ("column", c_size_t),
+        ("source_line", c_void_p),
+        ("source_line_size", c_size_t),
+    )
+
+
+class File(Structure):
+    _fields_ = (("name", c_char_p), ("data", c_void_p), ("size", c_size_t))
+
+
+DiagnosticCallback = CFUNCTYPE(None, c_void_p, POINTER(Diagnostic))
+IncludeCallback = CFUNCTYPE(c_bool, c_void_p, c_char_p, c_char_p, POINTER(File))
+MemberCallback = CFUNCTYPE(c_bool, c_void_p, POINTER(File))
+
+
+class AssembleOptions(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("target", c_void_p),
+        ("attributes", c_char_p),
+        ("output", c_int),
+        ("code_object_version", c_uint32),
+        ("flags", c_uint64),
+        ("definitions", POINTER(NamedValue)),
+        ("definition_count", c_size_t),
+        ("silenced_warnings", POINTER(c_char_p)),
+        ("silenced_warning_count", c_size_t),
+        ("on_diagnostic", DiagnosticCallback),
+        ("on_include", IncludeCallback),
+        ("context", c_void_p),
+        *((f"max_{name}", c_uint64) for name in LIMITS),
+    )
+
+
+class ReadOptions(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("target", c_void_p),
+        ("flags", c_uint64),
+        ("on_diagnostic", DiagnosticCallback),
+        ("context", c_void_p),
+        ("max_decompressed_size", c_uint64),
+    )
+
+
+class Kernel(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("target", c_void_p),
+        ("address", c_uint64),
+        ("code", c_void_p),
+        ("code_size", c_size_t),
+        ("descriptor", c_void_p),
+        ("descriptor_size", c_size_t),
+        ("descriptor_fields", POINTER(NamedValue)),
+        ("descriptor_field_count", c_size_t),
+        ("metadata", c_void_p),
+        ("vgprs", c_uint32),
+        ("agprs", c_uint32),
+        ("sgprs", c_uint32),
+        ("waves_per_simd", c_uint32),
+        ("lds_size", c_uint64),
+        ("scratch_size", c_uint64),
+    )
+
+
+class MetadataValue(Structure):
+    _fields_ = (("kind", c_int), ("integer", c_uint64), ("real", c_double), ("text", c_void_p), ("size", c_size_t))
+
+
+_instruction, _error, _handle = POINTER(Instruction), POINTER(Error), c_void_p
+_operands, _modifiers, _read_options = POINTER(Operand), POINTER(NamedValue), POINTER(ReadOptions)
+
+# The result, and then the parameters.
+SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "ws_version": (c_char_p,),
+    "ws_processor_name": (c_char_p, c_size_t),
+    "ws_target_create": (c_int, c_char_p, c_char_p, POINTER(_handle), _error),
+    "ws_target_free": (None, _handle),
+    "ws_target_id": (c_char_p, _handle),
+    "ws_target_wave_size": (c_uint, _handle),
+    "ws_decode": (c_size_t, _handle, c_char_p, c_size_t, _instruction),
+    "ws_encode": (c_size_t, _instruction, c_char_p, c_size_t),
+    "ws_parse": (c_int, _handle, c_char_p, c_size_t, _instruction, _error),
+    "ws_print": (c_size_t, _instruction, c_int, c_char_p, c_size_t),
+    "ws_mnemonic": (c_char_p, _instruction),
+    "ws_second_mnemonic": (c_char_p, _instruction),
+    "ws_instruction_class": (c_int, _instruction),
+    "ws_class_name": (c_char_p, c_int),
+    "ws_instruction_traits": (c_uint64, _instruction),
+    "ws_branch_target": (c_bool, _instruction, c_uint64, POINTER(c_uint64)),
+    "ws_operands": (c_size_t, _instruction, _operands, c_size_t),
+    "ws_modifiers": (c_size_t, _instruction, _modifiers, c_size_t),
+    "ws_build": (c_int, _handle, c_char_p, _operands, c_size_t, _modifiers, c_size_t, _instruction, _error),
+    "ws_set_operand": (c_int, _instruction, c_size_t, _operands, _error),
+    "ws_set_modifier": (c_int, _instruction, c_char_p, c_int64, _error),
+    "ws_buffer_free": (None, POINTER(Buffer)),
+    "ws_assemble": (c_int, c_char_p, c_size_t, POINTER(AssembleOptions), POINTER(Buffer)),
+    "ws_disassemble": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),
+    "ws_extract": (c_int, c_char_p, c_size_t, _read_options, MemberCallback),
+    "ws_code_object_open": (c_int, c_char_p, c_size_t, _read_options, POINTER(_handle)),
+    "ws_code_object_free": (None, _handle),
+    "ws_code_object_target": (_handle, _handle),
+    "ws_code_object_version": (c_uint, _handle),
+    "ws_code_object_kernel": (POINTER(Kernel), _handle, c_size_t),
+    "ws_code_object_metadata": (_handle, _handle),
+    "ws_metadata_read": (MetadataValue, _handle),
+    "ws_metadata_item": (_handle, _handle, c_size_t),
+    "ws_metadata_key": (_handle, _handle, c_size_t),
+}
+
+library = ctypes.CDLL(str(Path(__file__).with_name("libwavesmith.so")))
+for _name, (_result, *_parameters) in SIGNATURES.items():
+    getattr(library, _name).restype = _result
+    getattr(library, _name).argtypes = _parameters
+
+
+def to_bytes(text: str | bytes) -> bytes:
+    """Names and sources may hold any bytes. Those that are not UTF-8 pass through `str` as file names do."""
+    return text.encode(errors="surrogateescape") if isinstance(text, str) else bytes(text)
+
+
+def to_text(data: bytes | None) -> str:
+    return (data or b"").decode(errors="surrogateescape")
+
+
+def to_name(text: str) -> bytes:
+    if "\0" in text:
+        raise ValueError(f"{text!r} holds a NUL")
+    return to_bytes(text)
+
+
+def to_integer(value: int, bits: int, *, may_be_negative: bool = False) -> int:
+    """ctypes would cut a value that is too wide, in silence."""
+    if not (-(2 ** (bits - 1)) if may_be_negative else 0) <= value < 2**bits:
+        raise OverflowError(f"{value} does not fit in {bits} bits")
+    return value
+
+
+def read_bytes(address: int | None, size: int) -> bytes:
+    return (c_char * size).from_address(address).raw if address else b""
+
+
+def named_values(values: dict[str, int]) -> "ctypes.Array[NamedValue]":
+    items = [NamedValue(to_name(name), to_integer(value, 64, may_be_negative=True)) for name, value in values.items()]
+    return (NamedValue * len(items))(*items)
