@@ -4,6 +4,7 @@
 
 #include "object/bundle.h"
 
+#define BITCODE_MAGIC "BC\xc0\xde"
 #define DEFAULT_DECOMPRESSED_LIMIT (UINT64_C(1) << 30)
 
 struct container_member {

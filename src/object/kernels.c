@@ -4,25 +4,27 @@
 
 #include <stdlib.h>
 
-enum { DESCRIPTOR_SIZE = 64, KERNEL_CODE_SIZE = 256, ENTRY_OFFSET_FIELD = 16 };
-
 static struct place entry_of(const struct code_object *code, const struct kernel *kernel)
 {
     const struct place descriptor = {kernel->descriptor->section, kernel->descriptor->value};
     const struct object_relocation *relocation =
-        relocation_at(code, (struct place){descriptor.section, descriptor.offset + ENTRY_OFFSET_FIELD});
+        relocation_at(code, (struct place){descriptor.section, descriptor.offset + DESCRIPTOR_ENTRY_OFFSET});
     if (!relocation)
-        return place_at_distance(code, descriptor, (int64_t)load64(kernel->descriptor_bytes.data + ENTRY_OFFSET_FIELD));
+        return place_at_distance(code, descriptor,
+                                 (int64_t)load64(kernel->descriptor_bytes.data + DESCRIPTOR_ENTRY_OFFSET));
     if (relocation->type != RELOCATION_REL64)
         return (struct place){0};
-    return place_from_symbol(code, relocation->symbol, (int64_t)((uint64_t)relocation->addend - ENTRY_OFFSET_FIELD));
+    return place_from_symbol(code, relocation->symbol,
+                             (int64_t)((uint64_t)relocation->addend - DESCRIPTOR_ENTRY_OFFSET));
 }
 
-static bool runs_wave64(const struct target *target, const struct kernel *kernel)
+bool descriptor_is_wave64(const struct target *target, const char *bytes)
 {
     if (!target_has(target, FEATURE_WAVE32_SUPPORT) || !target_has(target, FEATURE_WAVE64_SUPPORT))
         return target_has(target, FEATURE_WAVE64_SUPPORT);
-    return !(load16(kernel->descriptor_bytes.data + 56) >> 10 & 1);
+    const struct descriptor_field_row *field =
+        &descriptor_field_table[descriptor_field_with_role(target, DESCRIPTOR_ROLE_WAVE32)];
+    return !(load32(bytes + field->offset) >> field->bits.low & 1);
 }
 
 static void consider_symbol(struct code_object *code, const struct object_symbol *symbol)
@@ -38,7 +40,7 @@ static void consider_symbol(struct code_object *code, const struct object_symbol
                             .descriptor_bytes = {symbol->section->data + symbol->value, size},
                             .is_version2 = is_version2};
     kernel.entry = entry_of(code, &kernel);
-    kernel.wave64 = runs_wave64(&code->target, &kernel);
+    kernel.wave64 = descriptor_is_wave64(&code->target, kernel.descriptor_bytes.data);
     *VECTOR_PUSH(code->object.memory, code->kernels) = kernel;
 }
 

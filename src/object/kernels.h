@@ -3,6 +3,12 @@
 #define WAVESMITH_OBJECT_KERNELS_H
 
 #include "object/code_object.h"
+#include "object/descriptor.h"
+
+enum { KERNEL_CODE_SIZE = 256 };
+
+// Takes either kind of descriptor: they keep the wave size in the same bit.
+bool descriptor_is_wave64(const struct target *target, const char *bytes);
 
 // Fills code->kernels, code->functions and each section's functions. The sections must have been indexed.
 void find_kernels_and_functions(struct code_object *code);
