@@ -59,6 +59,29 @@ bool identity_target(struct identity identity, struct target *target)
     return true;
 }
 
+// Sets a setting that is "any" in *flags to what it is in `other`.
+static void narrow_setting(uint32_t *flags, uint32_t other, unsigned shift)
+{
+    const uint32_t mask = (uint32_t)SETTING_MASK << shift;
+    if ((*flags & mask) == (uint32_t)SETTING_ANY << shift && (other & mask))
+        *flags = (*flags & ~mask) | (other & mask);
+}
+
+bool identity_combine(struct identity *identity, struct identity other)
+{
+    uint32_t flags = identity->flags;
+    if (has_wide_settings(other)) {
+        narrow_setting(&flags, other.flags, XNACK_SHIFT);
+        narrow_setting(&flags, other.flags, SRAMECC_SHIFT);
+        narrow_setting(&other.flags, flags, XNACK_SHIFT);
+        narrow_setting(&other.flags, flags, SRAMECC_SHIFT);
+    }
+    if (identity->os_abi != other.os_abi || identity->abi_version != other.abi_version || flags != other.flags)
+        return false;
+    identity->flags = flags;
+    return true;
+}
+
 unsigned identity_version(struct identity identity)
 {
     return identity.os_abi == OS_ABI_HSA ? identity.abi_version + (unsigned)CODE_OBJECT_OLDEST : 0;

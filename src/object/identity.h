@@ -21,6 +21,10 @@ struct identity identity_of_target(const struct target *target, enum os_abi os_a
 // only in a note, which elf_target() reads too.
 bool identity_target(struct identity identity, struct target *target);
 
+// Narrows *identity so that code for `other` runs wherever it does: "any" and xnack+ give xnack+. False, and no change,
+// if the two exclude each other.
+bool identity_combine(struct identity *identity, struct identity other);
+
 // The code object version, or 0 if the object is not for HSA.
 unsigned identity_version(struct identity identity);
 

@@ -58,6 +58,7 @@ static bool place_symbol(const struct reader *reader, const struct elf_symbol *f
     }
     switch (from->special_index) {
     case SHN_UNDEF:
+        symbol->undeclared = true;
         return true;
     case SHN_ABS:
         symbol->place = SYMBOL_ABSOLUTE;
@@ -109,6 +110,8 @@ static bool read_relocations(struct reader *reader, const struct elf_section *ta
         return true;
     if (!section || section->type == SHT_NOBITS || &elf->sections[table->link] != reader->symbol_table)
         return elf_error(elf, "the section %.*s relocates no data, or uses no symbol table", SLICE_ARGS(table->name));
+    if (section->flags & SHF_COMPRESSED)
+        return elf_error(elf, "the section %.*s is compressed; make the object without -gz", SLICE_ARGS(section->name));
     if (!section->relocations.count && section->size)
         section->data = memcpy(memory_resize(elf->memory, NULL, section->size, 1), section->data, section->size);
     for (size_t i = 0; i < relocations.count; i++) {

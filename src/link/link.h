@@ -1,0 +1,32 @@
+// The linker: relocatable objects to a loadable code object, with the loaded image that `ld.lld -shared` gives.
+#ifndef WAVESMITH_LINK_LINK_H
+#define WAVESMITH_LINK_LINK_H
+
+#include "base/diagnostic.h"
+#include "object/image.h"
+#include "object/object.h"
+
+// Which symbols may stay undefined, for the loader to find. Weak ones always may.
+enum undefined_policy { UNDEFINED_IF_DECLARED, UNDEFINED_ALWAYS, UNDEFINED_NEVER };
+
+// Zero-initialise, then set what is needed.
+struct link_options {
+    enum undefined_policy undefined;
+    size_t build_id_size; // 0 for no build id.
+    const char *build_id; // Its bytes; if NULL, it is a hash of the output.
+    uint64_t size_limit;  // Of the output; 0 means LINK_SIZE_LIMIT.
+};
+
+#define LINK_SIZE_LIMIT (UINT64_C(1) << 30)
+
+// Each returns false after reporting errors. They apply relocations to the objects' sections in place, and `out`, which
+// is empty to start with, borrows those sections. There is at least one object.
+
+bool link_objects(struct object *const *objects, size_t count, const struct link_options *options,
+                  struct diagnostics *diagnostics, struct image *out);
+
+// The bytes of the executable sections alone, one after another from address 0. Warns if it leaves out other data.
+bool link_raw(struct object *const *objects, size_t count, const struct link_options *options,
+              struct diagnostics *diagnostics, struct image *out);
+
+#endif
