@@ -68,6 +68,7 @@ static int map_file(struct input *input, int descriptor, size_t size)
         mmap((void *)input->bytes.data, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
         return errno;
     input->bytes.size = size;
+    input->is_mapped_file = true;
     return 0;
 }
 
@@ -126,6 +127,13 @@ bool input_read(struct input *input, const char *path, struct diagnostics *diagn
     else if (error)
         diagnostics_report(diagnostics, SEVERITY_ERROR, input->name, "cannot read: %s", strerror(error));
     return !error;
+}
+
+void input_forget(const struct input *input, struct slice part)
+{
+    const size_t lead = (uintptr_t)part.data % (size_t)getpagesize();
+    if (input->is_mapped_file)
+        madvise((void *)(part.data - lead), lead + part.size, MADV_DONTNEED);
 }
 
 void input_close(struct input *input)

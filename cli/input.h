@@ -10,6 +10,7 @@ struct input {
     const char *name;   // The path, or "<stdin>".
     struct slice bytes; // Read-only, and followed by the NUL and the padding that base/scan.h asks for.
     size_t mapped_size;
+    bool is_mapped_file;
 };
 
 // Returns 0, or an errno value. For a search along include paths, where a missing file is no error yet.
@@ -17,6 +18,9 @@ int input_open(struct input *input, const char *path);
 
 // Like input_open(), but "-" is standard input, and a failure is reported.
 bool input_read(struct input *input, const char *path, struct diagnostics *diagnostics);
+
+// Says that a part has been read, so that a huge file does not stay resident as a whole. It can still be read again.
+void input_forget(const struct input *input, struct slice part);
 
 // An input that is not closed stays until the process ends.
 void input_close(struct input *input);
