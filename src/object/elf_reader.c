@@ -1,10 +1,10 @@
 #include "object/elf_reader.h"
 
 #include "base/bytes.h"
-#include "isa/generated_tables.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+
+enum { NAME_BYTES_PER_FILE_BYTE = 64 };
 
 // Names come from the input, so messages name a section by its index too.
 #define SECTION_FORMAT "section %zu (%.*s)"
@@ -32,18 +32,30 @@ static bool holds(const struct elf_file *elf, uint64_t offset, uint64_t count, u
     return offset <= elf->bytes.size && count <= (elf->bytes.size - offset) / item_size;
 }
 
-// Cuts a string table after its last NUL, so that every offset inside it starts a string that ends.
-static struct slice whole_strings(struct slice table)
+// Names may share their bytes, so the work on them is only bounded by the file's size if their total size is.
+struct name_table {
+    struct slice strings;
+    size_t budget;
+};
+
+// Cuts the table after its last NUL, so that every offset inside it starts a string that ends.
+static struct name_table open_names(const struct elf_file *elf, struct slice strings)
 {
-    while (table.size && table.data[table.size - 1])
-        table.size--;
-    return table;
+    while (strings.size && strings.data[strings.size - 1])
+        strings.size--;
+    return (struct name_table){strings, NAME_BYTES_PER_FILE_BYTE * elf->bytes.size};
 }
 
-static bool string_at(struct slice table, uint32_t offset, struct slice *out)
+// Returns NULL, or what is wrong with the name.
+static const char *take_name(struct name_table *table, uint32_t offset, struct slice *out)
 {
-    *out = offset < table.size ? slice_of(table.data + offset) : SLICE("");
-    return offset < table.size || offset == 0;
+    if (offset && offset >= table->strings.size)
+        return "lies outside its string table";
+    *out = table->strings.size ? slice_of(table->strings.data + offset) : SLICE("");
+    if (out->size > table->budget)
+        return "overlaps other names so much that they add up to many times the size of the file";
+    table->budget -= out->size;
+    return NULL;
 }
 
 static bool read_header(struct elf_file *elf, Elf64_Ehdr *header)
@@ -94,7 +106,7 @@ static Elf64_Shdr section_header(const struct elf_file *elf, const Elf64_Ehdr *h
     return section;
 }
 
-static bool read_section(struct elf_file *elf, size_t index, Elf64_Shdr header, struct slice names)
+static bool read_section(struct elf_file *elf, size_t index, Elf64_Shdr header, struct name_table *names)
 {
     struct elf_section *section = &elf->sections[index];
     *section = (struct elf_section){.flags = header.sh_flags,
@@ -106,8 +118,9 @@ static bool read_section(struct elf_file *elf, size_t index, Elf64_Shdr header, 
                                     .type = header.sh_type,
                                     .link = header.sh_link,
                                     .info = header.sh_info};
-    if (!string_at(names, header.sh_name, &section->name))
-        return elf_error(elf, "the name of section %zu lies outside the table of section names", index);
+    const char *fault = take_name(names, header.sh_name, &section->name);
+    if (fault)
+        return elf_error(elf, "the name of section %zu %s", index, fault);
     if (section->alignment & (section->alignment - 1))
         return elf_error(elf, SECTION_FORMAT " has the alignment %" PRIu64 ", which is no power of two",
                          SECTION_ARGS(elf, section), section->alignment);
@@ -137,13 +150,19 @@ static bool read_sections(struct elf_file *elf, const Elf64_Ehdr *header)
     const Elf64_Shdr names = section_header(elf, header, names_index);
     if (!holds(elf, names.sh_offset, names.sh_size, 1))
         return elf_error(elf, "the table of section names runs past the end of the file");
-    const struct slice table = whole_strings((struct slice){elf->bytes.data + names.sh_offset, names.sh_size});
+    struct name_table table = open_names(elf, (struct slice){elf->bytes.data + names.sh_offset, names.sh_size});
     elf->section_count = count;
     elf->sections = MEMORY_ARRAY(elf->memory, struct elf_section, count);
     elf->sections[0].name = SLICE("");
-    for (size_t i = 1; i < count; i++)
-        if (!read_section(elf, i, section_header(elf, header, i), table))
+    size_t total = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (!read_section(elf, i, section_header(elf, header, i), &table))
             return false;
+        total += elf->sections[i].contents.size;
+        if (total > elf->bytes.size)
+            return elf_error(elf, SECTION_FORMAT " overlaps others: together they are larger than the file",
+                             SECTION_ARGS(elf, &elf->sections[i]));
+    }
     return true;
 }
 
@@ -195,7 +214,7 @@ bool elf_read_symbols(const struct elf_file *elf, const struct elf_section *sect
         return true;
     if (!check_entries(elf, section, sizeof(Elf64_Sym)))
         return false;
-    const struct slice names = whole_strings(elf->sections[section->link].contents);
+    struct name_table names = open_names(elf, elf->sections[section->link].contents);
     const struct slice indices = wide_indices(elf, section);
     const size_t count = section->contents.size / sizeof(Elf64_Sym);
     struct elf_symbol *symbols = MEMORY_ARRAY(elf->memory, struct elf_symbol, count);
@@ -207,9 +226,10 @@ bool elf_read_symbols(const struct elf_file *elf, const struct elf_section *sect
                                          .binding = ELF64_ST_BIND(entry.st_info),
                                          .type = ELF64_ST_TYPE(entry.st_info),
                                          .visibility = ELF64_ST_VISIBILITY(entry.st_other)};
-        if (!string_at(names, entry.st_name, &symbols[i].name))
-            return elf_error(elf, "the name of symbol %zu of " SECTION_FORMAT " lies outside its string table", i,
-                             SECTION_ARGS(elf, section));
+        const char *fault = take_name(&names, entry.st_name, &symbols[i].name);
+        if (fault)
+            return elf_error(elf, "the name of symbol %zu of " SECTION_FORMAT " %s", i, SECTION_ARGS(elf, section),
+                             fault);
         const bool wide = entry.st_shndx == SHN_XINDEX && i < indices.size / 4;
         const size_t index = wide ? load32(indices.data + 4 * i) : entry.st_shndx;
         if (index == SHN_UNDEF || (!wide && index >= SHN_LORESERVE))
@@ -286,19 +306,6 @@ bool elf_read_notes(const struct elf_file *elf, const struct elf_section *sectio
     return true;
 }
 
-static bool target_of_version(uint32_t major, uint32_t minor, uint32_t stepping, struct target *target)
-{
-    struct target_error error;
-    for (size_t i = 0; i < VERSION2_TARGET_ROWS; i++) {
-        const struct version2_target_row *row = &version2_target_table[i];
-        if (row->major == major && row->minor == minor && row->stepping == stepping)
-            return target_parse_id(target, slice_of(row->id), &error);
-    }
-    char name[TARGET_ID_CAPACITY];
-    (void)snprintf(name, sizeof name, "gfx%" PRIu32 "%" PRIu32 "%" PRIx32, major, minor, stepping);
-    return target_parse_id(target, slice_of(name), &error);
-}
-
 bool elf_target(const struct elf_file *elf, struct target *target)
 {
     if (elf->machine != EM_AMDGPU)
@@ -310,7 +317,8 @@ bool elf_target(const struct elf_file *elf, struct target *target)
         for (struct elf_note note; take_note(&rest, 4, &note);) {
             const char *version = note.description.data;
             if (slice_is(note.owner, "AMD") && note.type == NOTE_HSA_ISA_VERSION && note.description.size >= 16)
-                return target_of_version(load32(version + 4), load32(version + 8), load32(version + 12), target);
+                return version2_target(
+                    (struct version2){load32(version + 4), load32(version + 8), load32(version + 12)}, target);
         }
     }
     return false;

@@ -1,5 +1,10 @@
 #include "object/identity.h"
 
+#include "isa/generated_tables.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
 // e_flags. Up to version 3, and outside HSA, a setting is one bit; later it is two, which hold an enum setting.
 enum {
     MACHINE_MASK = 0xff,
@@ -85,6 +90,33 @@ bool identity_combine(struct identity *identity, struct identity other)
 unsigned identity_version(struct identity identity)
 {
     return identity.os_abi == OS_ABI_HSA ? identity.abi_version + (unsigned)CODE_OBJECT_OLDEST : 0;
+}
+
+static const struct version2_target_row *version2_row(struct version2 version)
+{
+    for (size_t i = 0; i < VERSION2_TARGET_ROWS; i++) {
+        const struct version2_target_row *row = &version2_target_table[i];
+        if (row->major == version.major && row->minor == version.minor && row->stepping == version.stepping)
+            return row;
+    }
+    return NULL;
+}
+
+bool version2_target(struct version2 version, struct target *target)
+{
+    const struct version2_target_row *row = version2_row(version);
+    struct target_error error;
+    char name[TARGET_ID_CAPACITY];
+    (void)snprintf(name, sizeof name, "gfx%" PRIu32 "%" PRIu32 "%" PRIx32, version.major, version.minor,
+                   version.stepping);
+    return target_parse_id(target, slice_of(row ? row->id : name), &error);
+}
+
+struct version2 version2_with_xnack(struct version2 version)
+{
+    const struct version2 next = {version.major, version.minor, version.stepping + 1};
+    const struct version2_target_row *row = version2_row(next);
+    return row && row->bumped ? next : version;
 }
 
 // triple = 'amdgcn' ('-' PART)*, where any part may name the operating system.

@@ -28,6 +28,17 @@ bool identity_combine(struct identity *identity, struct identity other);
 // The code object version, or 0 if the object is not for HSA.
 unsigned identity_version(struct identity identity);
 
+// How a version 2 object names its target.
+struct version2 {
+    uint32_t major, minor, stepping;
+};
+
+// False if the version is no processor's.
+bool version2_target(struct version2 version, struct target *target);
+
+// Some processors have a second version number that means "with xnack".
+struct version2 version2_with_xnack(struct version2 version);
+
 // Reads "amdgcn-amd-amdhsa", "amdgcn--amdpal", "amdgcn-amdhsa", "amdgcn" and the like. False for another architecture.
 bool triple_parse(struct slice triple, enum os_abi *os_abi);
 

@@ -63,6 +63,9 @@ void metadata_to_msgpack(const struct metadata *root, struct buffer *out);
 // looks, so this also makes a string of one such as `inf` or '' where only a string can stand.
 bool metadata_check(struct metadata *root, const struct metadata_reporter *reporter);
 
+// Checks the metadata of a version 2 code object, and appends the text of its note. Changes the tree.
+bool metadata_to_version2(struct metadata *root, const struct metadata_reporter *reporter, struct buffer *out);
+
 // NULL if `map` is NULL, is no map, or lacks the key.
 struct metadata *metadata_get(const struct metadata *map, const char *key);
 

@@ -1,6 +1,6 @@
 // The metadata tree to YAML. The layout is LLVM's, with values in a column, which libyaml's emitter cannot give; the
 // emitter writes the strings that need escapes.
-#include "object/metadata.h"
+#include "object/metadata_schema.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,6 +11,11 @@
 enum { VALUE_COLUMN = 16, INDENT = 2, LONGEST_ESCAPE = 4 };
 
 enum quoting { QUOTING_NONE, QUOTING_SINGLE, QUOTING_DOUBLE };
+
+struct yaml_writer {
+    struct buffer *out;
+    bool tagged; // For a source, whose reader guesses types. Otherwise for the note of a version 2 object.
+};
 
 static bool is_alphanumeric(unsigned char c)
 {
@@ -27,14 +32,14 @@ static bool is_reserved_word(struct slice text)
     return false;
 }
 
-static enum quoting quoting_of(struct slice text)
+static enum quoting quoting_of(struct slice text, bool for_source)
 {
     enum quoting quoting = QUOTING_NONE;
     for (size_t i = 0; i < text.size; i++) {
         const unsigned char c = (unsigned char)text.data[i];
         // Only double quotes keep LLVM's assembler from seeing a comment or the start of a string.
         const bool starts_comment = c == ';' || (i && text.data[i - 1] == '/' && (c == '/' || c == '*'));
-        if (c < ' ' || c > '~' || c == '"' || starts_comment)
+        if (c < ' ' || c > '~' || (for_source && (c == '"' || starts_comment)))
             return QUOTING_DOUBLE;
         if (!is_alphanumeric(c) && !strchr("_-^., ", c))
             quoting = QUOTING_SINGLE;
@@ -68,13 +73,14 @@ static bool write_escaped(struct slice text, struct buffer *out)
     return written;
 }
 
-static bool write_string(struct slice text, struct buffer *out)
+static bool write_string(struct slice text, const struct yaml_writer *writer)
 {
+    struct buffer *out = writer->out;
     struct metadata reread = {.text = text};
     metadata_guess_kind(&reread);
-    enum quoting quoting = quoting_of(text);
+    enum quoting quoting = quoting_of(text, writer->tagged);
     if (reread.kind != METADATA_STRING) {
-        buffer_append_text(out, "!str ");
+        buffer_append_text(out, writer->tagged ? "!str " : "");
         quoting = quoting == QUOTING_NONE ? QUOTING_SINGLE : quoting;
     }
     if (quoting == QUOTING_DOUBLE)
@@ -101,8 +107,20 @@ static void write_float(double value, struct buffer *out)
         buffer_printf(out, "%.17e", value);
 }
 
-static bool write_leaf(const struct metadata *node, struct buffer *out)
+static bool write_leaf(const struct metadata *node, const struct yaml_writer *writer);
+
+static void write_numbers(const struct metadata *list, const struct yaml_writer *writer)
 {
+    for (size_t i = 0; i < list->count; i++) {
+        buffer_append_text(writer->out, i ? ", " : "[ ");
+        write_leaf(&list->items[i], writer);
+    }
+    buffer_append_text(writer->out, " ]");
+}
+
+static bool write_leaf(const struct metadata *node, const struct yaml_writer *writer)
+{
+    struct buffer *out = writer->out;
     switch (node->kind) {
     case METADATA_NEGATIVE:
         buffer_printf(out, "%" PRId64, (int64_t)node->number);
@@ -117,44 +135,50 @@ static bool write_leaf(const struct metadata *node, struct buffer *out)
         write_float(node->real, out);
         return true;
     case METADATA_STRING:
-        return write_string(node->text, out);
+        return write_string(node->text, writer);
     case METADATA_NIL:
         buffer_append_text(out, "!nil ''");
         return true;
     default:
-        buffer_append_text(out, node->kind == METADATA_LIST ? "[]" : "{}");
-        return !node->count;
+        if (node->count)
+            write_numbers(node, writer);
+        else
+            buffer_append_text(out, node->kind == METADATA_LIST ? "[]" : "{}");
+        return true;
     }
 }
 
-static bool is_leaf(const struct metadata *node)
+static bool is_leaf(const struct metadata *node, const struct yaml_writer *writer)
 {
-    return node->kind < METADATA_LIST || !node->count;
+    return node->kind < METADATA_LIST || !node->count ||
+           (!writer->tagged && node->kind == METADATA_LIST && node->items->kind <= METADATA_UNSIGNED);
 }
 
-static bool write_node(const struct metadata *node, size_t indent, struct buffer *out);
+static bool write_node(const struct metadata *node, size_t indent, const struct yaml_writer *writer);
 
-static bool write_entry(const struct metadata_entry *entry, size_t indent, struct buffer *out)
+static bool write_entry(const struct metadata_entry *entry, size_t indent, const struct yaml_writer *writer)
 {
+    struct buffer *out = writer->out;
     const size_t start = out->size;
-    if (entry->key.kind >= METADATA_LIST || !write_leaf(&entry->key, out))
+    if (entry->key.kind >= METADATA_LIST || !write_leaf(&entry->key, writer))
         return false;
     const size_t width = entry->key.kind == METADATA_STRING ? entry->key.text.size : out->size - start;
     buffer_append_char(out, ':');
-    if (is_leaf(&entry->value)) {
+    if (is_leaf(&entry->value, writer)) {
         buffer_fill(out, ' ', width < VALUE_COLUMN ? VALUE_COLUMN - width : 1);
     } else {
         buffer_append_char(out, '\n');
         buffer_fill(out, ' ', indent + INDENT);
     }
-    return write_node(&entry->value, indent + INDENT, out);
+    return write_node(&entry->value, indent + INDENT, writer);
 }
 
 // Starts where the output stands, and ends with a line end. Further lines are indented by `indent`.
-static bool write_node(const struct metadata *node, size_t indent, struct buffer *out)
+static bool write_node(const struct metadata *node, size_t indent, const struct yaml_writer *writer)
 {
-    if (is_leaf(node)) {
-        const bool written = write_leaf(node, out);
+    struct buffer *out = writer->out;
+    if (is_leaf(node, writer)) {
+        const bool written = write_leaf(node, writer);
         buffer_append_char(out, '\n');
         return written;
     }
@@ -162,17 +186,27 @@ static bool write_node(const struct metadata *node, size_t indent, struct buffer
         buffer_fill(out, ' ', i ? indent : 0);
         if (node->kind == METADATA_LIST)
             buffer_append_text(out, "- ");
-        if (node->kind == METADATA_LIST ? !write_node(&node->items[i], indent + INDENT, out)
-                                        : !write_entry(&node->entries[i], indent, out))
+        if (node->kind == METADATA_LIST ? !write_node(&node->items[i], indent + INDENT, writer)
+                                        : !write_entry(&node->entries[i], indent, writer))
             return false;
     }
     return true;
 }
 
+static bool write_document(const struct metadata *root, const struct yaml_writer *writer)
+{
+    buffer_append_text(writer->out, "---\n");
+    const bool written = write_node(root, 0, writer);
+    buffer_append_text(writer->out, "...\n");
+    return written;
+}
+
 bool metadata_to_yaml(const struct metadata *root, struct buffer *out)
 {
-    buffer_append_text(out, "---\n");
-    const bool written = write_node(root, 0, out);
-    buffer_append_text(out, "...\n");
-    return written;
+    return write_document(root, &(struct yaml_writer){.out = out, .tagged = true});
+}
+
+bool metadata_to_untagged_yaml(const struct metadata *root, struct buffer *out)
+{
+    return write_document(root, &(struct yaml_writer){.out = out});
 }
