@@ -133,6 +133,8 @@ static void work_on_member(void *context, size_t index, const struct job *job)
     const struct binary binary = {&file->container, member, member_name(job->memory, &file->container, member),
                                   &file->selection.kernels, file->repeats[index]};
     file->all->work->work(file->all->work->context, &binary, job);
+    if (!member->decompressed)
+        input_forget(&file->input, member->bytes);
     progress_step(&file->all->progress);
 }
 

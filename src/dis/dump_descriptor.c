@@ -64,8 +64,8 @@ static void append_row(struct buffer *out, const struct target *target, unsigned
             buffer_printf(out, "\t.amdhsa_%s %" PRIu32 "\n", row->name, field_value(target, field, bytes));
     } else if (row->kind == LISTED_AS_COMMENT) {
         buffer_printf(out, "\t; %s %" PRIu32 "\n", row->name, bits_at(bytes, row->offset, row->bits));
-    } else if (row->kind == LISTED_AS_ZERO) {
-        buffer_printf(out, "\t.amdhsa_%s 0\n", row->name);
+    } else if (row->kind == LISTED_AS_ZERO || row->kind == LISTED_AS_ONE) {
+        buffer_printf(out, "\t.amdhsa_%s %d\n", row->name, row->kind == LISTED_AS_ONE);
     } else if (row->kind == LISTED_AS_NONZERO && any_set(bytes, row)) {
         buffer_printf(out, "\t.amdhsa_%s %" PRIu32 "\n", row->name, bits_at(bytes, row->offset, row->bits));
     }

@@ -68,6 +68,36 @@ static void order_symbols(struct linker *linker)
         linker->dynamic_symbols.items[i] = ordered[i];
 }
 
+static void make_gnu_hash(struct linker *linker)
+{
+    const size_t hashed = linker->dynamic_symbols.count - count_undefined(linker);
+    linker->gnu_hash_buckets = hashed < SYMBOLS_PER_BUCKET ? 1 : (uint32_t)(hashed / SYMBOLS_PER_BUCKET);
+    linker->gnu_hash_words = 1;
+    while (linker->gnu_hash_words <= hashed * BLOOM_BITS_PER_SYMBOL / 64)
+        linker->gnu_hash_words *= 2;
+    linker->gnu_hash_shift = BLOOM_SHIFT;
+    if (linker->layout->gnu_hash_buckets) {
+        linker->gnu_hash_buckets = linker->layout->gnu_hash_buckets;
+        linker->gnu_hash_words = linker->layout->gnu_hash_words;
+        linker->gnu_hash_shift = linker->layout->gnu_hash_shift;
+    }
+    order_symbols(linker);
+    linker->gnu_hash =
+        link_add_table(linker, SLICE(".gnu.hash"), SHT_GNU_HASH, SHF_ALLOC, WORD,
+                       GNU_HASH_HEADER + WORD * linker->gnu_hash_words + 4 * (linker->gnu_hash_buckets + hashed));
+    linker->gnu_hash->output->link = linker->dynsym->output;
+}
+
+static void make_hash(struct linker *linker)
+{
+    const size_t count = linker->dynamic_symbols.count + 1;
+    linker->hash_buckets = linker->layout->hash_buckets ? linker->layout->hash_buckets : (uint32_t)count;
+    linker->hash =
+        link_add_table(linker, SLICE(".hash"), SHT_HASH, SHF_ALLOC, 4, 4 * (2 + linker->hash_buckets + count));
+    linker->hash->output->link = linker->dynsym->output;
+    linker->hash->output->entry_size = 4;
+}
+
 static void make_symbol_tables(struct linker *linker)
 {
     struct buffer names = {.memory = linker->memory};
@@ -76,31 +106,25 @@ static void make_symbol_tables(struct linker *linker)
         struct link_symbol *symbol = linker->globals.items[i];
         if (is_exported(symbol)) {
             *VECTOR_PUSH(linker->memory, linker->dynamic_symbols) = symbol;
+            symbol->dynamic_index = (uint32_t)linker->dynamic_symbols.count;
             symbol->dynamic_name = elf_add_string(&names, symbol->chosen->name);
         }
     }
-    const size_t count = linker->dynamic_symbols.count + 1;
-    const size_t hashed = linker->dynamic_symbols.count - count_undefined(linker);
-    linker->hash_buckets = (uint32_t)count;
-    linker->gnu_hash_buckets = hashed < SYMBOLS_PER_BUCKET ? 1 : (uint32_t)(hashed / SYMBOLS_PER_BUCKET);
-    linker->gnu_hash_words = 1;
-    while (linker->gnu_hash_words <= hashed * BLOOM_BITS_PER_SYMBOL / 64)
-        linker->gnu_hash_words *= 2;
-    order_symbols(linker);
+    linker->stated_texts = names.size;
+    for (size_t i = 0; i < linker->layout->dynamic.count; i++)
+        elf_add_string(&names, linker->layout->dynamic.items[i].text);
 
+    const size_t count = linker->dynamic_symbols.count + 1;
     linker->dynsym = link_add_table(linker, SLICE(".dynsym"), SHT_DYNSYM, SHF_ALLOC, WORD, count * sizeof(Elf64_Sym));
-    linker->gnu_hash =
-        link_add_table(linker, SLICE(".gnu.hash"), SHT_GNU_HASH, SHF_ALLOC, WORD,
-                       GNU_HASH_HEADER + WORD * linker->gnu_hash_words + 4 * (linker->gnu_hash_buckets + hashed));
-    linker->hash =
-        link_add_table(linker, SLICE(".hash"), SHT_HASH, SHF_ALLOC, 4, 4 * (2 + linker->hash_buckets + count));
+    if (link_layout_allows(linker, SLICE(".gnu.hash")))
+        make_gnu_hash(linker);
+    if (link_layout_allows(linker, SLICE(".hash")))
+        make_hash(linker);
     linker->dynstr = link_add_table(linker, SLICE(".dynstr"), SHT_STRTAB, SHF_ALLOC, 1, names.size);
     memcpy(bytes_of(linker->dynstr), names.data, names.size);
     linker->dynsym->output->link = linker->dynstr->output;
     linker->dynsym->output->info = 1;
     linker->dynsym->output->entry_size = sizeof(Elf64_Sym);
-    linker->gnu_hash->output->link = linker->hash->output->link = linker->dynsym->output;
-    linker->hash->output->entry_size = 4;
 }
 
 static void add_entry(struct linker *linker, int64_t tag)
@@ -124,7 +148,7 @@ static const struct output_section *array_section(const struct linker *linker, i
 
 static void list_entries(struct linker *linker)
 {
-    static const int64_t always[] = {DT_SYMTAB, DT_SYMENT, DT_STRTAB, DT_STRSZ, DT_GNU_HASH, DT_HASH};
+    static const int64_t always[] = {DT_SYMTAB, DT_SYMENT, DT_STRTAB, DT_STRSZ};
     static const int64_t arrays[] = {DT_INIT_ARRAY, DT_INIT_ARRAYSZ, DT_FINI_ARRAY, DT_FINI_ARRAYSZ};
     if (linker->dynamic_relocations.count) {
         add_entry(linker, DT_RELA);
@@ -135,10 +159,16 @@ static void list_entries(struct linker *linker)
         add_entry(linker, DT_RELACOUNT);
     for (size_t i = 0; i < COUNT_OF(always); i++)
         add_entry(linker, always[i]);
+    if (linker->gnu_hash)
+        add_entry(linker, DT_GNU_HASH);
+    if (linker->hash)
+        add_entry(linker, DT_HASH);
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         if (array_section(linker, arrays[i]))
             add_entry(linker, arrays[i]);
     add_entry(linker, DT_NULL);
+    if (linker->layout->dynamic.count)
+        link_state_entries(linker);
 }
 
 static void make_build_id(struct linker *linker)
@@ -190,7 +220,8 @@ void link_make_tables(struct linker *linker)
 static void fill_gnu_hash(const struct linker *linker)
 {
     const size_t first = count_undefined(linker);
-    const uint32_t header[] = {linker->gnu_hash_buckets, (uint32_t)first + 1, linker->gnu_hash_words, BLOOM_SHIFT};
+    const uint32_t header[] = {linker->gnu_hash_buckets, (uint32_t)first + 1, linker->gnu_hash_words,
+                               linker->gnu_hash_shift};
     char *const bloom = (char *)memcpy(bytes_of(linker->gnu_hash), header, sizeof header) + sizeof header;
     char *const buckets = bloom + WORD * linker->gnu_hash_words;
     char *const chains = buckets + 4 * linker->gnu_hash_buckets;
@@ -199,7 +230,7 @@ static void fill_gnu_hash(const struct linker *linker)
         const uint32_t hash = gnu_hash(linker->dynamic_symbols.items[i]->chosen->name);
         char *const word = bloom + WORD * (hash / 64 & (linker->gnu_hash_words - 1));
         char *const bucket = buckets + 4 * (hash % linker->gnu_hash_buckets);
-        store64(word, load64(word) | UINT64_C(1) << hash % 64 | UINT64_C(1) << (hash >> BLOOM_SHIFT) % 64);
+        store64(word, load64(word) | UINT64_C(1) << hash % 64 | UINT64_C(1) << (hash >> linker->gnu_hash_shift) % 64);
         store32(chains + 4 * (i - first), (hash & ~1U) | !load32(bucket));
         store32(bucket, (uint32_t)i + 1);
     }
@@ -240,6 +271,8 @@ static void fill_relocations(const struct linker *linker)
         else
             entries[i] = (Elf64_Rela){place, RELOCATION_RELATIVE64,
                                       (int64_t)symbol_address(relocation->symbol, relocation->addend)};
+        if (linker->layout->stores_addends)
+            store64(bytes_of(relocation->chunk) + relocation->offset, (uint64_t)entries[i].r_addend);
     }
     qsort(entries, linker->dynamic_relocations.count, sizeof *entries, compare_relocations);
 }
@@ -286,8 +319,10 @@ void link_fill_tables(struct linker *linker)
         entry.st_name = symbol->dynamic_name;
         memcpy(bytes_of(linker->dynsym) + symbol->dynamic_index * sizeof entry, &entry, sizeof entry);
     }
-    fill_gnu_hash(linker);
-    fill_hash(linker);
+    if (linker->gnu_hash)
+        fill_gnu_hash(linker);
+    if (linker->hash)
+        fill_hash(linker);
     if (linker->rela_dyn)
         fill_relocations(linker);
     for (size_t i = 0; i < linker->dynamic_entries.count; i++)

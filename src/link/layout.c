@@ -3,8 +3,6 @@
 
 #include "base/bytes.h"
 
-enum { PAGE = 4096 };
-
 // Sections keep the order of their first input among those of one rank.
 enum rank {
     RANK_NOTES,
@@ -67,15 +65,16 @@ static void order_sections(struct linker *linker)
     }
 }
 
-static struct segment *add_segment(struct linker *linker, uint32_t type, uint32_t flags, uint64_t alignment)
+struct segment *link_add_segment(struct linker *linker, uint32_t type, uint32_t flags, uint64_t alignment)
 {
     struct segment *segment = MEMORY_NEW(linker->memory, struct segment);
     segment->header = (Elf64_Phdr){.p_type = type, .p_flags = flags, .p_align = alignment};
+    segment->page = alignment ? alignment : 1;
     *VECTOR_PUSH(linker->memory, linker->segments) = segment;
     return segment;
 }
 
-static void extend_segment(struct segment *segment, struct output_section *section)
+void link_extend_segment(struct segment *segment, struct output_section *section)
 {
     segment->first = segment->first ? segment->first : section;
     segment->last = section;
@@ -83,39 +82,44 @@ static void extend_segment(struct segment *segment, struct output_section *secti
         segment->header.p_align = section->alignment;
 }
 
+uint32_t link_permissions(const struct output_section *section)
+{
+    return PF_R | (section->flags & SHF_WRITE ? PF_W : 0) | (section->flags & SHF_EXECINSTR ? PF_X : 0);
+}
+
 static void make_loads(struct linker *linker)
 {
-    struct segment *load = add_segment(linker, PT_LOAD, PF_R, PAGE);
+    struct segment *load = link_add_segment(linker, PT_LOAD, PF_R, LINK_PAGE);
+    load->holds_headers = true;
     for (size_t i = 0; i < linker->sections.count && linker->sections.items[i]->flags & SHF_ALLOC; i++) {
         struct output_section *section = linker->sections.items[i];
-        const uint32_t flags =
-            PF_R | (section->flags & SHF_WRITE ? PF_W : 0) | (section->flags & SHF_EXECINSTR ? PF_X : 0);
+        const uint32_t flags = link_permissions(section);
         const bool follows_zeros = load->last && load->last->type == SHT_NOBITS && section->type != SHT_NOBITS;
         if (flags != load->header.p_flags || follows_zeros || load->last == linker->relro_padding->output)
-            load = add_segment(linker, PT_LOAD, flags, PAGE);
-        extend_segment(load, section);
+            load = link_add_segment(linker, PT_LOAD, flags, LINK_PAGE);
+        link_extend_segment(load, section);
         section->load = load;
     }
 }
 
 static void make_segments(struct linker *linker)
 {
-    add_segment(linker, PT_PHDR, PF_R, 8);
+    link_add_segment(linker, PT_PHDR, PF_R, 8);
     make_loads(linker);
-    extend_segment(add_segment(linker, PT_DYNAMIC, PF_R | PF_W, 1), linker->dynamic->output);
-    struct segment *relro = add_segment(linker, PT_GNU_RELRO, PF_R, 1);
-    add_segment(linker, PT_GNU_STACK, PF_R | PF_W, 0);
+    link_extend_segment(link_add_segment(linker, PT_DYNAMIC, PF_R | PF_W, 1), linker->dynamic->output);
+    struct segment *relro = link_add_segment(linker, PT_GNU_RELRO, PF_R, 1);
+    link_add_segment(linker, PT_GNU_STACK, PF_R | PF_W, 0);
     struct segment *notes = NULL;
     for (size_t i = 0; i < linker->sections.count && linker->sections.items[i]->flags & SHF_ALLOC; i++) {
         struct output_section *section = linker->sections.items[i];
         if (is_relro(section))
-            extend_segment(relro, section);
+            link_extend_segment(relro, section);
         if (section->type != SHT_NOTE)
             notes = NULL;
         else if (!notes || notes->last->alignment != section->alignment)
-            notes = add_segment(linker, PT_NOTE, PF_R, 1);
+            notes = link_add_segment(linker, PT_NOTE, PF_R, 1);
         if (notes)
-            extend_segment(notes, section);
+            link_extend_segment(notes, section);
     }
 }
 
@@ -124,26 +128,23 @@ static uint64_t headers_size(const struct linker *linker)
     return sizeof(Elf64_Ehdr) + linker->segments.count * sizeof(Elf64_Phdr);
 }
 
-// The first PT_LOAD follows PT_PHDR, and starts with the file's headers.
-static bool holds_headers(const struct linker *linker, const struct segment *load)
-{
-    return load == linker->segments.items[1];
-}
-
 static void assign_addresses(struct linker *linker)
 {
     uint64_t end = headers_size(linker);
     for (size_t i = 0; i < linker->sections.count && linker->sections.items[i]->load; i++) {
         struct output_section *section = linker->sections.items[i];
         // A segment starts on a page of its own, at the same place in the page, so that the file needs no padding.
-        if (section == section->load->first && !holds_headers(linker, section->load))
-            end = align_up(end, PAGE) + end % PAGE;
+        if (section->stated_place)
+            end = link_stated_address(section, end);
+        else if (section == section->load->first && !section->load->holds_headers)
+            end = align_up(end, section->load->page) + end % section->load->page;
         section->address = align_up(end, section->alignment);
         end = section->address + section->size;
     }
     // The padding fills its page, but the next segment's place in its own page ignores it.
-    struct output_section *padding = linker->relro_padding->output;
-    padding->size = align_up(padding->address, PAGE) - padding->address;
+    struct output_section *padding = linker->relro_padding ? linker->relro_padding->output : NULL;
+    if (padding)
+        padding->size = align_up(padding->address, LINK_PAGE) - padding->address;
 }
 
 // The room for their headers stays, since the addresses are settled.
@@ -152,9 +153,10 @@ static void drop_empty_loads(struct linker *linker)
     size_t kept = 0;
     for (size_t i = 0; i < linker->segments.count; i++) {
         struct segment *segment = linker->segments.items[i];
-        if (segment->header.p_type != PT_LOAD || segment->first->address < segment->last->address + segment->last->size)
+        if (segment->header.p_type != PT_LOAD ||
+            (segment->first && segment->first->address < segment->last->address + segment->last->size))
             linker->segments.items[kept++] = segment;
-        else
+        else if (segment->first)
             for (size_t index = segment->first->index; index <= segment->last->index; index++)
                 linker->sections.items[index - 1]->load = NULL;
     }
@@ -163,11 +165,13 @@ static void drop_empty_loads(struct linker *linker)
 
 static void assign_offsets(struct linker *linker)
 {
-    uint64_t end = 0;
+    uint64_t end = headers_size(linker);
     for (size_t i = 0; i < linker->sections.count; i++) {
         struct output_section *section = linker->sections.items[i];
         const struct segment *load = section->load;
-        if (load && holds_headers(linker, load) && section->type != SHT_NOBITS)
+        if (section->stated_place && section->stated_place->offset > end)
+            end = section->stated_place->offset;
+        if (load && load->holds_headers && section->type != SHT_NOBITS)
             section->offset = section->address;
         else if (load && section == load->first)
             section->offset = end + ((section->address - end) & (load->header.p_align - 1));
@@ -181,7 +185,7 @@ static void assign_offsets(struct linker *linker)
     }
 }
 
-static void measure_segment(const struct linker *linker, struct segment *segment, uint64_t table_size)
+static void measure_segment(struct segment *segment, uint64_t table_size)
 {
     Elf64_Phdr *header = &segment->header;
     if (header->p_type == PT_PHDR) {
@@ -189,23 +193,31 @@ static void measure_segment(const struct linker *linker, struct segment *segment
         header->p_filesz = header->p_memsz = table_size;
     } else if (segment->first) {
         const struct output_section *last = segment->last;
-        header->p_offset = holds_headers(linker, segment) ? 0 : segment->first->offset;
-        header->p_vaddr = holds_headers(linker, segment) ? 0 : segment->first->address;
+        header->p_offset = segment->holds_headers ? 0 : segment->first->offset;
+        header->p_vaddr = segment->holds_headers ? 0 : segment->first->address;
         header->p_filesz = last->offset + (last->type == SHT_NOBITS ? 0 : last->size) - header->p_offset;
         header->p_memsz = last->address + last->size - header->p_vaddr;
+        if (segment->fills_page)
+            header->p_memsz = align_up(header->p_vaddr + header->p_memsz, LINK_PAGE) - header->p_vaddr;
     }
     header->p_paddr = header->p_vaddr;
 }
 
 void link_lay_out(struct linker *linker)
 {
-    linker->relro_padding = link_add_table(linker, SLICE(".relro_padding"), SHT_NOBITS, SHF_ALLOC | SHF_WRITE, 1, 0);
-    order_sections(linker);
-    make_segments(linker);
+    if (link_layout_allows(linker, SLICE(".relro_padding")))
+        linker->relro_padding =
+            link_add_table(linker, SLICE(".relro_padding"), SHT_NOBITS, SHF_ALLOC | SHF_WRITE, 1, 0);
+    if (linker->layout->segments.count) {
+        link_arrange_as_stated(linker);
+    } else {
+        order_sections(linker);
+        make_segments(linker);
+    }
     assign_addresses(linker);
     const uint64_t table_size = linker->segments.count * sizeof(Elf64_Phdr);
     drop_empty_loads(linker);
     assign_offsets(linker);
     for (size_t i = 0; i < linker->segments.count; i++)
-        measure_segment(linker, linker->segments.items[i], table_size);
+        measure_segment(linker->segments.items[i], table_size);
 }

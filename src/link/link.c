@@ -68,6 +68,7 @@ static bool start(struct linker *linker, struct object *const *objects, bool has
             .dropped = MEMORY_ARRAY(linker->memory, bool, objects[i]->sections.count),
             .symbols = MEMORY_ARRAY(linker->memory, struct link_symbol *, objects[i]->symbols.count)};
     combine_identities(linker);
+    link_find_stated_layout(linker);
     link_resolve_symbols(linker);
     link_gather_sections(linker, !has_loader);
     if (linker->error_count)

@@ -131,7 +131,7 @@ static void scan_absolute(const struct site *site)
     if (site->relocation->type != RELOCATION_ABS64) {
         refuse(site, "only the loader knows the address of", ", and it fills in nothing but 64-bit data");
         advise(site, "in code, add @rel32@lo and @rel32@hi to the result of s_getpc_b64; in data, use .quad");
-    } else if (!(site->chunk->output->flags & SHF_WRITE)) {
+    } else if (!(site->chunk->output->flags & SHF_WRITE) && !site->linker->allows_text_relocations) {
         refuse(site, "the loader cannot write the address of", " into a read-only section");
         advise(site, "put it in .data.rel.ro or .data");
     } else {

@@ -94,7 +94,8 @@ static void gather_section(struct linker *linker, const struct link_input *input
         return;
     }
     *chunk = (struct chunk){.size = from->size, .alignment = from->alignment, .data = from->data, .source = from};
-    struct output_section *section = section_named(linker, output_name(from->name), from->type, from->entry_size);
+    const struct slice name = link_layout_names(linker, from->name) ? from->name : output_name(from->name);
+    struct output_section *section = section_named(linker, name, from->type, from->entry_size);
     section->flags |= from->flags & ~(uint64_t)SHF_GROUP;
     link_append_chunk(linker, section, chunk);
 }

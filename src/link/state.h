@@ -4,6 +4,9 @@
 
 #include "base/name_map.h"
 #include "link/link.h"
+#include "object/layout.h"
+
+enum { LINK_PAGE = 4096 };
 
 // A string or constant of an SHF_MERGE section.
 struct merged_piece {
@@ -30,13 +33,17 @@ struct output_section {
     uint64_t address, offset;
     const struct output_section *link;
     VECTOR(struct chunk *) chunks;
-    struct segment *load; // The PT_LOAD that holds it, or NULL.
-    uint32_t index;       // In the section table.
+    struct segment *load;                    // The PT_LOAD that holds it, or NULL.
+    const struct layout_place *stated_place; // Or NULL.
+    uint32_t index;                          // In the section table.
 };
 
 struct segment {
     Elf64_Phdr header;
     struct output_section *first, *last; // NULL if it holds no section.
+    uint64_t page;                       // Its alignment before its sections raised it.
+    bool holds_headers;                  // A PT_LOAD that starts with the file's headers.
+    bool fills_page;
 };
 
 struct link_symbol {
@@ -76,6 +83,11 @@ struct linker {
     struct link_input *inputs;
     size_t input_count;
 
+    const struct layout *layout; // Empty unless an input states one.
+    struct name_map stated_sections;
+    bool allows_text_relocations;
+    uint64_t stated_texts; // Where the strings of its dynamic entries start in .dynstr.
+
     struct name_map globals_by_name;
     VECTOR(struct link_symbol *) globals; // In the order of first mention.
 
@@ -87,10 +99,13 @@ struct linker {
     VECTOR(struct link_symbol *) dynamic_symbols; // In the order of .dynsym, without its null symbol.
     VECTOR(struct dynamic_relocation) dynamic_relocations;
     VECTOR(Elf64_Dyn) dynamic_entries; // Sizes and addresses are filled in after layout.
-    uint32_t gnu_hash_buckets, gnu_hash_words, hash_buckets;
+    uint32_t gnu_hash_buckets, gnu_hash_words, gnu_hash_shift, hash_buckets;
     // The linker's own tables; NULL where one is not needed.
     struct chunk *build_id, *dynsym, *gnu_hash, *hash, *dynstr, *rela_dyn, *dynamic, *got, *relro_padding;
 };
+
+// stated_layout.c: takes the first layout that an input states.
+void link_find_stated_layout(struct linker *linker);
 
 // symbols.c: gives each global name its one definition.
 void link_resolve_symbols(struct linker *linker);
@@ -126,6 +141,25 @@ static inline uint64_t link_size_limit(const struct linker *linker)
 {
     return linker->options->size_limit ? linker->options->size_limit : LINK_SIZE_LIMIT;
 }
+
+// Whether a stated layout names a section, and whether it leaves room for one of the linker's tables.
+bool link_layout_names(const struct linker *linker, struct slice section);
+bool link_layout_allows(const struct linker *linker, struct slice table);
+
+// Puts the stated dynamic entries in place of the linker's own, and keeps those of its own that are still needed.
+void link_state_entries(struct linker *linker);
+
+// Orders the sections and makes the segments.
+void link_arrange_as_stated(struct linker *linker);
+
+// For a section with a stated place, after sections that end at `end`.
+uint64_t link_stated_address(const struct output_section *section, uint64_t end);
+
+struct segment *link_add_segment(struct linker *linker, uint32_t type, uint32_t flags, uint64_t alignment);
+void link_extend_segment(struct segment *segment, struct output_section *section);
+
+// The PF_* flags that a section needs of its PT_LOAD.
+uint32_t link_permissions(const struct output_section *section);
 
 // Appends a section, which has no chunks yet.
 struct output_section *link_add_section(struct linker *linker, struct slice name, uint32_t type, uint64_t flags);

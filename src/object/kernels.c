@@ -27,13 +27,23 @@ bool descriptor_is_wave64(const struct target *target, const char *bytes)
     return !(load32(bytes + field->offset) >> field->bits.low & 1);
 }
 
+static bool has_room(const struct object_symbol *symbol, size_t size)
+{
+    return symbol->place == SYMBOL_IN_SECTION && symbol->section->type != SHT_NOBITS &&
+           symbol->value <= symbol->section->size && symbol->section->size - symbol->value >= size;
+}
+
+bool is_descriptor_symbol(const struct object_symbol *symbol)
+{
+    return symbol->type == STT_OBJECT && symbol->name.size > strlen(".kd") && slice_ends_with(symbol->name, ".kd") &&
+           has_room(symbol, DESCRIPTOR_SIZE);
+}
+
 static void consider_symbol(struct code_object *code, const struct object_symbol *symbol)
 {
-    const bool is_version2 = symbol->type == SYMBOL_TYPE_HSA_KERNEL;
+    const bool is_version2 = symbol->type == SYMBOL_TYPE_HSA_KERNEL && has_room(symbol, KERNEL_CODE_SIZE);
     const size_t size = is_version2 ? KERNEL_CODE_SIZE : DESCRIPTOR_SIZE;
-    if (!is_version2 && !(symbol->type == STT_OBJECT && slice_ends_with(symbol->name, ".kd") && symbol->name.size > 3))
-        return;
-    if (symbol->section->type == SHT_NOBITS || symbol->section->size - symbol->value < size)
+    if (!is_version2 && !is_descriptor_symbol(symbol))
         return;
     struct kernel kernel = {.name = {symbol->name.data, symbol->name.size - (is_version2 ? 0 : strlen(".kd"))},
                             .descriptor = symbol,

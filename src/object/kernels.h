@@ -4,8 +4,10 @@
 
 #include "object/code_object.h"
 #include "object/descriptor.h"
+#include "object/kernel_code.h"
 
-enum { KERNEL_CODE_SIZE = 256 };
+// NAME.kd, with room for a descriptor after it.
+bool is_descriptor_symbol(const struct object_symbol *symbol);
 
 // Takes either kind of descriptor: they keep the wave size in the same bit.
 bool descriptor_is_wave64(const struct target *target, const char *bytes);

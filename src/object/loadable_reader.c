@@ -1,6 +1,8 @@
 #include "object/loadable_reader.h"
 
+#include "base/bytes.h"
 #include "base/search.h"
+#include "object/kernels.h"
 #include "object/relocation.h"
 
 #include <inttypes.h>
@@ -183,6 +185,40 @@ static bool read_relocations(struct reader *reader, const struct elf_section *ta
     return true;
 }
 
+// The field at `offset` holds the distance to an address from `bias` bytes before the field.
+static void restore_relocation(struct reader *reader, struct object_section *section, uint64_t address, uint64_t offset,
+                               enum relocation_type type, uint64_t bias)
+{
+    const uint64_t target = address + offset - bias + (uint64_t)relocation_load_addend(type, section->data + offset);
+    const struct loaded_section *base = section_at(reader, target);
+    if (base && base->section != section && section->flags & SHF_ALLOC)
+        *VECTOR_PUSH(reader->elf->memory, section->relocations) = (struct object_relocation){
+            .offset = offset, .addend = (int64_t)(target - base->address + bias), .symbol = base->symbol, .type = type};
+}
+
+// A record is its length, 0 for a CIE or else the way to one, and then the distance to its function. The last is the
+// linker's own, of length 0.
+static void restore_frames(struct reader *reader, struct object_section *frames, uint64_t address)
+{
+    for (uint64_t at = 0; at + 4 <= frames->size; at += 4 + (uint64_t)load32(frames->data + at)) {
+        if (at + 4 == frames->size && !load32(frames->data + at))
+            frames->size = at;
+        else if (at + 16 <= frames->size && load32(frames->data + at) >= 12 && load32(frames->data + at + 4))
+            restore_relocation(reader, frames, address, at + 8, RELOCATION_REL32, 0);
+    }
+}
+
+static void restore_entries(struct reader *reader, const uint64_t *addresses)
+{
+    const struct object *object = reader->object;
+    for (size_t i = 0; i < object->symbols.count; i++) {
+        const struct object_symbol *symbol = object->symbols.items[i];
+        if (is_descriptor_symbol(symbol))
+            restore_relocation(reader, symbol->section, addresses[symbol->section->ordinal],
+                               symbol->value + DESCRIPTOR_ENTRY_OFFSET, RELOCATION_REL64, DESCRIPTOR_ENTRY_OFFSET);
+    }
+}
+
 bool loadable_read(const struct elf_file *elf, struct object *out, uint64_t **addresses)
 {
     *out = (struct object){.memory = elf->memory, .name = elf->name, .identity = elf->identity};
@@ -192,7 +228,11 @@ bool loadable_read(const struct elf_file *elf, struct object *out, uint64_t **ad
                             .sections = MEMORY_ARRAY(elf->memory, struct object_section *, elf->section_count),
                             .dynamic_table = elf_section_of_type(elf, SHT_DYNSYM)};
     read_sections(&reader, *addresses);
+    for (size_t i = 0; i < out->sections.count; i++)
+        if (slice_is(out->sections.items[i]->name, ".eh_frame") && out->sections.items[i]->data)
+            restore_frames(&reader, out->sections.items[i], (*addresses)[i]);
     bool sound = read_symbols(&reader);
+    restore_entries(&reader, *addresses);
     for (size_t i = 1; sound && i < elf->section_count; i++) {
         const struct elf_section *section = &elf->sections[i];
         if ((section->type == SHT_RELA || section->type == SHT_REL) && section->flags & SHF_ALLOC)

@@ -9,7 +9,8 @@
 bool is_linker_table(const struct elf_section *section);
 
 // Dynamic relocations become the ones that cause them, and exported symbols are in the order that the linker met them.
-// Addresses that the linker resolved for good stay as bytes. `*addresses` gets each section's, by its ordinal.
+// Kernel descriptors and .eh_frame get their relocations back; what the linker resolved in code stays as bytes.
+// `*addresses` gets each section's, by its ordinal.
 // `out` borrows all contents from the file, so it cannot go to the linker as it is.
 bool loadable_read(const struct elf_file *elf, struct object *out, uint64_t **addresses);
 
