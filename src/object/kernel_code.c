@@ -53,3 +53,10 @@ bool kernel_code_set(char header[KERNEL_CODE_SIZE], const struct kernel_code_fie
     return fits_unsigned(value, field->bits.width) ||
            (field->bits.width >= 16 && fits_signed(value, field->bits.width));
 }
+
+int kernel_code_wave_size(const struct kernel_code_field_row *field, int64_t value)
+{
+    if (field->role == KERNEL_CODE_ROLE_WAVE32)
+        return value ? 32 : 64;
+    return field->role == KERNEL_CODE_ROLE_WAVE_SIZE && (value == 5 || value == 6) ? 1 << value : 0;
+}

@@ -19,4 +19,7 @@ int64_t kernel_code_get(const char header[KERNEL_CODE_SIZE], const struct kernel
 // Keeps the low bits of the value. False if it had others.
 bool kernel_code_set(char header[KERNEL_CODE_SIZE], const struct kernel_code_field_row *field, int64_t value);
 
+// The wave size, 32 or 64, that this value of the field stands for; 0 if it stands for none.
+int kernel_code_wave_size(const struct kernel_code_field_row *field, int64_t value);
+
 #endif

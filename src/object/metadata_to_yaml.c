@@ -45,7 +45,7 @@ static enum quoting quoting_of(struct slice text, bool for_source)
             quoting = QUOTING_SINGLE;
     }
     if (!text.size || strchr(" -,", text.data[0]) || slice_ends_with(text, " ") || is_reserved_word(text) ||
-        slice_starts_with(text, ".end_"))
+        slice_starts_with(text, ".end_") || slice_starts_with(text, "... "))
         return QUOTING_SINGLE;
     return quoting;
 }
