@@ -124,7 +124,7 @@ static void list_sizes(struct source *source)
 
 static void prepare(struct source *source, const struct job *job)
 {
-    source->padding = code_padding_table;
+    source->padding = compiler_padding_table;
     while (!target_meets(&source->code.target, source->padding->when))
         source->padding++;
     source->made_by_descriptor = MEMORY_ARRAY(job->memory, uint8_t, source->code.object.symbols.count);

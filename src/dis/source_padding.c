@@ -47,7 +47,7 @@ static unsigned alignment_of(const struct function *next, uint64_t gap_start)
 struct gap gap_after(const struct source *source, const struct function *function)
 {
     const struct object_section *section = function->section;
-    const struct code_padding_row *padding = source->padding;
+    const struct compiler_padding_row *padding = source->padding;
     struct gap gap = {.start = function->end, .fill = padding->nop};
     if (function->is_data || !source->elf)
         gap.start = function->limit;
@@ -71,7 +71,7 @@ struct gap gap_after(const struct source *source, const struct function *functio
 
 void write_code_end(struct buffer *out, const struct source *source)
 {
-    const struct code_padding_row *padding = source->padding;
+    const struct compiler_padding_row *padding = source->padding;
     buffer_printf(out, "\t.p2alignl %u, 0x%" PRIx32 "\n\t.fill %u, 4, 0x%" PRIx32 "\n", padding->end_alignment,
                   padding->end_word, padding->end_count, padding->end_word);
 }
@@ -87,7 +87,7 @@ void write_alignment(struct buffer *out, const struct source *source, struct gap
 // A loop that was aligned without any padding shows it only by its size.
 uint64_t write_loop_alignment(struct writer *writer, uint64_t at, uint64_t end)
 {
-    const struct code_padding_row *padding = writer->source->padding;
+    const struct compiler_padding_row *padding = writer->source->padding;
     const atomic_uchar *loops = writer->source->sections[writer->section->ordinal].loops;
     const uint64_t loop = align_up(at, UINT64_C(1) << padding->loop);
     if (!loops || loop >= end || !(loops[loop >> padding->loop] & (loop == at ? LOOP_IS_SHORT : LOOP_STARTS)) ||

@@ -30,7 +30,7 @@ struct source {
     const struct elf_file *elf; // NULL for bare machine code.
     const struct source_options *options;
     struct code_object code;
-    const struct code_padding_row *padding;
+    const struct compiler_padding_row *padding;
     struct source_section *sections;             // By ordinal.
     VECTOR(const struct object_section *) order; // The sections that are written.
     struct slice *names;      // As the source spells them, by ordinal. Empty for a symbol that is left out.

@@ -207,7 +207,7 @@ void append_pc_reference(struct buffer *out, const struct source *source, const 
 static void mark_branch(const struct source *source, struct place from, uint64_t to)
 {
     mark_anchor(source, anchor_for(source, (struct place){from.section, to}, ANCHOR_LOCAL));
-    const struct code_padding_row *padding = source->padding;
+    const struct compiler_padding_row *padding = source->padding;
     atomic_uchar *loops = source->sections[from.section->ordinal].loops;
     if (loops && to < from.offset && to % (1U << padding->loop) == 0) {
         const bool is_short = from.offset - to > 1U << padding->loop && from.offset - to <= padding->loop_size;
