@@ -12,6 +12,10 @@ struct source_file {
     const char *name;
     struct slice text;
     bool padded; // The text ends as base/scan.h asks, so it is read in place. Otherwise it is copied.
+    // If not NULL, is told of each stretch of a padded text that has been read. The bytes must stay readable, but are
+    // seldom needed again, so the pages of a mapped file can be dropped.
+    void (*passed)(const void *context, struct slice bytes);
+    const void *passed_context;
 };
 
 struct include_reader {
@@ -50,6 +54,11 @@ struct assemble_limits {
     uint64_t alignment;
     uint64_t errors;
 };
+
+extern const struct assemble_limits default_assemble_limits;
+
+// The most that `expression_depth` can be raised to. Each level takes a few hundred bytes of stack.
+enum { DEEPEST_EXPRESSION = 5000 };
 
 // Zero-initialise, then set what is needed.
 struct assemble_options {

@@ -3,15 +3,85 @@
 #define WAVESMITH_ASM_ASSEMBLER_H
 
 #include "asm/assemble.h"
+#include "asm/evaluate.h"
+#include "asm/fixup.h"
+#include "asm/fragment.h"
+#include "asm/source_stack.h"
+#include "syntax/parse.h"
+
+enum register_file { REGISTER_FILE_SGPR, REGISTER_FILE_VGPR, REGISTER_FILE_AGPR, REGISTER_FILE_COUNT };
+
+struct conditional {
+    struct location location;
+    bool taken; // One of its branches has been chosen.
+    bool in_else;
+};
+
+// A stretch of macro_state.argument_text.
+struct argument {
+    size_t start, size;
+};
+
+struct macro_state {
+    uint64_t calls;                    // What \@ gives.
+    uint64_t name_sizes[32];           // For each first letter, a bit for the size of each macro's name.
+    struct buffer argument_text;       // The arguments of the call that is being read ...
+    VECTOR(struct argument) arguments; // ... and where each lies in that text.
+    bool alternate;                    // After .altmacro.
+    bool disabled;                     // After .macros_off.
+};
+
+// An instruction that the listener will be told of.
+struct heard_instruction {
+    struct instruction instruction;
+    struct position position;
+    struct location location;
+};
+
+struct late_call {
+    void (*run)(struct assembler *as, void *context);
+    void *context;
+};
 
 struct assembler {
     const char *cursor;
     const char *statement; // Where the current statement's first word starts.
     struct memory *memory;
     const struct assemble_options *options;
-    struct buffer *listing;      // Or NULL.
-    struct object *object;       // Gets its sections and symbols after layout.
+    struct buffer *listing; // Or NULL.
+    struct object *object;  // Gets its sections and symbols after layout.
+    struct diagnostics *diagnostics;
+    struct assemble_limits limits; // With the defaults filled in.
+
+    struct source_stack sources;
+    struct name_map keywords;
+    struct macro_state macros;
+    VECTOR(struct conditional) conditionals;
+    struct symbol_table symbols;
+    struct evaluator evaluator;
+    struct section_table sections;
+    VECTOR(struct fixup) fixups;
+    VECTOR(struct late_call) late_calls;
+    VECTOR(struct heard_instruction) heard;
+
+    // The symbols that count registers, or NULL, and for each file a count that they are known to have reached.
+    struct asm_symbol *register_symbols[REGISTER_FILE_COUNT];
+    uint16_t register_counts[REGISTER_FILE_COUNT];
+    bool counts_each_kernel; // They are .kernel.*_count, not .amdgcn.next_free_*.
+
+    struct buffer strings[4]; // Take turns to hold the strings of a statement that had escapes.
+    size_t string_count;
+    struct buffer message;
+    size_t error_count;
+    size_t expression_depth;
+    uint64_t suggestion_work;
+    bool muted;              // The last warning was dropped, so its notes are too.
+    bool halted;             // Nothing more is read or reported.
+    bool plain_instructions; // Nothing but their bytes is wanted of instructions.
+
+    struct parse_host host;
     struct target target;        // Its processor is NULL until a target is known.
+    struct debug_state *debug;   // NULL until there is something to tell debuggers.
     struct amdgpu_state *amdgpu; // NULL until the AMDGPU directives make it.
 };
 
@@ -21,8 +91,37 @@ void asm_set_target(struct assembler *as, const struct target *target);
 // Reports that no target is known yet, if so, and then returns false.
 bool asm_require_target(struct assembler *as);
 
+// Starts the .kernel.*_count symbols again, as each .amdgpu_hsa_kernel does.
+void asm_start_kernel_counts(struct assembler *as);
+
 // Has run(as, context) called after layout, when every symbol has its value and asm_bytes_at() works.
 // With a listing there is no layout, and no call.
 void asm_after_layout(struct assembler *as, void (*run)(struct assembler *as, void *context), void *context);
+
+// Like asm_locate(), but the location holds only while its text is being read.
+static inline struct location asm_glance(const struct assembler *as, const char *where)
+{
+    return (struct location){where ? as->sources.top : NULL, where};
+}
+
+// Counts text that an expansion gives, or memory that it keeps, against the limit on expansion.
+static inline void asm_charge(struct assembler *as, uint64_t bytes)
+{
+    if (as->sources.top && as->sources.top->parent.source)
+        as->sources.work += bytes;
+}
+
+// "Did you mean" compares only so many names in one run, so that many errors in a large file stay quick.
+static inline bool asm_may_suggest(struct assembler *as, size_t names)
+{
+    enum { MOST_NAMES = 2000000 };
+    const bool may = as->suggestion_work < MOST_NAMES;
+    as->suggestion_work += names;
+    return may;
+}
+
+// Allocates and charges.
+#define ASM_NEW(as, type) (asm_charge((as), 2 * sizeof(type)), MEMORY_NEW((as)->memory, type))
+#define ASM_PUSH(as, vector) (asm_charge((as), 3 * sizeof *(vector).items), VECTOR_PUSH((as)->memory, vector))
 
 #endif

@@ -35,11 +35,14 @@ bool asm_expect_end(struct assembler *as);
 // Reports "expected WHAT", with what stands at the cursor instead, and returns false.
 bool asm_expected(struct assembler *as, const char *what);
 
-// identifier | string. `what` is as in "a symbol name". The name holds until the statement ends.
+// identifier | string. `what` is as in "a symbol name". The name holds until four more have been read.
 bool asm_read_name(struct assembler *as, const char *what, struct slice *out);
 
-// A string, with its escapes replaced. The text holds until the statement ends.
+// A string, with its escapes replaced. The text holds until four more have been read.
 bool asm_read_string(struct assembler *as, struct slice *out);
+
+// The byte that a backslash and this letter stand for, or -1.
+int simple_escape(char letter);
 
 // For a directive that reads further lines itself: drops what is left of this statement, and moves to the first token
 // of the next one that is not empty. False at the end of the text.

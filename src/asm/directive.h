@@ -15,6 +15,18 @@ struct directive {
 };
 
 extern const struct directive amdgpu_directives[];
+extern const struct directive conditional_directives[];
+extern const struct directive control_directives[];
+extern const struct directive data_directives[];
+extern const struct directive debug_frame_directives[];
+extern const struct directive debug_line_directives[];
+extern const struct directive macro_directives[];
+extern const struct directive padding_directives[];
+extern const struct directive section_directives[];
+extern const struct directive symbol_directives[];
+
+// Runs before the first statement.
+void amdgpu_start_of_source(struct assembler *as);
 
 // Runs after the last statement and before layout, so it may still emit.
 void amdgpu_end_of_source(struct assembler *as);

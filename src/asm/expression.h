@@ -40,6 +40,7 @@ enum specifier {
 struct expression {
     uint8_t kind;
     uint8_t code;   // The operator, function or specifier.
+    uint16_t depth; // Of the tree below.
     uint32_t count; // Of a function's arguments.
     union {
         int64_t number;
@@ -54,6 +55,27 @@ const struct expression *asm_read_expression(struct assembler *as);
 
 // An expression whose value is known at this line.
 bool asm_read_number(struct assembler *as, int64_t *out);
+
+// What a parser needs of an expression: either a number, for which nothing is allocated, or a tree.
+struct term {
+    int64_t number;
+    const struct expression *tree;
+};
+
+bool asm_read_term(struct assembler *as, struct term *out);
+
+// primary, which has no binary operator outside parentheses.
+bool asm_read_primary_term(struct assembler *as, struct term *out);
+
+// A new node with no folding, as the listing must show what was written. `right` is NULL for a unary operator.
+const struct expression *asm_operator_node(struct assembler *as, enum expression_operator code,
+                                           const struct expression *left, const struct expression *right);
+
+// Gives each symbol of the expression its place in the symbol table.
+void asm_use_expression(struct assembler *as, const struct expression *expression);
+
+// As in "rel32@lo".
+const char *specifier_name(enum specifier specifier);
 
 // The builders give a number if all their operands are numbers.
 const struct expression *asm_number(struct assembler *as, int64_t number);

@@ -8,6 +8,15 @@
 __attribute__((format(printf, 2, 3))) void asm_list(struct assembler *as, const char *format, ...);
 void asm_list_expression(struct assembler *as, const struct expression *expression);
 
+// The text of an expression, into any buffer.
+void append_expression(struct buffer *out, const struct expression *expression);
+
+// The name, a colon and the line end.
+void asm_list_label(struct assembler *as, const struct asm_symbol *symbol);
+
+// Fills the line with blanks up to the column of comments, and starts one.
+void asm_list_comment(struct assembler *as);
+
 // In quotes if it needs them.
 void asm_list_name(struct assembler *as, struct slice name);
 

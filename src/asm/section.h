@@ -20,7 +20,7 @@ struct position {
 // The section of that name, which is made with that SHT_* type and those SHF_* flags if there is none.
 struct asm_section *asm_section(struct assembler *as, struct slice name, uint32_t type, uint64_t flags);
 
-// Switches to the section, and back, without a trace in the listing.
+// Switches to the section (NULL stays in this one), and back, without a trace in the listing.
 void asm_push_section(struct assembler *as, struct asm_section *section);
 void asm_pop_section(struct assembler *as);
 

@@ -1,0 +1,253 @@
+// A comma ends an argument, and so does a blank that no operator stands beside; inside parentheses neither does.
+#include "asm/arguments.h"
+
+#include "asm/cursor.h"
+#include "asm/skip.h"
+#include "base/digits.h"
+
+enum { NAME_STEP = 16 };
+
+static void clear_arguments(struct assembler *as)
+{
+    as->macros.argument_text.size = 0;
+    as->macros.arguments.count = 0;
+}
+
+// expand_template() reads a little beyond an argument.
+static void pad_arguments(struct assembler *as)
+{
+    buffer_reserve(&as->macros.argument_text, SCAN_PADDING);
+}
+
+static bool is_operator(const char *p)
+{
+    switch (*p) {
+    case '+':
+    case '-':
+    case '~':
+    case '*':
+    case '=':
+    case '|':
+    case '^':
+    case '&':
+    case '!':
+    case '<':
+    case '>':
+        return true;
+    case '/':
+        return p[1] != '/';
+    case '.':
+        return !char_is(p[1], CHAR_NAME);
+    default:
+        return false;
+    }
+}
+
+// Copies a word, a string without its quotes, a character or one byte, and returns the place after it.
+static inline const char *copy_token(struct assembler *as, const char *p)
+{
+    struct buffer *text = &as->macros.argument_text;
+    const char *after = char_is(*p, CHAR_NAME) ? skip_name(p) : p + 1;
+    if (*p == '"' && (after = skip_string(p, as->sources.top->end))) {
+        buffer_append_slice(text, slice_between(p + 1, after - 1));
+        return after;
+    }
+    if (*p == '"' || *p == '\'')
+        after = skip_enclosed(p, as->sources.top->end);
+    const size_t size = (size_t)(after - p);
+    char *out = buffer_reserve(text, size + NAME_STEP);
+    memcpy(out, p, NAME_STEP);
+    if (size > NAME_STEP)
+        memcpy(out, p, size);
+    text->size += size;
+    return after;
+}
+
+// group = '(' (token | BLANK | group)* ')'
+static bool copy_group(struct assembler *as)
+{
+    const char *p = as->cursor;
+    size_t depth = 0;
+    do {
+        if (at_statement_end(p))
+            return asm_error(as, as->cursor, "this '(' in an argument is never closed");
+        depth += *p == '(';
+        depth -= *p == ')';
+        const char *after_comment = *p == '/' ? skip_blanks(p) : p;
+        p = after_comment > p ? after_comment : copy_token(as, p);
+    } while (depth);
+    as->cursor = p;
+    return true;
+}
+
+// argument = (token | group) (BLANK* OPERATOR BLANK* | token | group)*
+static bool copy_argument(struct assembler *as)
+{
+    for (const char *p = as->cursor;;) {
+        const char *next = as->cursor = skip_blanks(p);
+        if (*next == ',' || at_statement_end(next))
+            return true;
+        if (is_operator(next)) {
+            p = skip_blanks(copy_token(as, next));
+        } else if (next > p) {
+            return true;
+        } else if (*p != '(') {
+            p = copy_token(as, p);
+        } else if (copy_group(as)) {
+            p = as->cursor;
+        } else {
+            return false;
+        }
+    }
+}
+
+// The rest of the statement as it stands.
+static void copy_rest(struct assembler *as)
+{
+    const char *p = as->cursor;
+    while (!at_statement_end(p))
+        p = *p == '"' || *p == '\'' || *p == '/' ? skip_enclosed(p, as->sources.top->end) : p + 1;
+    buffer_append_slice(&as->macros.argument_text, slice_between(as->cursor, p));
+    as->cursor = p;
+}
+
+// bracketed = '<' ('!' BYTE | BYTE)* '>'. False if the '>' is missing, and then nothing is read.
+static bool copy_bracketed(struct assembler *as)
+{
+    struct buffer *text = &as->macros.argument_text;
+    const size_t before = text->size;
+    const char *p = as->cursor + 1;
+    for (; *p != '>'; p++) {
+        p += *p == '!';
+        if (!*p || *p == '\n' || *p == '\r') {
+            text->size = before;
+            return false;
+        }
+        buffer_append_char(text, *p);
+    }
+    as->cursor = p + 1;
+    return true;
+}
+
+// computed = '%' expression
+static bool copy_computed(struct assembler *as)
+{
+    int64_t number;
+    as->cursor++;
+    if (!asm_read_number(as, &number))
+        return false;
+    struct buffer *text = &as->macros.argument_text;
+    buffer_commit(text, put_signed(buffer_reserve(text, DIGITS_CAPACITY), number));
+    return true;
+}
+
+static bool read_argument(struct assembler *as, bool takes_rest, struct argument *out)
+{
+    const char first = *asm_peek(as);
+    bool is_read = true;
+    out->start = as->macros.argument_text.size;
+    if (as->macros.alternate && first == '%')
+        is_read = copy_computed(as);
+    else if (as->macros.alternate && first == '<' && copy_bracketed(as))
+        is_read = true;
+    else if (takes_rest)
+        copy_rest(as);
+    else
+        is_read = copy_argument(as);
+    out->size = as->macros.argument_text.size - out->start;
+    return is_read;
+}
+
+// Takes "name =" if it is there.
+static struct slice accept_argument_name(struct assembler *as)
+{
+    const char *start = asm_peek(as);
+    const char *end = char_is(*start, CHAR_NAME_START) ? skip_name(start) : start;
+    const char *next = skip_blanks(end);
+    if (end == start || next[0] != '=' || next[1] == '=')
+        return (struct slice){0};
+    as->cursor = next + 1;
+    return slice_between(start, end);
+}
+
+static bool fill_in_fallbacks(struct assembler *as, struct slice macro_name, const struct parameter_list *parameters)
+{
+    for (size_t i = 0; i < parameters->count; i++) {
+        const struct parameter *parameter = &parameters->items[i];
+        struct argument *argument = &as->macros.arguments.items[i];
+        if (argument->size)
+            continue;
+        if (parameter->is_required)
+            return asm_error(as, as->statement, "'%.*s' needs a value for its parameter '%.*s'", SLICE_ARGS(macro_name),
+                             SLICE_ARGS(parameter->name));
+        *argument = (struct argument){as->macros.argument_text.size, parameter->fallback.size};
+        buffer_append_slice(&as->macros.argument_text, parameter->fallback);
+    }
+    pad_arguments(as);
+    return true;
+}
+
+// arguments = ([NAME '='] argument [','])*
+bool read_call_arguments(struct assembler *as, struct slice macro_name, const struct parameter_list *parameters)
+{
+    clear_arguments(as);
+    for (size_t i = 0; i < parameters->count; i++)
+        *VECTOR_PUSH(as->memory, as->macros.arguments) = (struct argument){0};
+    bool has_named = false;
+    for (size_t position = 0; !asm_at_end(as); position++) {
+        const char *where = as->cursor;
+        const struct slice name = accept_argument_name(as);
+        if (position >= parameters->count)
+            return asm_error(
+                as, where,
+                "'%.*s' takes %zu argument%s, and this is one more; a blank ends an argument as a comma does",
+                SLICE_ARGS(macro_name), parameters->count, parameters->count == 1 ? "" : "s");
+        const struct parameter *parameter = name.size ? find_parameter(parameters, name) : &parameters->items[position];
+        if (!parameter)
+            return asm_error(as, where, "'%.*s' has no parameter '%.*s'", SLICE_ARGS(macro_name), SLICE_ARGS(name));
+        if (has_named && !name.size)
+            return asm_error(as, where, "an argument without a name cannot follow one with a name");
+        has_named |= name.size != 0;
+        struct argument argument;
+        if (!read_argument(as, parameters->items[position].takes_rest, &argument))
+            return false;
+        if (argument.size)
+            as->macros.arguments.items[parameter - parameters->items] = argument;
+        asm_accept(as, ',');
+    }
+    return fill_in_fallbacks(as, macro_name, parameters);
+}
+
+bool read_argument_list(struct assembler *as)
+{
+    clear_arguments(as);
+    size_t count = 0; // Empty arguments at the end do not count.
+    while (!asm_at_end(as)) {
+        const bool is_quoted = *as->cursor == '"';
+        struct argument argument;
+        if (!read_argument(as, false, &argument))
+            return false;
+        *VECTOR_PUSH(as->memory, as->macros.arguments) = argument;
+        count = argument.size || is_quoted ? as->macros.arguments.count : count;
+        asm_accept(as, ',');
+    }
+    as->macros.arguments.count = count;
+    pad_arguments(as);
+    return true;
+}
+
+bool read_lone_argument(struct assembler *as, struct slice *out)
+{
+    clear_arguments(as);
+    asm_peek(as);
+    const bool is_read = copy_argument(as);
+    *out = buffer_slice(&as->macros.argument_text);
+    return is_read;
+}
+
+void split_into_arguments(struct assembler *as)
+{
+    for (size_t i = 0; i < as->macros.argument_text.size; i++)
+        *VECTOR_PUSH(as->memory, as->macros.arguments) = (struct argument){i, 1};
+    pad_arguments(as);
+}

@@ -1,0 +1,18 @@
+// Bytes that do not belong in source: other encodings, binary files, and characters pasted from documents.
+#ifndef WAVESMITH_ASM_CHARACTERS_H
+#define WAVESMITH_ASM_CHARACTERS_H
+
+#include "base/slice.h"
+
+// What is wrong with the file, as in "is UTF-16 ...", or NULL. Only its start is looked at.
+const char *why_not_source(struct slice text);
+
+// Of a UTF-8 mark at the start, or 0.
+size_t byte_order_mark_size(struct slice text);
+
+enum { CHARACTER_DESCRIPTION_CAPACITY = 120 };
+
+// `p` is at a byte that may stand only in a string or a comment. Says what it is and what to write instead.
+const char *describe_stray_character(const char *p, char out[CHARACTER_DESCRIPTION_CAPACITY]);
+
+#endif

@@ -1,0 +1,151 @@
+#include "asm/instruction.h"
+
+#include "asm/debug_lines.h"
+#include "asm/encoding_comment.h"
+#include "asm/keyword.h"
+#include "asm/predefined.h"
+
+enum { BRANCH_FIELD_SIZE = 2 };
+
+static bool read_operand(void *context, const char **cursor, enum expression_extent extent,
+                         struct expression_value *out)
+{
+    struct assembler *as = context;
+    struct term term;
+    as->cursor = *cursor;
+    if (!(extent == EXPRESSION_WHOLE ? asm_read_term(as, &term) : asm_read_primary_term(as, &term)))
+        return false;
+    *cursor = as->cursor;
+    *out = (struct expression_value){term.number, term.tree};
+    return true;
+}
+
+static void report(void *context, enum severity severity, const char *name, const char *where, const char *message)
+{
+    struct assembler *as = context;
+    if (severity == SEVERITY_ERROR)
+        asm_error(as, where, "%s", message);
+    else if (severity == SEVERITY_WARNING)
+        asm_warning(as, name, where, "%s", message);
+    else
+        asm_note_at(as, asm_glance(as, where), "%s", message);
+    if (severity != SEVERITY_ERROR || where != as->statement || !as->macros.calls)
+        return;
+    const struct slice meant = suggest_keyword(as, scan_name(where));
+    if (meant.size)
+        asm_note_at(as, asm_glance(as, where), "there is a macro named '%.*s'", SLICE_ARGS(meant));
+}
+
+void set_up_instruction_host(struct assembler *as)
+{
+    const struct assemble_options *options = as->options;
+    as->host = (struct parse_host){.context = as,
+                                   .expression = read_operand,
+                                   .report = report,
+                                   .allow_truncation = options->allow_truncation,
+                                   .any_16bit_syntax = options->any_16bit_syntax};
+    as->plain_instructions = !as->listing && !options->listener.hear && !options->debug_lines;
+}
+
+static struct pending_field pending_field_of(const struct parsed_instruction *parsed)
+{
+    const struct instruction *instruction = &parsed->instruction;
+    if (parsed->fixup == INSTRUCTION_FIXUP_BRANCH)
+        return (struct pending_field){.kind = "fixup_si_sopp_br", .size = BRANCH_FIELD_SIZE};
+    const bool is_wide = instruction->literal_size == sizeof(uint64_t);
+    const char *kind = literal_is_relative(parsed->deferred) ? (is_wide ? "FK_PCRel_8" : "FK_PCRel_4")
+                                                             : (is_wide ? "FK_Data_8" : "FK_Data_4");
+    return (struct pending_field){.kind = kind,
+                                  .offset = (unsigned)(instruction->size - instruction->literal_size),
+                                  .size = instruction->literal_size};
+}
+
+static void list_instruction(struct assembler *as, const struct parsed_instruction *parsed)
+{
+    struct pending_field pending = {0};
+    if (parsed->fixup) {
+        pending = pending_field_of(parsed);
+        as->message.size = 0;
+        append_expression(&as->message, parsed->deferred);
+        pending.expression = buffer_slice(&as->message);
+    }
+    append_instruction_line(as->listing, &as->target, &parsed->instruction, pending, as->options->show_encoding);
+}
+
+static void tell_observers(struct assembler *as, const struct parsed_instruction *parsed)
+{
+    if (as->debug || as->options->debug_lines)
+        debug_note_instruction(as);
+    if (as->listing)
+        list_instruction(as, parsed);
+    if (as->options->listener.hear)
+        *ASM_PUSH(as, as->heard) =
+            (struct heard_instruction){parsed->instruction, asm_here(as), asm_locate(as, as->statement)};
+}
+
+// `start` is the position of the instruction, which has been emitted.
+static void defer_field(struct assembler *as, const struct parsed_instruction *parsed, struct position start)
+{
+    const struct pending_field field = pending_field_of(parsed);
+    const bool is_branch = parsed->fixup == INSTRUCTION_FIXUP_BRANCH;
+    start.offset += field.offset;
+    add_fixup(as, is_branch ? FIXUP_BRANCH : FIXUP_LITERAL, start, field.size, parsed->deferred, parsed->fixup_where);
+    if (is_branch && target_has(&as->target, FEATURE_BRANCH_OFFSET_3F_BUG))
+        emit_gap(as, &(struct gap){.kind = GAP_AFTER_BRANCH,
+                                   .pattern = {.size = 1, .is_code = true},
+                                   .value = parsed->deferred,
+                                   .location.where = parsed->fixup_where});
+}
+
+// The first instruction of a section, and any that may pass the limit on size.
+static bool admit_instruction(struct assembler *as, struct asm_section *section)
+{
+    if (section->type == SHT_NOBITS)
+        return asm_error(as, as->statement, "'%.*s' is a @nobits section, which cannot hold instructions",
+                         SLICE_ARGS(section->key.name));
+    section->has_instructions = true;
+    return claim_section_bytes(as, 0, asm_glance(as, as->statement));
+}
+
+bool assemble_instruction(struct assembler *as)
+{
+    if (!as->target.processor)
+        return asm_require_target(as);
+    const char *cursor = as->statement;
+    struct parsed_instruction parsed;
+    const bool is_parsed = parse_instruction(&as->target, &as->host, &cursor, &parsed);
+    as->cursor = cursor;
+    if (!is_parsed)
+        return false;
+    struct subsection *output = as->sections.current;
+    const size_t size = parsed.instruction.size;
+    as->sections.total_size += size;
+    if ((!output->section->has_instructions || as->sections.total_size > as->limits.section_size) &&
+        !admit_instruction(as, output->section))
+        return false;
+    if (!as->plain_instructions)
+        tell_observers(as, &parsed);
+    const struct position start = {output->last, output->bytes.size};
+    memcpy(buffer_reserve(&output->bytes, INSTRUCTION_MAX_SIZE), parsed.instruction.words, INSTRUCTION_MAX_SIZE);
+    output->bytes.size += size;
+    if (parsed.fixup)
+        defer_field(as, &parsed, start);
+    const uint16_t *counts = as->register_counts;
+    if (parsed.sgpr_end > counts[REGISTER_FILE_SGPR] || parsed.vgpr_end > counts[REGISTER_FILE_VGPR] ||
+        parsed.agpr_end > counts[REGISTER_FILE_AGPR])
+        return count_registers(as, &parsed);
+    return true;
+}
+
+void tell_listener(struct assembler *as)
+{
+    const struct instruction_listener *listener = &as->options->listener;
+    for (size_t i = 0; i < as->heard.count; i++) {
+        const struct heard_instruction *heard = &as->heard.items[i];
+        listener->hear(listener->context,
+                       &(struct placed_instruction){.instruction = &heard->instruction,
+                                                    .section = position_section(heard->position)->exported->ordinal,
+                                                    .offset = position_offset(heard->position),
+                                                    .location = heard->location});
+    }
+}

@@ -1,0 +1,59 @@
+#include "asm/keyword.h"
+
+#include "base/suggest.h"
+
+#include <strings.h>
+
+static const struct directive *const tables[] = {
+    symbol_directives,  data_directives,    conditional_directives, macro_directives,
+    section_directives, padding_directives, control_directives,     amdgpu_directives,
+};
+
+static const struct directive *find_directive(struct slice name)
+{
+    if (name.size < 2 || name.data[0] != '.')
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const struct directive *row = tables[i]; row->name; row++)
+            if ((row->name[1] | 0x20) == (name.data[1] | 0x20) && strncasecmp(row->name, name.data, name.size) == 0 &&
+                !row->name[name.size])
+                return row;
+    return NULL;
+}
+
+static struct keyword *insert(struct assembler *as, struct slice name, const struct directive *directive)
+{
+    struct keyword *keyword = ASM_NEW(as, struct keyword);
+    keyword->directive = directive;
+    asm_charge(as, 4 * sizeof(struct name_entry) + name.size);
+    name.data = slice_copy(as->memory, name);
+    return *name_map_slot(as->memory, &as->keywords, name) = keyword;
+}
+
+struct keyword *find_new_keyword(struct assembler *as, struct slice name)
+{
+    const struct directive *directive = find_directive(name);
+    return directive ? insert(as, name, directive) : NULL;
+}
+
+struct keyword *add_keyword(struct assembler *as, struct slice name)
+{
+    struct keyword *keyword = name_map_get(&as->keywords, name);
+    return keyword ? keyword : insert(as, name, find_directive(name));
+}
+
+struct slice suggest_keyword(struct assembler *as, struct slice name)
+{
+    struct suggestion suggestion = {.typed = name};
+    if (!asm_may_suggest(as, as->keywords.capacity))
+        return suggestion.best;
+    for (size_t i = 0; i < as->keywords.capacity; i++) {
+        const struct name_entry *entry = &as->keywords.entries[i];
+        if (entry->value && ((const struct keyword *)entry->value)->macro)
+            suggestion_offer(&suggestion, (struct slice){entry->name, entry->size});
+    }
+    for (size_t i = 0; i < COUNT_OF(tables) && name.data[0] == '.'; i++)
+        for (const struct directive *row = tables[i]; row->name; row++)
+            suggestion_offer(&suggestion, slice_of(row->name));
+    return suggestion.best;
+}

@@ -1,0 +1,89 @@
+// Passing over text without parsing it: names, comments, strings and whole statements, 16 bytes at a time.
+// `end` is the end of the source, which tells its NUL from one in a comment.
+#ifndef WAVESMITH_ASM_SKIP_H
+#define WAVESMITH_ASM_SKIP_H
+
+#include "base/bytes.h"
+#include "base/scan.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+// The compiler maps these to SSE2 or NEON. A comparison gives -1 in each byte where it holds.
+typedef signed char bytes16 __attribute__((vector_size(16)));
+typedef unsigned char unsigned_bytes16 __attribute__((vector_size(16)));
+
+static inline unsigned_bytes16 load_bytes16(const char *p)
+{
+    unsigned_bytes16 bytes;
+    memcpy(&bytes, p, sizeof bytes);
+    return bytes;
+}
+
+// The index of the first byte that is set, or 16.
+static inline unsigned first_match_portable(bytes16 matches)
+{
+    uint64_t halves[2];
+    memcpy(halves, &matches, sizeof halves);
+    if (halves[0])
+        return (unsigned)__builtin_ctzll(halves[0]) / 8;
+    return halves[1] ? 8 + (unsigned)__builtin_ctzll(halves[1]) / 8 : 16;
+}
+
+static inline unsigned first_match(bytes16 matches)
+{
+#ifdef __SSE2__
+    return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)matches) | 1U << 16);
+#else
+    return first_match_portable(matches);
+#endif
+}
+
+// The first byte at or after `p` that is not CHAR_NAME.
+static inline const char *skip_name(const char *p)
+{
+    for (;; p += 16) {
+        const unsigned_bytes16 c = load_bytes16(p);
+        const bytes16 letter = (unsigned_bytes16)((c | 0x20) - 'a') < 26;
+        const bytes16 digit = (unsigned_bytes16)(c - '0') < 10;
+        const unsigned size = first_match(~(letter | digit | (c == '_') | (c == '.') | (c == '$') | (c == '?')));
+        if (size < 16)
+            return p + size;
+    }
+}
+
+// The start of the next line.
+static inline const char *skip_line(const char *p, const char *end)
+{
+    for (;;) {
+        const unsigned_bytes16 c = load_bytes16(p);
+        const unsigned size = first_match((c == '\n') | (c == '\r') | (c == 0));
+        p += size;
+        if (size == 16)
+            continue;
+        if (*p)
+            return p + 1 + (p[0] == '\r' && p[1] == '\n');
+        if (p >= end)
+            return end;
+        p++;
+    }
+}
+
+// `p` is at a double quote. The place after the closing one, or NULL if there is none.
+const char *skip_string(const char *p, const char *end);
+
+// `p` is at a quote or a slash. Skips the string, character or block comment that starts there, or else one byte.
+const char *skip_enclosed(const char *p, const char *end);
+
+// The start of the next statement.
+const char *skip_statement(const char *p, const char *end);
+
+// Finds the next statement from `p` on whose first word starts with a dot. Returns that word, or an empty slice at the
+// end of the source; *start is where its line starts.
+struct slice find_dotted_statement(const char *p, const char *end, const char **start);
+
+// The first byte of the statement at `p` that only strings and comments may hold, or NULL.
+const char *find_stray_character(const char *p, const char *end);
+
+#endif
