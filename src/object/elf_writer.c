@@ -38,6 +38,7 @@ struct writer {
 
 static void use_name(struct writer *writer, struct slice name, uint32_t *offset)
 {
+    *offset = 0;
     if (name.size)
         *VECTOR_PUSH(writer->memory, writer->names) = (struct name_use){name, offset};
 }
@@ -240,7 +241,7 @@ static void write_strings(struct writer *writer)
 {
     qsort(writer->names.items, writer->names.count, sizeof *writer->names.items, compare_endings);
     struct buffer table = {.memory = writer->memory};
-    struct slice last = {0};
+    struct slice last = SLICE("");
     for (size_t i = 0; i < writer->names.count; i++) {
         const struct slice name = writer->names.items[i].name;
         if (name.size > last.size || memcmp(last.data + last.size - name.size, name.data, name.size) != 0) {

@@ -2,6 +2,7 @@
 
 #include "base/scan.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -75,7 +76,7 @@ static int compare_keys(const struct metadata *a, const struct metadata *b)
 {
     if (a->kind != b->kind)
         return COMPARE(a->kind, b->kind);
-    if (a->kind == METADATA_FLOAT && a->real == a->real && b->real == b->real)
+    if (a->kind == METADATA_FLOAT && !isunordered(a->real, b->real))
         return COMPARE(a->real, b->real);
     if (a->kind != METADATA_STRING)
         return COMPARE(a->number, b->number);

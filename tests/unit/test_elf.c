@@ -72,13 +72,22 @@ static bool read_file(struct memory *memory, struct slice bytes, struct diagnost
     return elf_open(&elf, memory, diagnostics, "k.o", bytes) && object_read(&elf, out);
 }
 
+static struct object read_sound_file(struct memory *memory, struct slice bytes)
+{
+    struct diagnostics diagnostics = {0};
+    struct elf_file elf;
+    struct object object;
+    assert_true(elf_open(&elf, memory, &diagnostics, "k.o", bytes));
+    assert_true(object_read(&elf, &object));
+    return object;
+}
+
 static void an_object_comes_back_with_either_kind_of_addend(struct memory *memory)
 {
     for (enum os_abi os_abi = OS_ABI_HSA; os_abi <= OS_ABI_PAL; os_abi++) {
         const struct object written = sample(memory, os_abi);
         const struct slice file = file_of(memory, &written);
-        struct object read;
-        assert_true(read_file(memory, file, &(struct diagnostics){0}, &read));
+        const struct object read = read_sound_file(memory, file);
         assert_int_equal(read.sections.items[0]->relocations.items[0].addend, -4);
         assert_true(slice_is(read.sections.items[0]->group->name, "f"));
         assert_true(slice_equal(file_of(memory, &read), file));
@@ -92,8 +101,7 @@ static void more_sections_than_the_header_can_count(struct memory *memory)
     while (written.sections.count < 70000)
         last = add_section(&written, ".text.many", SHF_EXECINSTR, SLICE("code"));
     add_label(&written, "last", last)->binding = STB_GLOBAL;
-    struct object read;
-    assert_true(read_file(memory, file_of(memory, &written), &(struct diagnostics){0}, &read));
+    const struct object read = read_sound_file(memory, file_of(memory, &written));
     assert_int_equal(read.sections.count, 70000);
     assert_int_equal(read.symbols.items[2]->section->ordinal, 69999);
 }
