@@ -154,7 +154,7 @@ static enum exit_status run(const struct invocation *invocation)
         is_done = (object = assemble(invocation->memory, &file, &request.assembly, invocation->diagnostics)) != NULL;
     }
 
-    reporter_flush(reporter_of(invocation->diagnostics));
+    reporter_flush(invocation->diagnostics->context);
     if (printed.size)
         write_output("-", buffer_slice(&printed), invocation->diagnostics);
     // As in LLVM, standard output gets the lines that were good. A file is left as it was.
