@@ -102,8 +102,10 @@ static void export_symbol(struct assembler *as, struct asm_symbol *symbol)
     entry.undeclared = entry.place == SYMBOL_UNDEFINED && !symbol->declared && !symbol->signature;
     if (entry.type == STT_SECTION)
         entry.name = (struct slice){0};
-    if (entry.undeclared)
+    if (entry.undeclared) {
         warn_of_mistyped_register(as, symbol);
+        entry.suggestion = asm_suggest_symbol(as, symbol->name);
+    }
     const struct asm_symbol *sized = size_giver(symbol, base);
     int64_t size = 0;
     if (sized->size)

@@ -1,14 +1,12 @@
 // Relocations: which the linker resolves, which it leaves to the loader, and which nobody can resolve.
 #include "link/state.h"
 
-#include "base/scan.h"
 #include "base/suggest.h"
 #include "object/relocation.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-enum { GOT_ENTRY_SIZE = 8, LONGEST_REGISTER = 16 };
+enum { GOT_ENTRY_SIZE = 8 };
 
 // One relocation, and where it is.
 struct site {
@@ -59,33 +57,18 @@ static void advise(const struct site *site, const char *advice)
     link_report(site->linker, SEVERITY_NOTE, site->input, NULL, "%s", advice);
 }
 
-// A mistyped register is read as a symbol, so registers are offered too.
+// The assembler has looked among its own symbols and the registers; the other inputs are new to it.
 static const char *suggest_symbol(const struct site *site)
 {
-    static const char files[][5] = {"v", "s", "a", "ttmp"};
-    static const char specials[][8] = {"vcc", "vcc_lo", "vcc_hi", "exec", "exec_lo", "exec_hi", "m0", "scc", "null"};
     struct suggestion suggestion = {.typed = site->symbol->chosen->name};
-    const char *const end = suggestion.typed.data + suggestion.typed.size;
-    const char *digits = end;
-    while (digits > suggestion.typed.data && end - digits < 4 && char_is(digits[-1], CHAR_DIGIT))
-        digits--;
-    for (size_t i = 0; i < site->input->object->symbols.count; i++)
-        if (site->input->symbols[i]->defined)
-            suggestion_offer(&suggestion, site->input->symbols[i]->chosen->name);
     for (size_t i = 0; i < site->linker->globals.count; i++)
         if (site->linker->globals.items[i]->defined)
             suggestion_offer(&suggestion, site->linker->globals.items[i]->chosen->name);
-    char registers[COUNT_OF(files)][LONGEST_REGISTER];
-    const bool in_code = site->chunk->source->flags & SHF_EXECINSTR;
-    for (size_t i = 0; in_code && digits < end && i < COUNT_OF(files); i++) {
-        (void)snprintf(registers[i], sizeof *registers, "%.4s%.*s", files[i], (int)(end - digits), digits);
-        suggestion_offer(&suggestion, slice_of(registers[i]));
-    }
-    for (size_t i = 0; in_code && i < COUNT_OF(specials); i++)
-        suggestion_offer(&suggestion, slice_of(specials[i]));
+    const struct slice meant =
+        site->symbol->chosen->suggestion.size ? site->symbol->chosen->suggestion : suggestion.best;
     struct buffer text = {.memory = site->linker->memory};
-    if (suggestion.best.size)
-        buffer_printf(&text, "; did you mean '%.*s'?", SLICE_ARGS(suggestion.best));
+    if (meant.size)
+        buffer_printf(&text, "; did you mean '%.*s'?", SLICE_ARGS(meant));
     return buffer_text(&text);
 }
 

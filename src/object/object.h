@@ -49,7 +49,8 @@ enum symbol_place {
 };
 
 struct object_symbol {
-    struct slice name; // Empty for STT_SECTION.
+    struct slice name;       // Empty for STT_SECTION.
+    struct slice suggestion; // What an undeclared name probably means, such as a register; may be empty.
     struct object_section *section;
     uint64_t value, size;
     const void *where;  // Its definition or else its first use, for object.locate; or NULL.

@@ -1,0 +1,94 @@
+// `wavesmith as`: sources and objects to a code object.
+#include "jobs.h"
+#include "products.h"
+#include "target_options.h"
+
+#include <errno.h>
+
+enum { MCPU = PRODUCT_OPTION_COUNT, MATTR, RAW, OUTPUT_DIRECTORY, ALLOW_UNDEFINED, BUILD_ID, JOBS };
+
+static const struct option options[] = {
+    PRODUCT_OPTIONS,
+    [MCPU] = MCPU_OPTION,
+    [MATTR] = MATTR_OPTION,
+    [RAW] = {"--raw", NULL, "Write the bare bytes of the code", OPTION_PLAIN},
+    [OUTPUT_DIRECTORY] = {"--output-dir", "DIRECTORY", "Give each input an output of its own, in DIRECTORY",
+                          OPTION_PLAIN},
+    [ALLOW_UNDEFINED] = {"--allow-undefined", NULL, "Leave undefined symbols to the loader, declared or not",
+                         OPTION_PLAIN},
+    [BUILD_ID] = {"--build-id", "KIND", "Add a build id: fast, md5, sha1, tree, uuid, none or 0xBYTES",
+                  OPTION_OPTIONAL_VALUE},
+    [JOBS] = JOBS_OPTION,
+};
+
+static bool read_options(const struct invocation *invocation, struct production *production)
+{
+    const struct arguments *arguments = invocation->arguments;
+    struct build_options *build = &production->build;
+    build->assemble.named_warnings = true;
+    build->assemble.any_16bit_syntax = true;
+    if (!read_product_options(invocation, true, production) ||
+        !target_from_options(invocation, MCPU, MATTR, &production->target) ||
+        !thread_count_from_option(invocation, JOBS, &production->threads))
+        return false;
+    build->assemble.target = production->target.processor ? &production->target : NULL;
+    build->assemble.attributes = slice_of(joined_attributes(invocation, MATTR));
+    build->link.undefined = option_given(arguments, ALLOW_UNDEFINED) ? UNDEFINED_ALWAYS : UNDEFINED_IF_DECLARED;
+    if (option_given(arguments, RAW) + option_given(arguments, PRODUCT_RELOCATABLE) +
+            option_given(arguments, BUILD_ID) >
+        1)
+        return REFUSE_USAGE(invocation, "-c, --raw and --build-id each exclude the other two");
+    if (option_given(arguments, RAW))
+        build->kind = OUTPUT_RAW;
+    return !option_given(arguments, BUILD_ID) ||
+           read_build_id(invocation, option_value(arguments, BUILD_ID), &build->link);
+}
+
+static bool plan_products(const struct invocation *invocation, struct production *production)
+{
+    static const char suffixes[][7] = {
+        [OUTPUT_LOADABLE] = ".hsaco", [OUTPUT_RELOCATABLE] = ".o", [OUTPUT_RAW] = ".bin"};
+    const struct arguments *arguments = invocation->arguments;
+    const char *output = option_value(arguments, PRODUCT_OUTPUT);
+    const char *directory = option_value(arguments, OUTPUT_DIRECTORY);
+    const bool is_separate = directory || production->build.kind == OUTPUT_RELOCATABLE;
+    if (output && (directory || (is_separate && arguments->operands.count > 1)))
+        return REFUSE_USAGE(invocation, "-o names one file, but %s gives each input an output of its own",
+                            directory ? "--output-dir" : "-c");
+    if (output) {
+        plan_one_product(invocation, output, production);
+        return true;
+    }
+    if (!is_separate && arguments->operands.count > 1)
+        return REFUSE_USAGE(invocation,
+                            "give -o FILE to link the inputs, or --output-dir DIRECTORY to keep them apart");
+    for (size_t i = 0; i < arguments->operands.count; i++)
+        if (strcmp(arguments->operands.items[i], "-") == 0)
+            return REFUSE_USAGE(invocation, "standard input has no name for the output to take: give -o FILE");
+    return plan_separate_products(invocation, directory ? directory : "", suffixes[production->build.kind], production);
+}
+
+static enum exit_status run(const struct invocation *invocation)
+{
+    struct production production = {0};
+    if (!read_options(invocation, &production) || !plan_products(invocation, &production))
+        return EXIT_BAD_USAGE;
+    const char *directory = option_value(invocation->arguments, OUTPUT_DIRECTORY);
+    if (directory && mkdir(directory, 0777) != 0 && errno != EEXIST)
+        diagnostics_report(invocation->diagnostics, SEVERITY_ERROR, directory, "cannot make the directory: %s",
+                           strerror(errno));
+    else
+        make_products(invocation, &production);
+    return EXIT_DONE;
+}
+
+const struct command as_command = {
+    .name = "as",
+    .summary = "Assemble and link sources and objects into a loadable code object",
+    .operands = "FILE...",
+    .description =
+        "A FILE is a source, a relocatable object, or - for standard input. Without -o, the output takes the\n"
+        "input's name, with .hsaco, .o or .bin. -mcpu may be left out if the source has .amdgcn_target.\n",
+    .options = OPTION_TABLE(options),
+    .run = run,
+};

@@ -1,0 +1,69 @@
+// What `as` and `cc` share: from input files to an output file and its list of dependencies.
+#ifndef WAVESMITH_CLI_PRODUCTS_H
+#define WAVESMITH_CLI_PRODUCTS_H
+
+#include "asm/build.h"
+#include "source_options.h"
+
+// Both commands' tables start with PRODUCT_OPTIONS, and their own enums go on from PRODUCT_OPTION_COUNT.
+enum product_option {
+    PRODUCT_OUTPUT = SOURCE_OPTION_COUNT,
+    PRODUCT_RELOCATABLE,
+    PRODUCT_TRIPLE,
+    PRODUCT_VERSION,
+    PRODUCT_DEPENDENCIES,
+    PRODUCT_DEPENDENCY_FILE,
+    PRODUCT_DEPENDENCY_TARGET,
+    PRODUCT_OPTION_COUNT
+};
+
+// clang-format off
+#define PRODUCT_OPTIONS                                                                                                \
+    SOURCE_OPTIONS,                                                                                                    \
+    {"-o --output", "FILE", "Write to FILE", OPTION_JOINED},                                                           \
+    {"-c", NULL, "Write a relocatable object for each source, and do not link", OPTION_PLAIN},                         \
+    {"--target --triple", "TRIPLE", "amdgcn-amd-amdhsa (the default), amdgcn--amdpal or amdgcn--mesa3d", OPTION_PLAIN},\
+    {"-mcode-object-version", "N", "The code object version, unless the source names one (default: 6)", OPTION_PLAIN}, \
+    {"-MD -MMD", NULL, "Write the files that the output depends on beside it, as a make rule", OPTION_PLAIN},          \
+    {"-MF", "FILE", "Write that rule to FILE", OPTION_JOINED},                                                         \
+    {"-MT -MQ", "NAME", "Name NAME as the rule's target", OPTION_JOINED}
+// clang-format on
+
+struct product {
+    const char *const *inputs;
+    size_t input_count;
+    const char *output;
+};
+
+// Zero-initialise to start.
+struct production {
+    struct build_options build;
+    struct target target; // What build.assemble.target points to, if anything.
+    VECTOR(struct product) products;
+    unsigned threads;
+};
+
+// Reports the error and gives false.
+#define REFUSE_USAGE(invocation, ...) (USAGE_ERROR(invocation, __VA_ARGS__) == EXIT_DONE)
+
+// Each function that returns false has reported a bad value.
+
+// Reads PRODUCT_OPTIONS, but for the output's name. Linking alone needs no triple, so it may be left unread.
+bool read_product_options(const struct invocation *invocation, bool reads_triple, struct production *production);
+
+// `kind` is what follows --build-id=, and may be empty.
+bool read_build_id(const struct invocation *invocation, const char *kind, struct link_options *options);
+
+// Plans one output of all the operands.
+void plan_one_product(const struct invocation *invocation, const char *output, struct production *production);
+
+// Plans an output for each operand, in `directory`, named after it with `suffix` in place of its own.
+bool plan_separate_products(const struct invocation *invocation, const char *directory, const char *suffix,
+                            struct production *production);
+
+// A product that fails leaves its old output alone, and does not stop the others.
+void make_products(const struct invocation *invocation, const struct production *production);
+
+bool write_image(const char *path, const struct image *image, struct diagnostics *diagnostics);
+
+#endif
