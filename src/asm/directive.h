@@ -15,6 +15,7 @@ struct directive {
 };
 
 extern const struct directive amdgpu_directives[];
+extern const struct directive wavesmith_directives[];
 extern const struct directive conditional_directives[];
 extern const struct directive control_directives[];
 extern const struct directive data_directives[];

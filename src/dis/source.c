@@ -127,6 +127,9 @@ static void prepare(struct source *source, const struct job *job)
     source->padding = compiler_padding_table;
     while (!target_meets(&source->code.target, source->padding->when))
         source->padding++;
+    for (size_t i = CODE_PADDING_ROWS; i-- > 0;)
+        if (target_meets(&source->code.target, code_padding_table[i].when))
+            source->nop = code_padding_table[i].word;
     source->made_by_descriptor = MEMORY_ARRAY(job->memory, uint8_t, source->code.object.symbols.count);
     prepare_sections(source);
     order_sections(source);

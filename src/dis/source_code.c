@@ -162,7 +162,7 @@ static void write_instructions(struct code_writer *code, uint64_t at, uint64_t e
 {
     struct writer *writer = &code->writer;
     const char *const bytes = writer->section->data;
-    const uint32_t nop = writer->source->padding->nop;
+    const uint32_t nop = writer->source->nop;
     const bool aligns_loops = writer->source->sections[writer->section->ordinal].loops;
     while (at < end && !writer->job->out->failed) {
         if (aligns_loops && at != code->function->start &&

@@ -20,7 +20,7 @@ static uint64_t start_of_padding(const struct source *source, const struct funct
 {
     uint64_t at = function->limit;
     const uint32_t word = at - function->start >= 4 ? load32(function->section->data + at - 4) : 1;
-    if (word == source->padding->nop || word == source->padding->end_word || word == 0)
+    if (word == source->nop || word == source->padding->end_word || word == 0)
         while (at - function->start >= 4 && load32(function->section->data + at - 4) == word)
             at -= 4;
     return at;
@@ -48,7 +48,7 @@ struct gap gap_after(const struct source *source, const struct function *functio
 {
     const struct object_section *section = function->section;
     const struct compiler_padding_row *padding = source->padding;
-    struct gap gap = {.start = function->end, .fill = padding->nop};
+    struct gap gap = {.start = function->end, .fill = source->nop};
     if (function->is_data || !source->elf)
         gap.start = function->limit;
     else if (function->end == function->limit && !(function->symbol && function->symbol->size))
@@ -64,7 +64,7 @@ struct gap gap_after(const struct source *source, const struct function *functio
     const uint32_t fill = function->limit - rest >= 4 ? load32(section->data + rest) : gap.fill;
     gap.is_padding = function->limit - rest < UINT64_C(1) << gap.alignment &&
                      is_filled(section, rest, function->limit, fill) &&
-                     (fill == padding->nop || fill == padding->end_word || fill == 0);
+                     (fill == source->nop || fill == padding->end_word || fill == 0);
     gap.fill = gap.is_padding ? fill : gap.fill;
     return gap;
 }
@@ -78,7 +78,7 @@ void write_code_end(struct buffer *out, const struct source *source)
 
 void write_alignment(struct buffer *out, const struct source *source, struct gap gap)
 {
-    if (gap.alignment && gap.fill == source->padding->nop)
+    if (gap.alignment && gap.fill == source->nop)
         buffer_printf(out, "\t.p2align %u\n", gap.alignment);
     else if (gap.alignment)
         buffer_printf(out, "\t.p2alignl %u, 0x%" PRIx32 "\n", gap.alignment, gap.fill);
@@ -91,7 +91,7 @@ uint64_t write_loop_alignment(struct writer *writer, uint64_t at, uint64_t end)
     const atomic_uchar *loops = writer->source->sections[writer->section->ordinal].loops;
     const uint64_t loop = align_up(at, UINT64_C(1) << padding->loop);
     if (!loops || loop >= end || !(loops[loop >> padding->loop] & (loop == at ? LOOP_IS_SHORT : LOOP_STARTS)) ||
-        !is_filled(writer->section, at, loop, padding->nop) || peek_relocation(writer, loop))
+        !is_filled(writer->section, at, loop, writer->source->nop) || peek_relocation(writer, loop))
         return at;
     if (loop != at) {
         if (mark_after(writer, at) != loop)

@@ -31,6 +31,7 @@ struct source {
     const struct source_options *options;
     struct code_object code;
     const struct compiler_padding_row *padding;
+    uint32_t nop;                                // What .p2align fills code with.
     struct source_section *sections;             // By ordinal.
     VECTOR(const struct object_section *) order; // The sections that are written.
     struct slice *names;      // As the source spells them, by ordinal. Empty for a symbol that is left out.
