@@ -1,7 +1,6 @@
 """The rows of the benchmark's table. A row first checks that Wavesmith's result is right, and then measures."""
 
 import json
-import os
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
@@ -91,7 +90,7 @@ class Bench:
         # Without their labels, branches go to the next instruction.
         text = "".join(line.split(".LBB")[0] + "0\n" if ".LBB" in line else line for line in lines)
         output_of(self.llvm_mc(self.write("code.s", text), self.path("code.o")))
-        output_of(["llvm-objcopy-22", f"--dump-section=.text={self.path('code.bin')}", self.path("code.o"), os.devnull])
+        output_of(["llvm-objcopy-22", f"--dump-section=.text={self.path('code.bin')}", self.path("code.o")])
         return self.path("code.bin")
 
 
