@@ -2,6 +2,7 @@
 #include "asm/byte_text.h"
 #include "object/elf_writer.h"
 #include "output.h"
+#include "products.h"
 #include "report.h"
 #include "source_options.h"
 #include "target_options.h"
@@ -38,7 +39,7 @@ static const struct option options[] = {
     [HEX] = {"-hex", NULL, "With -disassemble, read bytes written as 000081bf", OPTION_PLAIN},
     [CODE_OBJECT_VERSION] = {"--amdhsa-code-object-version", "N",
                              "The code object version, unless the source names one", OPTION_PLAIN},
-    [DWARF_VERSION] = {"-dwarf-version", "N", "The DWARF version, 2 to 5", OPTION_PLAIN},
+    [DWARF_VERSION] = {"-dwarf-version", "N", "The DWARF version, 2 to 5 (default: 4)", OPTION_PLAIN},
     [COMPILATION_DIRECTORY] = {"-fdebug-compilation-dir", "DIRECTORY", "Record this in place of the working directory",
                                OPTION_PLAIN},
 };
@@ -96,7 +97,7 @@ static bool read_request(const struct invocation *invocation, struct mc_request 
     const struct arguments *arguments = invocation->arguments;
     struct assemble_options *assembly = &request->assembly;
     uint64_t version = 0;
-    uint64_t dwarf_version = 0;
+    uint64_t dwarf_version = 4;
     assembly->limits.errors = UINT64_MAX;
     if (!read_source_options(invocation, assembly) || !read_target(invocation, request) ||
         !read_file_type(invocation, &request->file_type) ||
@@ -116,13 +117,8 @@ static bool read_request(const struct invocation *invocation, struct mc_request 
 static void write_object(const struct invocation *invocation, const struct object *object, const char *path)
 {
     struct image image = {.memory = invocation->memory};
-    struct output output;
     object_write(object, &image);
-    if (!output_open(&output, path, invocation->diagnostics))
-        return;
-    for (size_t i = 0; i < image.pieces.count; i++)
-        output_write(&output, image.pieces.items[i]);
-    output_commit(&output);
+    write_image(path, &image, invocation->diagnostics);
 }
 
 static enum exit_status run(const struct invocation *invocation)

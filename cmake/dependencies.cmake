@@ -3,7 +3,7 @@
 
 find_package(PkgConfig REQUIRED)
 
-pkg_check_modules(packaged REQUIRED yaml-0.1 msgpack zlib libzstd jansson libxxhash)
+pkg_check_modules(packaged REQUIRED yaml-0.1 msgpack zlib libzstd jansson libxxhash libmd)
 find_library(iberty_library iberty REQUIRED)
 
 include_directories(SYSTEM ${packaged_INCLUDE_DIRS})

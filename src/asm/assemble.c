@@ -1,7 +1,7 @@
 // One assembly from start to end: statements, layout, late values, and the object.
 #include "asm/assemble.h"
 
-#include "asm/debug_lines.h"
+#include "asm/debug.h"
 #include "asm/directive.h"
 #include "asm/export.h"
 #include "asm/instruction.h"
@@ -105,6 +105,8 @@ struct object *assemble(struct memory *memory, const struct source_file *file, c
     if (!source_enter_file(as, file))
         return NULL;
     begin(as);
+    if (options->debug_lines && !as->listing)
+        debug_describe_source(as, file);
     run_statements(as);
     if (!as->halted)
         amdgpu_end_of_source(as);

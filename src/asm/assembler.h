@@ -75,6 +75,7 @@ struct assembler {
     size_t error_count;
     size_t expression_depth;
     uint64_t suggestion_work;
+    bool has_unplaced_line;  // A .loc waits for the next thing that is emitted.
     bool muted;              // The last warning was dropped, so its notes are too.
     bool halted;             // Nothing more is read or reported.
     bool plain_instructions; // Nothing but their bytes is wanted of instructions.

@@ -1,5 +1,6 @@
 // Adding bytes, values and gaps to the current section.
 #include "asm/assembler.h"
+#include "asm/debug.h"
 #include "base/bytes.h"
 #include "isa/generated_tables.h"
 
@@ -45,6 +46,8 @@ static void add_zeros(struct assembler *as, uint64_t count, bool all_zero)
 void asm_emit_bytes(struct assembler *as, const void *bytes, size_t size)
 {
     const char *first = bytes;
+    if (as->has_unplaced_line)
+        debug_place_line(as);
     if (holds_no_bytes(as))
         add_zeros(as, size, !size || (!*first && memcmp(first, first + 1, size - 1) == 0));
     else if (claim_section_bytes(as, size, asm_glance(as, as->statement)))

@@ -1,6 +1,6 @@
 #include "asm/instruction.h"
 
-#include "asm/debug_lines.h"
+#include "asm/debug.h"
 #include "asm/encoding_comment.h"
 #include "asm/keyword.h"
 #include "asm/predefined.h"
@@ -74,8 +74,10 @@ static void list_instruction(struct assembler *as, const struct parsed_instructi
 
 static void tell_observers(struct assembler *as, const struct parsed_instruction *parsed)
 {
-    if (as->debug || as->options->debug_lines)
+    if (as->debug) {
+        debug_place_line(as);
         debug_note_instruction(as);
+    }
     if (as->listing)
         list_instruction(as, parsed);
     if (as->options->listener.hear)
@@ -123,7 +125,7 @@ bool assemble_instruction(struct assembler *as)
     if ((!output->section->has_instructions || as->sections.total_size > as->limits.section_size) &&
         !admit_instruction(as, output->section))
         return false;
-    if (!as->plain_instructions)
+    if (!as->plain_instructions || as->has_unplaced_line)
         tell_observers(as, &parsed);
     const struct position start = {output->last, output->bytes.size};
     memcpy(buffer_reserve(&output->bytes, INSTRUCTION_MAX_SIZE), parsed.instruction.words, INSTRUCTION_MAX_SIZE);

@@ -5,8 +5,9 @@
 #include <strings.h>
 
 static const struct directive *const tables[] = {
-    symbol_directives,  data_directives,    conditional_directives, macro_directives,     section_directives,
-    padding_directives, control_directives, amdgpu_directives,      wavesmith_directives,
+    symbol_directives,    data_directives,       conditional_directives, macro_directives,
+    section_directives,   padding_directives,    control_directives,     amdgpu_directives,
+    wavesmith_directives, debug_line_directives, debug_frame_directives,
 };
 
 static const struct directive *find_directive(struct slice name)

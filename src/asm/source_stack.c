@@ -90,6 +90,7 @@ bool source_enter_file(struct assembler *as, const struct source_file *file)
     struct source *source = MEMORY_NEW(as->memory, struct source);
     *source = (struct source){.file = slice_copy(as->memory, slice_of(file->name)),
                               .first_line = 1,
+                              .whole_file = text,
                               .storage.memory = as->memory,
                               .passed = file->padded && !as->sources.top ? file->passed : NULL,
                               .passed_context = file->passed_context};

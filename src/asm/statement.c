@@ -1,7 +1,7 @@
 #include "asm/statement.h"
 
 #include "asm/data.h"
-#include "asm/debug_lines.h"
+#include "asm/debug.h"
 #include "asm/instruction.h"
 #include "asm/keyword.h"
 #include "asm/literal.h"
@@ -14,7 +14,7 @@ static bool define_label(struct assembler *as, struct asm_symbol *symbol, const 
     if (!asm_define_label(as, symbol, as->statement))
         return false;
     asm_list_label(as, symbol);
-    if (as->options->debug_lines)
+    if (as->debug)
         debug_note_label(as, symbol);
     return true;
 }

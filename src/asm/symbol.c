@@ -131,8 +131,8 @@ static struct asm_symbol *prepare_assignment(struct assembler *as, struct slice 
     // Only the first place is kept: a location keeps its expansion alive, and macros set counters all the time.
     if (is_first)
         symbol->location = asm_locate(as, where);
-    // LLVM lists a symbol where it was last set.
-    symbol->number = ++as->symbols.last_number;
+    else // LLVM lists a symbol where it was last set.
+        symbol->number = ++as->symbols.last_number;
     symbol->redefinable = true;
     for (size_t file = 0; file < REGISTER_FILE_COUNT; file++)
         if (symbol == as->register_symbols[file])

@@ -191,20 +191,21 @@ static bool reserve_in_bss(struct assembler *as, struct asm_symbol *symbol, int6
     return is_defined;
 }
 
-// (.comm | .lcomm) name ',' size [',' alignment]
+// (.comm | .lcomm) name ',' size [',' exponent of the alignment]
 static bool handle_common(struct assembler *as, int is_local)
 {
     const char *where = asm_peek(as);
     struct asm_symbol *symbol = read_symbol(as);
     int64_t size;
-    int64_t alignment = 1;
-    if (!symbol || !asm_expect(as, ',') || !asm_read_number(as, &size) || !read_optional_number(as, &alignment) ||
-        !asm_expect_end(as) || !check_alignment(as, alignment, as->statement))
+    int64_t exponent = 0;
+    if (!symbol || !asm_expect(as, ',') || !asm_read_number(as, &size) || !read_optional_number(as, &exponent) ||
+        !asm_expect_end(as) || !check_alignment_exponent(as, exponent, as->statement))
         return false;
     if (size < 0)
         return asm_error(as, as->statement, "the size is negative: %" PRId64, size);
+    const int64_t alignment = INT64_C(1) << exponent;
     list_symbol(as, is_local ? "\t.lcomm\t" : "\t.comm\t", symbol, ",");
-    asm_list(as, is_local ? "%" PRId64 "\n" : "%" PRId64 ",%" PRId64 "\n", size, alignment);
+    asm_list(as, is_local && !exponent ? "%" PRId64 "\n" : "%" PRId64 ",%" PRId64 "\n", size, exponent);
     asm_use_symbol(as, symbol);
     if (is_local || !symbol->has_binding)
         symbol->binding = is_local ? STB_LOCAL : STB_GLOBAL;
