@@ -10,6 +10,7 @@ struct amdgpu_state {
     unsigned version;         // Of the code object; 0 while neither the options nor the source have said.
     bool has_newer_directive; // One that version 2 lacks.
     bool has_older_directive; // One that only version 2 has.
+    uint64_t metadata_room;   // How many more keys and values the source may have.
     // PAL metadata is written at the end of the source, in one of two forms.
     struct metadata *pal_document;
     VECTOR(struct metadata_entry) pal_registers;

@@ -7,7 +7,11 @@
 
 #include <inttypes.h>
 
-enum { TRIPLE_PARTS = 4, DEFAULT_LDS_ALIGNMENT = 4 };
+enum {
+    TRIPLE_PARTS = 4,
+    DEFAULT_LDS_ALIGNMENT = 4,
+    BYTES_PER_METADATA_VALUE = 128, // About what one takes while it is read.
+};
 
 struct amdgpu_state *amdgpu_state(struct assembler *as)
 {
@@ -15,6 +19,7 @@ struct amdgpu_state *amdgpu_state(struct assembler *as)
         as->amdgpu = MEMORY_NEW(as->memory, struct amdgpu_state);
         as->amdgpu->os_abi = as->options->os_abi;
         as->amdgpu->version = as->options->code_object_version;
+        as->amdgpu->metadata_room = as->limits.expansion_size / BYTES_PER_METADATA_VALUE;
     }
     return as->amdgpu;
 }

@@ -113,7 +113,7 @@ static bool read_field(struct assembler *as, struct kernel *kernel, struct slice
     if (!expression)
         return false;
     if (!asm_evaluate(as, expression, &kernel->values.numbers[field]))
-        *VECTOR_PUSH(as->memory, kernel->late) = (struct late_value){field, expression};
+        *ASM_PUSH(as, kernel->late) = (struct late_value){field, expression};
     else if (!descriptor_check_value(&as->target, field, kernel->values.numbers[field], &error) &&
              !may_overflow(as, kernel, field))
         return asm_error(as, kernel->places[field], "%s", error.message);
@@ -253,7 +253,7 @@ static bool emit(struct assembler *as, struct kernel *kernel, struct asm_symbol 
     use_late_symbols(as, kernel, ENTRY_END, DESCRIPTOR_SIZE);
     asm_emit_bytes(as, bytes + ENTRY_END, DESCRIPTOR_SIZE - ENTRY_END);
     if (kernel->late.count)
-        asm_after_layout(as, finish_late, memcpy(MEMORY_NEW(as->memory, struct kernel), kernel, sizeof *kernel));
+        asm_after_layout(as, finish_late, memcpy(ASM_NEW(as, struct kernel), kernel, sizeof *kernel));
     return true;
 }
 

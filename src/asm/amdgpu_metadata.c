@@ -56,6 +56,7 @@ static bool take_version2(struct assembler *as, struct metadata *root, const str
         return false;
     amdgpu_emit_note(as, "AMD", NOTE_HSA_METADATA, buffer_slice(&text));
     asm_list(as, "\t.amd_amdgpu_hsa_metadata\n%s\n\t.end_amd_amdgpu_hsa_metadata\n", buffer_text(&text));
+    buffer_free(&text);
     return true;
 }
 
@@ -118,8 +119,8 @@ bool amdgpu_metadata(struct assembler *as, int variant)
                       : variant == FAMILY_PAL ? ".end_amdgpu_pal_metadata"
                                               : ".end_amd_amdgpu_hsa_metadata";
     struct block block = {.as = as};
-    const struct metadata_reporter reporter = {report_in_block, &block};
-    struct metadata *root = MEMORY_NEW(as->memory, struct metadata);
+    const struct metadata_reporter reporter = {report_in_block, &block, &as->amdgpu->metadata_room};
+    struct metadata *root = ASM_NEW(as, struct metadata);
     if (!asm_read_raw_block(as, end, &block.text) || !allowed ||
         !metadata_from_yaml(as->memory, block.text, &reporter, root))
         return false;
@@ -153,7 +154,7 @@ bool amdgpu_pal_registers(struct assembler *as, int variant)
         struct metadata_entry entry;
         if (!read_word(as, &entry.key) || !asm_expect(as, ',') || !read_word(as, &entry.value))
             return false;
-        *VECTOR_PUSH(as->memory, as->amdgpu->pal_registers) = entry;
+        *ASM_PUSH(as, as->amdgpu->pal_registers) = entry;
     } while (asm_accept(as, ','));
     asm_list(as, "\n");
     return asm_expect_end(as);

@@ -83,6 +83,7 @@ bool amdgpu_hsa_isa(struct assembler *as, int variant)
     asm_list(as, ",");
     asm_list_string(as, (struct slice){note.data + NAMES_OFFSET + load16(note.data), load16(note.data + 2) - 1U});
     asm_list(as, "\n\n");
+    buffer_free(&note);
     return asm_expect_end(as);
 }
 
@@ -233,8 +234,7 @@ bool amdgpu_kernel_code(struct assembler *as, int variant)
     header.position = asm_here(as);
     asm_emit_bytes(as, header.bytes, KERNEL_CODE_SIZE);
     if (has_late_key)
-        asm_after_layout(as, finish_header,
-                         memcpy(MEMORY_NEW(as->memory, struct kernel_header), &header, sizeof header));
+        asm_after_layout(as, finish_header, memcpy(ASM_NEW(as, struct kernel_header), &header, sizeof header));
     if (as->listing)
         list_header(as, &header);
     return asm_expect_end(as);

@@ -41,6 +41,7 @@ struct metadata_entry {
 struct metadata_reporter {
     void (*report)(void *context, enum severity severity, const char *name, size_t place, const char *message);
     void *context;
+    uint64_t *room; // If not NULL, how many more keys and values may be read. Reading counts it down.
 };
 
 // MessagePack readers refuse deeper nesting.

@@ -20,8 +20,8 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
-// `p` is at a quote. Returns the place of the closing one, or `p` if the line has none.
-static char *closing_quote(char *p, const char *end)
+// `p` is at a quote. Returns the place of the closing one, or the line's last byte if there is none.
+static char *closing_quote(char *p, char *end)
 {
     for (char *q = p + 1; q < end; q++) {
         const bool escaped = *p == '"' ? *q == '\\' : *q == '\'' && q + 1 < end && q[1] == '\'';
@@ -30,7 +30,7 @@ static char *closing_quote(char *p, const char *end)
         else if (*q == *p)
             return q;
     }
-    return p;
+    return end - 1;
 }
 
 // Blanks out comments, which may hold any bytes, and the tabs that LLVM takes as indentation. No byte moves.
@@ -52,7 +52,9 @@ static void clean_line(char *line, char *end)
 
 static struct slice clean(struct memory *memory, struct slice yaml)
 {
-    char *const text = slice_copy(memory, yaml);
+    struct buffer copy = {.memory = memory};
+    buffer_append_slice(&copy, yaml);
+    char *const text = (char *)buffer_text(&copy);
     char *const end = text + yaml.size;
     // Most metadata has nothing to clean, and this finds that out many bytes at a time.
     if (!strpbrk(text, "\t;/#"))
@@ -66,11 +68,11 @@ static struct slice clean(struct memory *memory, struct slice yaml)
     return (struct slice){text, yaml.size};
 }
 
-// libyaml counts characters. Its marks nearly always move forward, so the text is walked once.
+// libyaml counts characters. Each mark is near the one before it, so the text is walked once.
 static size_t place_of(struct yaml_reader *reader, yaml_mark_t mark)
 {
-    if (mark.index < reader->character)
-        reader->character = reader->byte = 0;
+    while (reader->character > mark.index && reader->byte)
+        reader->character -= (reader->text.data[--reader->byte] & 0xc0) != 0x80;
     while (reader->character < mark.index && reader->byte < reader->text.size)
         reader->character += (reader->text.data[++reader->byte] & 0xc0) != 0x80;
     return reader->byte;
@@ -194,6 +196,11 @@ static bool read_collection(struct yaml_reader *reader, unsigned depth, yaml_eve
 static bool read_node(struct yaml_reader *reader, unsigned depth, struct metadata *out)
 {
     *out = (struct metadata){.place = place_of(reader, reader->event.start_mark)};
+    if (reader->reporter && reader->reporter->room && !*reader->reporter->room)
+        return refuse(reader, out->place,
+                      "the metadata has more keys and values than the limit; --max-expansion-size raises it");
+    if (reader->reporter && reader->reporter->room)
+        --*reader->reporter->room;
     switch (reader->event.type) {
     case YAML_SCALAR_EVENT:
         return read_scalar(reader, out);
@@ -214,6 +221,12 @@ static bool read_node(struct yaml_reader *reader, unsigned depth, struct metadat
 static void read_document(void *context)
 {
     struct yaml_reader *reader = context;
+    // libyaml takes quadratic time over these, and metadata has no use for them.
+    const char *directive = strstr(reader->text.data, "\n%TAG");
+    if (directive) {
+        refuse(reader, (size_t)(directive + 1 - reader->text.data), "metadata cannot use %TAG directives");
+        return;
+    }
     do {
         if (!next_event(reader))
             return;
@@ -241,5 +254,6 @@ bool metadata_from_yaml(struct memory *memory, struct slice yaml, const struct m
     if (!had_memory)
         memory_fail(memory);
     memory_free(memory, reader.children.items);
+    memory_free(memory, (void *)reader.text.data);
     return reader.sound;
 }

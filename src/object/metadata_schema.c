@@ -5,6 +5,9 @@
 
 #include <stdio.h>
 
+// Looking for a typing error takes microseconds for each key, so a huge map goes without.
+enum { MOST_KEYS_TO_COMPARE = 64 };
+
 #define REFUSE(schema, place, ...)                                                                                     \
     metadata_report((schema)->reporter, SEVERITY_ERROR, NULL, (place), "invalid HSA metadata: " __VA_ARGS__)
 
@@ -131,7 +134,7 @@ static bool check_map(struct metadata *map, const struct metadata_key *keys, con
         }
     }
     for (size_t i = 0; known < map->count && i < map->count; i++)
-        if (!find_key(keys, &map->entries[i].key))
+        if (!find_key(keys, &map->entries[i].key) && (schema->closed || map->count <= MOST_KEYS_TO_COMPARE))
             sound &= check_unknown_key(&map->entries[i].key, keys, &seen, schema);
     for (size_t i = 0; keys[i].name[0]; i++)
         if (keys[i].required && !(seen >> i & 1))

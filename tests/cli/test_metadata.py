@@ -114,6 +114,7 @@ def test_line_ends_and_bytes_in_comments_do_not_count(wavesmith):
         (".symbol: k.kd", ".symbol: !int k", "5:14: error: this value is no !int"),
         (".symbol: k.kd", "[a]: b", "5:5: error: a key in metadata must be"),
         (".symbol: k.kd", ".symbol: " + "[" * 100_000, "5:43: error: the metadata is nested more than 32 deep"),
+        ("amdhsa.version", "%TAG !a! b\n%TAG !c! d\n---\namdhsa.version", "3:1: error: .*%TAG"),
         (KERNEL, "", "error: the metadata is empty"),
     ],
     ids=lambda text: text[:20],
@@ -128,3 +129,10 @@ def test_a_mistyped_optional_key_is_a_warning_that_can_be_turned_off(wavesmith):
     source = block(KERNEL.replace(".reqd_workgroup_size", ".reqd_work_group_size"))
     assert re.search(r"14:5: warning: .*'.reqd_workgroup_size'\? \[metadata-key\]", assemble(wavesmith, source))
     assert assemble(wavesmith, source, "-Wno-metadata-key") == ""
+
+
+def test_the_limit_on_values_counts_all_blocks(wavesmith):
+    source = block(EMPTY + f"x: [{'1,' * 60}]")
+    assemble(wavesmith, source, "--max-expansion-size=12800")
+    errors = assemble(wavesmith, source * 2, "--max-expansion-size=12800", status=1)
+    assert re.search("<stdin>:9:.*more keys and values than the limit; --max-expansion-size raises it", errors)
