@@ -5,13 +5,14 @@
 
 #include <errno.h>
 
-enum { MCPU = PRODUCT_OPTION_COUNT, MATTR, RAW, OUTPUT_DIRECTORY, ALLOW_UNDEFINED, BUILD_ID, JOBS };
+enum { MCPU = PRODUCT_OPTION_COUNT, MATTR, RAW, BUNDLE, OUTPUT_DIRECTORY, ALLOW_UNDEFINED, BUILD_ID, JOBS };
 
 static const struct option options[] = {
     PRODUCT_OPTIONS,
     [MCPU] = MCPU_OPTION,
     [MATTR] = MATTR_OPTION,
     [RAW] = {"--raw", NULL, "Write the bare bytes of the code", OPTION_PLAIN},
+    [BUNDLE] = {"--bundle", NULL, "Write an offload bundle, with a code object for each target", OPTION_PLAIN},
     [OUTPUT_DIRECTORY] = {"--output-dir", "DIRECTORY", "Give each input an output of its own, in DIRECTORY",
                           OPTION_PLAIN},
     [ALLOW_UNDEFINED] = {"--allow-undefined", NULL, "Leave undefined symbols to the loader, declared or not",
@@ -40,6 +41,9 @@ static bool read_options(const struct invocation *invocation, struct production 
         return REFUSE_USAGE(invocation, "-c, --raw and --build-id each exclude the other two");
     if (option_given(arguments, RAW))
         build->kind = OUTPUT_RAW;
+    production->makes_bundles = option_given(arguments, BUNDLE);
+    if (production->makes_bundles && build->kind != OUTPUT_LOADABLE)
+        return REFUSE_USAGE(invocation, "--bundle goes with neither -c nor --raw");
     return !option_given(arguments, BUILD_ID) ||
            read_build_id(invocation, option_value(arguments, BUILD_ID), &build->link);
 }
@@ -65,7 +69,8 @@ static bool plan_products(const struct invocation *invocation, struct production
     for (size_t i = 0; i < arguments->operands.count; i++)
         if (strcmp(arguments->operands.items[i], "-") == 0)
             return REFUSE_USAGE(invocation, "standard input has no name for the output to take: give -o FILE");
-    return plan_separate_products(invocation, directory ? directory : "", suffixes[production->build.kind], production);
+    const char *suffix = production->makes_bundles ? ".hipfb" : suffixes[production->build.kind];
+    return plan_separate_products(invocation, directory ? directory : "", suffix, production);
 }
 
 static enum exit_status run(const struct invocation *invocation)

@@ -1,5 +1,6 @@
 #include "products.h"
 
+#include "asm/build_bundle.h"
 #include "base/parallel.h"
 #include "base/scan.h"
 #include "output.h"
@@ -171,7 +172,9 @@ static void make_product(void *context, size_t index, const struct job *job)
     options.assemble.includes = include_reader_of(&finder);
     options.assemble.printed = &job->out->text;
     struct image image = {.memory = job->memory};
-    if (all_read && build_output(files, product->input_count, &options, job->diagnostics, &image) &&
+    if (all_read &&
+        (factory->production->makes_bundles ? build_bundle : build_output)(files, product->input_count, &options,
+                                                                           job->diagnostics, &image) &&
         write_dependencies(product, &finder, job))
         write_image(product->output, &image, job->diagnostics);
     // A process may map only so many files, and one run can have tens of thousands of products.

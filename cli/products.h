@@ -41,6 +41,7 @@ struct production {
     struct target target; // What build.assemble.target points to, if anything.
     VECTOR(struct product) products;
     unsigned threads;
+    bool makes_bundles; // A product is an offload bundle of loadable objects.
 };
 
 // Reports the error and gives false.

@@ -76,18 +76,6 @@ static bool place_sections(const struct elf_file *elf, struct code_object *code,
     return true;
 }
 
-// Sections that share their bytes would make the work on a file grow faster than the file.
-static bool sections_are_apart(const struct elf_file *elf)
-{
-    size_t unclaimed = elf->bytes.size;
-    for (size_t i = 1; i < elf->section_count; i++) {
-        if (elf->sections[i].contents.size > unclaimed)
-            return elf_error(elf, "section %zu (%.*s) overlaps another", i, SLICE_ARGS(elf->sections[i].name));
-        unclaimed -= elf->sections[i].contents.size;
-    }
-    return true;
-}
-
 bool code_object_read(const struct elf_file *elf, const struct target *processor, struct code_object *out)
 {
     *out = (struct code_object){.is_linked = elf->type != ET_REL};
@@ -104,8 +92,7 @@ bool code_object_read(const struct elf_file *elf, const struct target *processor
         out->target = *processor;
     }
     uint64_t *addresses = NULL;
-    if (!sections_are_apart(elf) ||
-        !(out->is_linked ? loadable_read(elf, &out->object, &addresses) : object_read(elf, &out->object)))
+    if (!(out->is_linked ? loadable_read(elf, &out->object, &addresses) : object_read(elf, &out->object)))
         return false;
     index_sections(out);
     if (addresses && !place_sections(elf, out, addresses))
