@@ -5,9 +5,6 @@
 #include "base/scan.h"
 #include "output.h"
 
-// Room for the headers and tables of an output that has sections up to the limit.
-enum { HEADROOM_FACTOR = 2 };
-
 bool read_product_options(const struct invocation *invocation, bool reads_triple, struct production *production)
 {
     const struct arguments *arguments = invocation->arguments;
@@ -19,7 +16,6 @@ bool read_product_options(const struct invocation *invocation, bool reads_triple
         return false;
     assemble->code_object_version = (unsigned)version;
     assemble->os_abi = OS_ABI_HSA;
-    production->build.link.size_limit = HEADROOM_FACTOR * assemble->limits.section_size;
     if (option_given(arguments, PRODUCT_RELOCATABLE))
         production->build.kind = OUTPUT_RELOCATABLE;
     const char *triple = option_value(arguments, PRODUCT_TRIPLE);

@@ -3,6 +3,9 @@
 #include "object/elf_writer.h"
 #include "object/object_reader.h"
 
+// Room for the headers and tables of an output whose sections reach their limit.
+enum { HEADROOM_FACTOR = 2 };
+
 static struct object *load(struct memory *memory, const struct source_file *file, const struct build_options *options,
                            struct diagnostics *diagnostics)
 {
@@ -28,5 +31,8 @@ bool build_output(const struct source_file *files, size_t count, const struct bu
         object_write(objects[0], out);
         return true;
     }
-    return (options->kind == OUTPUT_RAW ? link_raw : link_objects)(objects, count, &options->link, diagnostics, out);
+    struct link_options link = options->link;
+    if (!link.size_limit)
+        link.size_limit = HEADROOM_FACTOR * options->assemble.limits.section_size;
+    return (options->kind == OUTPUT_RAW ? link_raw : link_objects)(objects, count, &link, diagnostics, out);
 }
