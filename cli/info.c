@@ -116,7 +116,8 @@ static void report_one(void *context, const struct binary *binary, const struct 
     if (!elf_open(&elf, job->memory, job->diagnostics, binary->name, binary->member->bytes) ||
         !code_object_read(&elf, report->target, &code))
         return;
-    struct kernel_info *kernels = read_kernel_info(&elf, &code);
+    const struct metadata *metadata;
+    struct kernel_info *kernels = read_kernel_info(&elf, &code, &metadata);
     if (!kernels)
         return;
     size_t count = 0;

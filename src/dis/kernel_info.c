@@ -4,7 +4,6 @@
 #include "base/name_map.h"
 #include "codec/instruction.h"
 #include "object/kernels.h"
-#include "object/metadata.h"
 
 // What a launch may have if the metadata does not say.
 enum { LARGEST_WORKGROUP = 1024 };
@@ -12,6 +11,7 @@ enum { LARGEST_WORKGROUP = 1024 };
 struct info_reader {
     const struct elf_file *elf;
     const struct code_object *code;
+    const struct metadata *first_root;
     struct name_map metadata; // Each kernel's, by the name of its descriptor.
 };
 
@@ -40,12 +40,13 @@ static bool read_note(struct info_reader *reader, const struct elf_note *note)
     const bool is_version2 = note->type == NOTE_HSA_METADATA && slice_is(note->owner, "AMD");
     if (!is_version2 && !(note->type == NOTE_AMDGPU_METADATA && slice_is(note->owner, "AMDGPU")))
         return true;
-    struct metadata root;
-    if (!(is_version2 ? metadata_from_yaml(memory, note->description, NULL, &root)
-                      : metadata_from_msgpack(memory, note->description, &root)))
+    struct metadata *root = MEMORY_NEW(memory, struct metadata);
+    reader->first_root = reader->first_root ? reader->first_root : root;
+    if (!(is_version2 ? metadata_from_yaml(memory, note->description, NULL, root)
+                      : metadata_from_msgpack(memory, note->description, root)))
         return elf_error(reader->elf, "the metadata in the section .note is damaged: it is not valid %s",
                          is_version2 ? "YAML" : "MessagePack");
-    const struct metadata kernels = list_of(&root, is_version2 ? "Kernels" : "amdhsa.kernels");
+    const struct metadata kernels = list_of(root, is_version2 ? "Kernels" : "amdhsa.kernels");
     for (size_t i = 0; i < kernels.count; i++)
         *name_map_slot(memory, &reader->metadata, text_of(&kernels.items[i], is_version2 ? "Name" : ".symbol")) =
             &kernels.items[i];
@@ -154,6 +155,7 @@ static void read_kernel(const struct info_reader *reader, const struct kernel *k
     const struct descriptor_registers_row *units = descriptor_registers(&target);
     const struct metadata *metadata = name_map_get(&reader->metadata, kernel->descriptor->name);
     info->kernel = kernel;
+    info->metadata = metadata;
     info->demands.vgprs =
         (field(&target, kernel, "next_free_vgpr", 0) + 1) * (kernel->wave64 ? units->vgprs64 : units->vgprs32);
     info->demands.sgprs = (field(&target, kernel, "next_free_sgpr", 0) + 1) * units->sgprs;
@@ -169,11 +171,13 @@ static void read_kernel(const struct info_reader *reader, const struct kernel *k
     read_arguments(reader->elf->memory, metadata, info);
 }
 
-struct kernel_info *read_kernel_info(const struct elf_file *elf, const struct code_object *code)
+struct kernel_info *read_kernel_info(const struct elf_file *elf, const struct code_object *code,
+                                     const struct metadata **root)
 {
     struct info_reader reader = {.elf = elf, .code = code};
     if (!read_metadata(&reader))
         return NULL;
+    *root = reader.first_root;
     struct kernel_info *info = MEMORY_ARRAY(elf->memory, struct kernel_info, code->kernels.count);
     for (size_t i = 0; i < code->kernels.count; i++)
         read_kernel(&reader, &code->kernels.items[i], &info[i]);

@@ -4,6 +4,7 @@
 
 #include "dis/occupancy.h"
 #include "object/code_object.h"
+#include "object/metadata.h"
 
 // A text that the metadata does not give is empty.
 struct kernel_argument {
@@ -16,7 +17,8 @@ struct kernel_argument {
 
 struct kernel_info {
     const struct kernel *kernel;
-    uint64_t code_size; // Without the padding after it.
+    const struct metadata *metadata; // Its entry in the list of kernels, or NULL.
+    uint64_t code_size;              // Without the padding after it.
     // As the metadata gives them, or else the descriptor. Where AGPRs follow the VGPRs in one file, `vgprs` has both.
     uint64_t vgprs, agprs, sgprs;
     uint64_t scratch_size; // Of a work-item.
@@ -28,7 +30,9 @@ struct kernel_info {
 };
 
 // One for each of code->kernels, in the file's memory. Reports damaged metadata, and returns NULL.
-struct kernel_info *read_kernel_info(const struct elf_file *elf, const struct code_object *code);
+// `*root` gets the tree of the first metadata note, or NULL.
+struct kernel_info *read_kernel_info(const struct elf_file *elf, const struct code_object *code,
+                                     const struct metadata **root);
 
 struct instruction_mix {
     uint64_t total;
