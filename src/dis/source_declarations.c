@@ -142,9 +142,23 @@ static void write_section_directive(struct buffer *out, const struct source *sou
     buffer_append_char(out, '\n');
 }
 
+// A linked section has the flags of all that went into it. Its own bytes must not be merged again, so an empty section
+// of the same name brings those flags.
+static void write_merge_flags(struct buffer *out, const struct source *source, const struct object_section *section)
+{
+    if (!source->code.is_linked || !slice_is(section->name, ".rodata") ||
+        source->sections[section->ordinal].shares_name)
+        return;
+    const uint64_t flags = elf_section_named(source->elf, ".rodata")->flags;
+    if (flags & SHF_MERGE)
+        buffer_printf(out, "\t.section .rodata.merged,\"aM%s\",@progbits,1 ; empty: it only gives .rodata its flags\n",
+                      flags & SHF_STRINGS ? "S" : "");
+}
+
 void write_section_start(struct buffer *out, const struct source *source, const struct object_section *section)
 {
     buffer_append_char(out, '\n');
+    write_merge_flags(out, source, section);
     if (slice_is(section->name, ".text") && section->type == SHT_PROGBITS &&
         section->flags == (SHF_ALLOC | SHF_EXECINSTR) && !source->sections[section->ordinal].shares_name)
         buffer_append_text(out, "\t.text\n");

@@ -153,7 +153,7 @@ static void drop_empty_loads(struct linker *linker)
     size_t kept = 0;
     for (size_t i = 0; i < linker->segments.count; i++) {
         struct segment *segment = linker->segments.items[i];
-        if (segment->header.p_type != PT_LOAD ||
+        if (segment->header.p_type != PT_LOAD || segment->holds_headers ||
             (segment->first && segment->first->address < segment->last->address + segment->last->size))
             linker->segments.items[kept++] = segment;
         else if (segment->first)
@@ -191,6 +191,8 @@ static void measure_segment(struct segment *segment, uint64_t table_size)
     if (header->p_type == PT_PHDR) {
         header->p_offset = header->p_vaddr = sizeof(Elf64_Ehdr);
         header->p_filesz = header->p_memsz = table_size;
+    } else if (segment->holds_headers && !segment->first) {
+        header->p_filesz = header->p_memsz = sizeof(Elf64_Ehdr) + table_size;
     } else if (segment->first) {
         const struct output_section *last = segment->last;
         header->p_offset = segment->holds_headers ? 0 : segment->first->offset;
