@@ -357,10 +357,10 @@ typedef struct ws_kernel {
     size_t descriptor_field_count;           /* 0 in a version 2 code object. */
     const ws_metadata *metadata;             /* Its entry in the metadata, or NULL. */
 
-    uint32_t vgprs, agprs, sgprs;
-    uint32_t waves_per_simd; /* Its occupancy. */
-    uint64_t lds_size;       /* In bytes, for a work-group. */
-    uint64_t scratch_size;   /* In bytes, for a work-item. */
+    uint32_t vgprs, agprs, sgprs; /* As the metadata gives them. From gfx90a on, `vgprs` counts the AGPRs too. */
+    uint32_t waves_per_simd;      /* Its occupancy. */
+    uint64_t lds_size;            /* In bytes, for a work-group. */
+    uint64_t scratch_size;        /* In bytes, for a work-item. */
 } ws_kernel;
 
 /* The kernels in the order of their code, for `index` from 0 until the result is NULL. */
