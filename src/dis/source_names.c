@@ -175,8 +175,10 @@ void mark_anchor(const struct source *source, struct anchor anchor)
 static char *put_plain_hex(char *out, uint64_t value)
 {
     char digits[DIGITS_CAPACITY];
-    const size_t size = (size_t)(put_hex(digits, value) - digits) - strlen("0x");
-    return (char *)memcpy(out, digits + strlen("0x"), size) + size;
+    const char *const end = put_hex(digits, value);
+    for (const char *digit = digits + strlen("0x"); digit < end; digit++)
+        *out++ = *digit;
+    return out;
 }
 
 // A label tells the address that objdump shows. Where that could be another section's too, it has the section's number.

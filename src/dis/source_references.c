@@ -133,7 +133,7 @@ size_t find_pc_references(const struct source *source, const struct target *targ
         const char *const own_problem = problem_with(source, sequence, place);
         const bool is_relocated = has_relocation(source, sequence);
         *problem = own_problem ? own_problem : *problem;
-        for (size_t i = 0; i < sequence->literal_count && !own_problem; i++) {
+        for (size_t i = 0; i < COUNT_OF(sequence->literals) && i < sequence->literal_count && !own_problem; i++) {
             out[count] = (struct pc_reference){sequence->literals[i], sequence->base, place};
             const struct object_relocation *relocation = literal_relocation(source, &out[count]);
             if (relocation)

@@ -278,29 +278,34 @@ static void fill_relocations(const struct linker *linker)
     qsort(entries, linker->dynamic_relocations.count, sizeof *entries, compare_relocations);
 }
 
+static uint64_t table_address(const struct chunk *table)
+{
+    return table ? table->output->address : 0;
+}
+
 static uint64_t entry_value(const struct linker *linker, Elf64_Dyn entry)
 {
     switch (entry.d_tag) {
     case DT_RELA:
-        return linker->rela_dyn->output->address;
+        return table_address(linker->rela_dyn);
     case DT_RELASZ:
-        return linker->rela_dyn->size;
+        return linker->dynamic_relocations.count * sizeof(Elf64_Rela);
     case DT_RELAENT:
         return sizeof(Elf64_Rela);
     case DT_RELACOUNT:
         return count_relative(linker);
     case DT_SYMTAB:
-        return linker->dynsym->output->address;
+        return table_address(linker->dynsym);
     case DT_SYMENT:
         return sizeof(Elf64_Sym);
     case DT_STRTAB:
-        return linker->dynstr->output->address;
+        return table_address(linker->dynstr);
     case DT_STRSZ:
         return linker->dynstr->size;
     case DT_GNU_HASH:
-        return linker->gnu_hash->output->address;
+        return table_address(linker->gnu_hash);
     case DT_HASH:
-        return linker->hash->output->address;
+        return table_address(linker->hash);
     case DT_INIT_ARRAY:
     case DT_FINI_ARRAY:
         return array_section(linker, entry.d_tag)->address;
