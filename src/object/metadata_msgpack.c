@@ -104,13 +104,24 @@ static void convert_root(void *context)
     *conversion->out = convert(conversion->memory, &conversion->unpacked.data);
 }
 
+static msgpack_unpack_return unpack(struct slice bytes, msgpack_unpacked *out)
+{
+    size_t offset = 0;
+    msgpack_unpacked_init(out);
+    return msgpack_unpack_next(out, bytes.data, bytes.size, &offset);
+}
+
 bool metadata_from_msgpack(struct memory *memory, struct slice bytes, struct metadata *out)
 {
     struct conversion conversion = {.memory = memory, .out = out};
-    size_t offset = 0;
-    msgpack_unpacked_init(&conversion.unpacked);
-    const bool sound =
-        msgpack_unpack_next(&conversion.unpacked, bytes.data, bytes.size, &offset) == MSGPACK_UNPACK_SUCCESS;
+    msgpack_unpack_return result = unpack(bytes, &conversion.unpacked);
+    // msgpack-c says this of an absurd count too. If there is room for the most that sound bytes can need, it was one.
+    if (result == MSGPACK_UNPACK_NOMEM_ERROR) {
+        msgpack_unpacked_destroy(&conversion.unpacked);
+        memory_free(memory, memory_resize(memory, NULL, bytes.size, sizeof(msgpack_object)));
+        result = unpack(bytes, &conversion.unpacked);
+    }
+    const bool sound = result == MSGPACK_UNPACK_SUCCESS;
     const bool had_memory = !sound || memory_guard(memory, convert_root, &conversion);
     msgpack_unpacked_destroy(&conversion.unpacked);
     if (!had_memory)
