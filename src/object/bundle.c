@@ -11,6 +11,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum { MAGIC_SIZE = sizeof BUNDLE_MAGIC - 1, HEADER_SIZE = MAGIC_SIZE + 8, ENTRY_HEADER_SIZE = 24 };
 enum { METHOD_ZLIB, METHOD_ZSTD };
@@ -106,20 +107,24 @@ static bool read_compressed_header(const struct bundle_reader *reader, struct sl
 }
 
 // Each of these two cuts `packed` to what it used and `*size` to what it made, and returns NULL or what went wrong.
-static const char *unpack_zlib(struct slice *packed, char *plain, size_t *size)
+static const char *unpack_zlib(struct memory *memory, struct slice *packed, char *plain, size_t *size)
 {
     uLongf made = *size;
     uLong used = packed->size;
     const int status = uncompress2((Bytef *)plain, &made, (const Bytef *)packed->data, &used);
+    if (status == Z_MEM_ERROR)
+        memory_fail(memory);
     packed->size = used;
     *size = made;
     return status == Z_OK ? NULL : zError(status);
 }
 
-static const char *unpack_zstd(struct slice *packed, char *plain, size_t *size)
+static const char *unpack_zstd(struct memory *memory, struct slice *packed, char *plain, size_t *size)
 {
     packed->size = ZSTD_findFrameCompressedSize(packed->data, packed->size);
     *size = ZSTD_isError(packed->size) ? packed->size : ZSTD_decompress(plain, *size, packed->data, packed->size);
+    if (ZSTD_getErrorCode(*size) == ZSTD_error_memory_allocation)
+        memory_fail(memory);
     return ZSTD_isError(*size) ? ZSTD_getErrorName(*size) : NULL;
 }
 
@@ -131,7 +136,8 @@ static bool read_compressed(const struct bundle_reader *reader, struct slice byt
     struct slice packed = {bytes.data + header.size, header.stored_size - header.size};
     size_t size = header.plain_size;
     char *const plain = memory_resize(reader->memory, NULL, size, 1);
-    const char *const problem = (header.method == METHOD_ZLIB ? unpack_zlib : unpack_zstd)(&packed, plain, &size);
+    const char *const problem =
+        (header.method == METHOD_ZLIB ? unpack_zlib : unpack_zstd)(reader->memory, &packed, plain, &size);
     if (problem)
         return damaged(reader, "has damaged %s data: %s", header.method == METHOD_ZLIB ? "zlib" : "zstd", problem);
     if (size != header.plain_size)
