@@ -109,7 +109,7 @@ static void list_sizes(struct source *source)
     const struct object *object = &source->code.object;
     for (size_t i = 0; i < object->symbols.count; i++) {
         const struct object_symbol *symbol = object->symbols.items[i];
-        if (!is_defined_by_label(source, symbol) || symbol->place != SYMBOL_IN_SECTION)
+        if (!source->names[i].size || symbol->place != SYMBOL_IN_SECTION)
             continue;
         if (!lies_in_section(symbol))
             mark_anchor(source, (struct anchor){NULL, {symbol->section, 0}});
@@ -136,8 +136,8 @@ static void prepare(struct source *source, const struct job *job)
     prepare_kernels(source);
     name_symbols(source);
     mark_references(source, job);
-    find_descriptors(source, job);
     list_sizes(source);
+    find_descriptors(source, job);
 }
 
 static void write_piece(void *context, size_t index, const struct job *job)

@@ -110,6 +110,8 @@ static void append_directive(struct buffer *out, const char *directive, struct s
 static void write_size(struct writer *writer, const struct object_symbol *symbol, uint64_t at)
 {
     const struct slice name = writer->source->names[symbol->ordinal];
+    if (!is_defined_by_label(writer->source, symbol))
+        return;
     append_directive(writer->out, "\t.size ", name);
     append_directive(writer->out, ", .-", name);
     append_addend(writer->out, (int64_t)(end_of(symbol) - at));
