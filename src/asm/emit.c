@@ -156,8 +156,6 @@ void emit_gap(struct assembler *as, const struct gap *gap)
         refuse_contents(as);
         return;
     }
-    if (gap->value)
-        asm_use_expression(as, gap->value);
     here.fragment->end = here.offset;
     here.fragment->gap = *gap;
     here.fragment->gap.location = asm_locate(as, gap->location.where);

@@ -1,5 +1,6 @@
 #include "asm/encoding_comment.h"
 
+#include "base/bytes.h"
 #include "syntax/print.h"
 
 enum { COMMENT_COLUMN = 40, TAB_WIDTH = 8 };
@@ -11,7 +12,7 @@ void start_comment(struct buffer *out)
         start--;
     size_t column = 0;
     for (size_t i = start; i < out->size; i++)
-        column += out->data[i] == '\t' ? TAB_WIDTH - column % TAB_WIDTH : 1;
+        column = out->data[i] == '\t' ? align_up(column, TAB_WIDTH) : column + 1; // As LLVM counts.
     buffer_fill(out, ' ', column < COMMENT_COLUMN ? COMMENT_COLUMN - column : 1);
     buffer_append_text(out, "; ");
 }

@@ -137,12 +137,6 @@ static struct value evaluate_operator(struct assembler *as, const struct express
         return add_values(as, right, left, true);
     if (code == OPERATOR_PLUS)
         return left;
-    // Offsets from one symbol can be compared without knowing where it is.
-    if ((code == OPERATOR_EQUAL || code == OPERATOR_NOT_EQUAL) && left.add && left.add == right.add &&
-        left.subtract == right.subtract && left.specifier == right.specifier) {
-        apply_operator(code, left.number, right.number, &result.number);
-        return result;
-    }
     return not_a_number(left, right);
 }
 

@@ -39,14 +39,14 @@ uint64_t total_vgprs(const struct target *target, uint64_t agprs, uint64_t vgprs
     return vgprs > agprs ? vgprs : agprs;
 }
 
-static uint64_t waves_for_sgprs(uint64_t generation, uint64_t sgprs)
+static uint64_t waves_for_sgprs(uint64_t generation, uint64_t sgprs, uint64_t most)
 {
     for (size_t i = 0; i < SGPR_OCCUPANCY_ROWS; i++) {
         const struct sgpr_occupancy_row *row = &sgpr_occupancy_table[i];
         if (generation <= row->last_generation && (!row->sgprs || sgprs <= row->sgprs))
             return row->waves;
     }
-    return UINT64_MAX;
+    return most;
 }
 
 // occupancy(most waves, VGPR granule, VGPRs of a SIMD, generation, waves so far, SGPRs, VGPRs)
@@ -58,7 +58,7 @@ static bool occupancy(const int64_t *arguments, int64_t *out)
     const uint64_t vgprs = (uint64_t)arguments[6];
     uint64_t waves = (uint64_t)arguments[4];
     if (sgprs)
-        waves = smaller(waves, smaller(most, waves_for_sgprs((uint64_t)arguments[3], sgprs)));
+        waves = smaller(waves, waves_for_sgprs((uint64_t)arguments[3], sgprs, most));
     if (vgprs) {
         if (!granule || granule > UINT32_MAX || vgprs > UINT32_MAX)
             return false;

@@ -119,6 +119,7 @@ static bool handle_macro(struct assembler *as, int variant)
         return false;
     }
     keyword->macro = macro;
+    asm_list(as, "%s", *as->cursor == '\n' || *as->cursor == '\r' ? "\n" : "");
     as->macros.name_sizes[macro->name.data[0] & 31] |= UINT64_C(1) << (macro->name.size & 63);
     return true;
 }

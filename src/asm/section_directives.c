@@ -394,11 +394,10 @@ static bool handle_subsection(struct assembler *as, int variant)
 static bool handle_pop(struct assembler *as, int variant)
 {
     (void)variant;
-    const struct subsection *before = as->sections.current;
     if (!as->sections.stack.count)
         return asm_error(as, as->statement, "'.popsection' has no '.pushsection' before it");
     asm_pop_section(as);
-    list_change(as, before);
+    list_change(as, NULL);
     asm_list(as, "\n");
     return asm_expect_end(as);
 }

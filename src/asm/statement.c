@@ -77,8 +77,11 @@ static inline bool run_named_statement(struct assembler *as, struct slice name, 
 // rare_statement = comment | integer ':' | quoted_name (':' | '=' expression)
 __attribute__((noinline)) static bool run_rare_statement(struct assembler *as)
 {
+    const bool starts_line = as->cursor == as->sources.top->text || as->cursor[-1] == '\n';
     const char *p = as->cursor = as->statement;
     const char *end = as->sources.top->end;
+    if (as->listing && starts_line && (*p == '\n' || *p == '\r'))
+        asm_list(as, "\n");
     if (p >= end || *p == '#' || (*p && at_statement_end(p))) {
         as->cursor = skip_line(p, end);
         return true;
@@ -105,19 +108,14 @@ __attribute__((noinline)) static bool run_rare_statement(struct assembler *as)
 
 static void run_until_stop(struct assembler *as)
 {
+    const bool lists = as->listing;
     while (as->cursor < as->sources.stop) {
         const char *p = as->statement = skip_blanks(as->cursor);
-        bool is_done = true;
-        if (char_is(*p, CHAR_NAME_START)) {
-            const char *after = skip_name(p);
-            is_done = run_named_statement(as, slice_between(p, after), after);
-        } else if (*p == '\n') {
-            as->cursor = p;
-        } else {
-            is_done = run_rare_statement(as);
-        }
-        if (is_done)
-            as->cursor += *as->cursor == '\n';
+        const char *after = char_is(*p, CHAR_NAME_START) ? skip_name(p) : p;
+        if (*p == '\n' && !lists)
+            as->cursor = p + 1;
+        else if (after > p ? run_named_statement(as, slice_between(p, after), after) : run_rare_statement(as))
+            as->cursor += *as->cursor == '\n' && !lists;
         else
             as->cursor = skip_statement(as->cursor > p ? as->cursor : p, as->sources.top->end);
     }

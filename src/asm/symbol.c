@@ -92,12 +92,12 @@ static struct asm_symbol *prepare_definition(struct assembler *as, struct asm_sy
         if (symbol->referenced)
             symbol = replace_symbol(as, symbol);
     }
-    asm_use_symbol(as, symbol);
     return symbol;
 }
 
 static void make_label(struct assembler *as, struct asm_symbol *symbol)
 {
+    asm_use_symbol(as, symbol);
     symbol->kind = ASM_SYMBOL_LABEL;
     symbol->redefinable = false;
     symbol->position = asm_here(as);
@@ -117,7 +117,6 @@ bool asm_define_label(struct assembler *as, struct asm_symbol *symbol, const cha
 struct asm_symbol *asm_label_here(struct assembler *as)
 {
     struct asm_symbol *symbol = asm_temporary_symbol(as);
-    asm_use_symbol(as, symbol);
     make_label(as, symbol);
     return symbol;
 }
@@ -128,6 +127,7 @@ static struct asm_symbol *prepare_assignment(struct assembler *as, struct slice 
     const bool is_first = symbol->kind == ASM_SYMBOL_UNDEFINED;
     if (!(symbol = prepare_definition(as, symbol, where)))
         return NULL;
+    asm_use_symbol(as, symbol);
     // Only the first place is kept: a location keeps its expansion alive, and macros set counters all the time.
     if (is_first)
         symbol->location = asm_locate(as, where);

@@ -64,7 +64,7 @@ struct asm_symbol *asm_symbol(struct assembler *as, struct slice name);
 // NULL if there is none.
 struct asm_symbol *asm_find_symbol(const struct assembler *as, struct slice name);
 
-// Gives the symbol its place in the symbol table, if it has none yet. Defining it or emitting it does so too.
+// Gives the symbol its place in the symbol table, if it has none yet. Emitting it or giving it a value does so too.
 void asm_use_symbol(struct assembler *as, struct asm_symbol *symbol);
 
 // Adds the symbol to those that may enter the object, even if it is temporary.
