@@ -13,7 +13,7 @@ struct note_writer {
     const struct job *job;
     struct buffer *out;
     const struct elf_note *note;
-    size_t note_count;
+    const struct elf_note *last;
 };
 
 bool holds_only_notes(const struct source *source, const struct object_section *section)
@@ -81,7 +81,7 @@ static bool write_metadata(const struct note_writer *writer, struct metadata *ro
     const bool is_hsa = identity_version(writer->source->code.object.identity) > 2;
     sort_maps(root);
     // The assembler gathers all PAL metadata into one note at the end.
-    const bool is_accepted = is_hsa ? metadata_check(root, NULL) : os_abi == OS_ABI_PAL && writer->note_count == 1;
+    const bool is_accepted = is_hsa ? metadata_check(root, NULL) : os_abi == OS_ABI_PAL && writer->note == writer->last;
     struct buffer again = {.memory = writer->job->memory};
     metadata_to_msgpack(root, &again);
     if (is_accepted && slice_equal(buffer_slice(&again), writer->note->description)) {
@@ -140,6 +140,19 @@ static bool write_version2_note(const struct note_writer *writer)
            (writer->note->type == NOTE_HSA_METADATA && write_version2_metadata(writer));
 }
 
+// The directive takes only a name of the source's own target.
+static bool write_isa_name(const struct note_writer *writer)
+{
+    const struct code_object *code = &writer->source->code;
+    char id[TARGET_ID_CAPACITY];
+    struct buffer name = {.memory = writer->job->memory};
+    buffer_printf(&name, "%s--%s", triple_name(code->object.identity.os_abi), target_id(&code->target, id));
+    if (identity_version(code->object.identity) > 2 || !slice_equal(buffer_slice(&name), writer->note->description))
+        return false;
+    buffer_printf(writer->out, "\t.amd_amdgpu_isa \"%s\"\n", buffer_text(&name));
+    return true;
+}
+
 static bool is_laid_out_as_usual(const struct note_writer *writer, const char *owner)
 {
     if (!slice_is(writer->note->owner, owner))
@@ -160,6 +173,8 @@ static bool write_note(const struct note_writer *writer, const struct elf_file *
         if (!metadata_from_msgpack(writer->job->memory, note->description, &root))
             return elf_error(elf, "the metadata in the section .note is damaged: it is not valid MessagePack");
         is_written = write_metadata(writer, &root);
+    } else if (note->type == NOTE_HSA_ISA_NAME && is_laid_out_as_usual(writer, "AMD")) {
+        is_written = write_isa_name(writer);
     } else if (identity_version(elf->identity) == 2 && !writer->source->options->llvm_syntax &&
                is_laid_out_as_usual(writer, "AMD")) {
         is_written = write_version2_note(writer);
@@ -180,7 +195,8 @@ void write_notes(const struct source *source, const struct job *job)
     struct elf_notes notes;
     if (!elf_read_notes(&elf, elf_section_named(&elf, ".note"), &notes))
         return;
-    struct note_writer writer = {source, job, &job->out->text, notes.items, notes.count};
+    struct note_writer writer = {source, job, &job->out->text, notes.items,
+                                 notes.count ? &notes.items[notes.count - 1] : NULL};
     for (size_t i = 0; i < notes.count && write_note(&writer, &elf); i++, writer.note++)
         stream_flush_if_full(job->out);
 }
