@@ -60,6 +60,7 @@ bool looks_like_condition(const char *word);
 
 // These give a condition's number. Equal conditions share one.
 unsigned parse_condition(struct catalog *catalog, const struct line *line, struct slice text);
+unsigned condition_of_term(struct catalog *catalog, const struct term *term);
 unsigned both_conditions(struct catalog *catalog, unsigned a, unsigned b);
 
 // What is left of the condition's question once the generation is known; -1 if it never holds there.

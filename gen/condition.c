@@ -83,6 +83,13 @@ unsigned parse_condition(struct catalog *catalog, const struct line *line, struc
     return intern(catalog, &condition);
 }
 
+unsigned condition_of_term(struct catalog *catalog, const struct term *term)
+{
+    struct condition condition = {0};
+    add_term(catalog, &condition, term);
+    return intern(catalog, &condition);
+}
+
 bool looks_like_condition(const char *word)
 {
     const bool is_sign = *word == '+' || *word == '-';

@@ -2,7 +2,7 @@
 #ifndef WAVESMITH_GEN_EMIT_H
 #define WAVESMITH_GEN_EMIT_H
 
-#include "catalog.h"
+#include "forms.h"
 
 struct output {
     struct buffer enums;        // generated_enums.h
@@ -16,6 +16,9 @@ void emit_catalog(const struct catalog *catalog, struct output *output);
 
 // Reads, checks and emits every `table` declaration.
 void emit_tables(struct catalog *catalog, struct output *output);
+
+void emit_forms(const struct forms *forms, struct output *output);
+void emit_decoder(const struct forms *forms, struct output *output);
 
 // Appends a name in capitals, with an underscore for each character that C does not take.
 void emit_upper(struct buffer *out, const char *name);

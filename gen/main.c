@@ -13,7 +13,7 @@ struct job {
 
 static void check_keywords(struct reader *reader)
 {
-    static const char keywords[][16] = {"enum", "generation", "feature", "mode", "table"};
+    static const char keywords[][16] = {"enum", "generation", "feature", "mode", "table", "class", "spelling", "format", "bundle", "family", "instructions"};
     FOR_EACH (reader->declarations, declaration) {
         size_t i = 0;
         while (i < COUNT_OF(keywords) && !same(keywords[i], declaration->head.words[0]))
@@ -45,13 +45,21 @@ static void generate(void *context)
     const struct buffer empty = {.memory = &job->memory};
     struct output output = {empty, empty, empty, empty};
     struct catalog catalog;
+    struct description description;
+    struct forms forms;
 
     for (int i = 2; i < job->count; i++)
         read_description(&reader, job->arguments[i]);
     check_keywords(&reader);
     read_catalog(&catalog, &reader);
+    if (!reader.mistakes.count && read_instructions(&description, &catalog))
+        make_forms(&forms, &description);
     if (!reader.mistakes.count)
+        check_forms(&forms);
+    if (!reader.mistakes.count) {
+        emit_forms(&forms, &output);
         emit_tables(&catalog, &output);
+    }
     if (reader.mistakes.count) {
         print_mistakes(&reader);
         return;
@@ -61,7 +69,7 @@ static void generate(void *context)
         write_file(job, "generated_enums.h", "#pragma once\n", &output.enums) &&
         write_file(job, "generated_tables.h", "#pragma once\n#include \"isa/table_types.h\"\n", &output.table_types) &&
         write_file(job, "generated_tables.c", "#include \"isa/generated_tables.h\"\n", &output.table_values) &&
-        write_file(job, "generated_forms.c", "#include \"isa/table_types.h\"\n", &output.forms);
+        write_file(job, "generated_forms.c", "#include \"isa/forms.h\"\n", &output.forms);
 }
 
 int main(int argc, char **argv)

@@ -13,6 +13,7 @@ struct instruction {
     uint32_t words[INSTRUCTION_MAX_WORDS + 2]; // Two spare words let a field be read with one load.
     uint8_t size;                              // In bytes, with the literal.
     uint8_t literal_size;                      // 0, 4 or 8. The literal is the last bytes of the instruction.
+    uint8_t address_count; // Before gfx10 an image's address size is not encoded: the size in the text, or 0.
 };
 
 // False if the bytes are no instruction of the target, or end too soon.
@@ -20,6 +21,11 @@ bool decode_instruction(const struct target *target, const void *bytes, size_t a
 
 // The name without an encoding suffix such as _e32. For a dual-issue instruction, that of the first half.
 const char *instruction_mnemonic(const struct instruction *instruction);
+
+const char *instruction_second_mnemonic(const struct instruction *instruction); // NULL unless dual-issue.
+
+// "_e32", "_e64_dpp" ..., or "" for a form that has none. With the mnemonic, it chooses the form when parsed.
+const char *instruction_suffix(const struct instruction *instruction);
 
 // Classes and traits are declared in isa/traits.isa.
 enum instruction_class instruction_class(const struct instruction *instruction);
@@ -30,5 +36,15 @@ bool instruction_branch_distance(const struct instruction *instruction, int64_t 
 
 // The value of a named modifier such as "offset" or "glc"; false if the form has none of that name.
 bool instruction_modifier(const struct instruction *instruction, const char *name, int64_t *value);
+
+struct named_modifier {
+    const char *name;
+    int64_t value;
+};
+
+enum { INSTRUCTION_MAX_MODIFIERS = 20 };
+
+// Lists every modifier of the form in the order of the text, at its default too, and returns how many there are.
+size_t instruction_modifiers(const struct instruction *instruction, struct named_modifier out[INSTRUCTION_MAX_MODIFIERS]);
 
 #endif

@@ -1,7 +1,7 @@
 #include "isa/target.h"
 
 #include "base/suggest.h"
-#include "isa/generated_tables.h"
+#include "isa/forms.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -25,17 +25,31 @@ const struct processor *processor_by_elf_machine(unsigned elf_machine)
     return NULL;
 }
 
+static bool term_holds(const struct condition_term *term, unsigned generation, const struct feature_set *features)
+{
+    uint64_t unmet = ~(uint64_t)term->generations >> generation & 1;
+    for (size_t i = 0; i < FEATURE_WORDS; i++)
+        unmet |= (term->required.words[i] & ~features->words[i]) | (term->forbidden.words[i] & features->words[i]);
+    return !unmet;
+}
+
+bool processor_meets(const struct processor *processor, unsigned condition)
+{
+    // Terms are in the order of their conditions.
+    for (const struct condition_term *term = condition_terms; term < condition_terms + CONDITION_TERM_COUNT; term++) {
+        if (term->condition > condition)
+            break;
+        if (term->condition == condition && term_holds(term, processor->generation, &processor->features))
+            return true;
+    }
+    return false;
+}
+
 static void work_out_conditions(struct target *target)
 {
     memset(target->holds, 0, sizeof target->holds);
-    for (const struct condition_term *term = condition_terms; term < condition_terms + CONDITION_TERM_COUNT; term++) {
-        uint64_t unmet = ~(uint64_t)term->generations >> target->processor->generation & 1;
-        for (size_t i = 0; i < FEATURE_WORDS; i++) {
-            const uint64_t features = target->features.words[i];
-            unmet |= (term->required.words[i] & ~features) | (term->forbidden.words[i] & features);
-        }
-        target->holds[term->condition] |= !unmet;
-    }
+    for (const struct condition_term *term = condition_terms; term < condition_terms + CONDITION_TERM_COUNT; term++)
+        target->holds[term->condition] |= term_holds(term, target->processor->generation, &target->features);
 }
 
 void target_set_feature(struct target *target, enum feature feature, bool on)
@@ -46,6 +60,36 @@ void target_set_feature(struct target *target, enum feature feature, bool on)
     work_out_conditions(target);
 }
 
+static void fill_codes(struct target *target, unsigned first, unsigned count, enum operand_class operand_class)
+{
+    for (size_t width = 0; width < WIDTH_COUNT; width++)
+        for (unsigned code = first; code < first + count; code++)
+            target->scalar_codes[width][code] = (struct scalar_code){.operand_class = (uint8_t)operand_class};
+}
+
+static void work_out_scalar_codes(struct target *target)
+{
+    fill_codes(target, 0, VGPR_CODE, OPERAND_CLASS_COUNT);
+    FOR_ROWS (register_file, file) {
+        if (!target_meets(target, file->when))
+            continue;
+        fill_codes(target, file->code, file->count, OPERAND_CLASS_SGPR);
+        *(file->code ? &target->ttmp_count : &target->sgpr_count) = file->count;
+        target->ttmp_code = file->code;
+    }
+    fill_codes(target, ZERO_CODE, LAST_INTEGER_CODE + 1 - ZERO_CODE, OPERAND_CLASS_INLINE);
+    FOR_ROWS (inline_float, constant)
+        fill_codes(target, constant->code, target_meets(target, constant->when), OPERAND_CLASS_INLINE);
+    fill_codes(target, LITERAL_CODE, 1, OPERAND_CLASS_LITERAL);
+    fill_codes(target, LITERAL64_CODE, target_has(target, FEATURE_LITERAL64), OPERAND_CLASS_LITERAL64);
+    for (size_t row = REGISTER_ROWS; row > 0; row--) {
+        const struct register_row *named = &register_table[row - 1];
+        for (size_t width = 0; width < WIDTH_COUNT; width++)
+            if (named->widths >> width & 1 && target_meets(target, named->when))
+                target->scalar_codes[width][named->code] = (struct scalar_code){named->class, (uint8_t)row};
+    }
+}
+
 void target_init(struct target *target, const struct processor *processor)
 {
     target->processor = processor;
@@ -53,6 +97,7 @@ void target_init(struct target *target, const struct processor *processor)
     target->xnack = target_has(target, FEATURE_XNACK_SUPPORT) ? SETTING_ANY : SETTING_UNSUPPORTED;
     target->sramecc = target_has(target, FEATURE_SRAMECC_SUPPORT) ? SETTING_ANY : SETTING_UNSUPPORTED;
     work_out_conditions(target);
+    work_out_scalar_codes(target);
 }
 
 __attribute__((format(printf, 2, 3))) static bool refuse(struct target_error *error, const char *format, ...)

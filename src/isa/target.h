@@ -7,6 +7,10 @@
 
 #include <stdint.h>
 
+// Visits the rows of a `table` of isa/.
+#define FOR_ROWS(name, each)                                                                                           \
+    for (const struct name##_row *each = name##_table; (each) < name##_table + COUNT_OF(name##_table); (each)++)
+
 enum { FEATURE_WORDS = (FEATURE_COUNT + 63) / 64, PROCESSOR_NAME_CAPACITY = 20 };
 
 struct feature_set {
@@ -24,12 +28,20 @@ struct processor {
 // A feature of a target id: "gfx90a:xnack-" is OFF, and plain "gfx90a" is ANY.
 enum setting { SETTING_UNSUPPORTED, SETTING_ANY, SETTING_OFF, SETTING_ON };
 
+// What a scalar operand code means for an operand of some size.
+struct scalar_code {
+    uint8_t operand_class; // OPERAND_CLASS_COUNT if it means nothing.
+    uint8_t register_row;  // One more than its row in register_table, or 0 if it has no name of its own.
+};
+
 // A plain value: copy it freely, and share it between threads.
 struct target {
     const struct processor *processor;
     struct feature_set features; // The processor's, and the modes: FEATURE_WAVE64, FEATURE_TRUE16, FEATURE_CUMODE ...
     enum setting xnack, sramecc;
     bool holds[CONDITION_COUNT]; // Each condition of the description, worked out once.
+    uint8_t sgpr_count, ttmp_code, ttmp_count;
+    struct scalar_code scalar_codes[WIDTH_COUNT][256];
 };
 
 extern const struct processor processors[PROCESSOR_COUNT];
@@ -37,6 +49,9 @@ extern const struct processor processors[PROCESSOR_COUNT];
 // Takes old names such as "fiji" too. NULL if there is no such processor.
 const struct processor *processor_by_name(struct slice name);
 const struct processor *processor_by_elf_machine(unsigned elf_machine);
+
+// Whether a condition holds for the processor in its default modes.
+bool processor_meets(const struct processor *processor, unsigned condition);
 
 // The processor with LLVM's default modes.
 void target_init(struct target *target, const struct processor *processor);

@@ -37,6 +37,7 @@ struct parsed_instruction {
     enum instruction_fixup fixup;
     const void *deferred;    // The fixup's expression.
     const char *fixup_where; // Its place in the text.
+    bool beyond_llvm;        // LLVM 22 refuses this text, or gives other bytes for it.
     // One more than the highest register of each file that the text names, or 0.
     uint16_t vgpr_end, agpr_end, sgpr_end;
 };

@@ -1,0 +1,44 @@
+// Every form of every instruction in every generation, with equal parts shared.
+#ifndef WAVESMITH_GEN_FORMS_H
+#define WAVESMITH_GEN_FORMS_H
+
+#include "description.h"
+
+// Equal values stored once, in the order of their first use.
+struct pool {
+    struct name_map index;
+    VECTOR(const void *) values;
+};
+
+size_t pool_add(struct memory *memory, struct pool *pool, const void *value, size_t size);
+
+struct made_form {
+    struct form form;
+    const struct instruction_row *row;
+    const struct form_row *form_row;
+    const struct layout *layout;
+    int generation;
+    bool is_extended; // A source code stands for an extra word, as in DPP.
+};
+
+struct mnemonic {
+    const char *name;
+    size_t number;
+    size_t first_form[MAX_GENERATIONS]; // 0 if the generation lacks it.
+};
+
+struct forms {
+    struct description *description;
+    VECTOR(struct made_form) all; // By generation. The first is a blank that stands for "none".
+    struct pool slots, slot_lists, layouts, behaviours;
+    VECTOR(uint16_t) layout_slots;
+    struct name_map mnemonic_index;
+    VECTOR(struct mnemonic *) mnemonics;
+};
+
+void make_forms(struct forms *forms, struct description *description);
+
+// Reports encodings that collide, and forms that no text or no processor can reach.
+void check_forms(struct forms *forms);
+
+#endif

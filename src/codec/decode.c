@@ -1,0 +1,116 @@
+// Bytes to instruction: the top bits choose a table, the opcode a few candidates, and the first that fits is the form.
+#include "codec/fields.h"
+#include "codec/image.h"
+
+static bool is_valid_scalar(const struct target *target, const struct slot *slot, unsigned code, unsigned count)
+{
+    const struct scalar_code meaning = target->scalar_codes[width_of(count)][code];
+    if (!(slot->accepts >> meaning.operand_class & 1))
+        return false;
+    if (meaning.operand_class != OPERAND_CLASS_SGPR || meaning.register_row || count == 1)
+        return true;
+    const unsigned end = code < target->sgpr_count ? target->sgpr_count : target->ttmp_code + target->ttmp_count;
+    const unsigned start = code < target->sgpr_count ? 0 : target->ttmp_code;
+    return code - (code - start) % scalar_alignment(count) + count <= end;
+}
+
+// Checks a register operand, and notes the literal that it asks for.
+static inline bool take_register(const struct target *target, struct instruction *instruction, const struct slot *slot)
+{
+    const unsigned code = get_code(instruction, slot);
+    const unsigned count = register_count(target, instruction, slot);
+    if (code >= VGPR_CODE) {
+        const unsigned classes = code < VGPR_CODE + LOW_VGPR_COUNT ? VECTOR_CLASSES : VECTOR_CLASSES & ~CLASS(LOW_VGPR);
+        return slot->accepts & classes && code + count <= VGPR_CODE + VGPR_COUNT;
+    }
+    if (!is_valid_scalar(target, slot, code, count))
+        return false;
+    if (code >= LITERAL64_CODE && !(slot->accepts & CLASS(LDS_DIRECT) && target->scalar_codes[0][code].register_row)) {
+        const uint8_t size = code == LITERAL_CODE ? 4 : 8;
+        if (size > instruction->literal_size)
+            instruction->literal_size = size;
+    }
+    return true;
+}
+
+static bool take_operands(const struct target *target, struct instruction *instruction, const struct layout *layout)
+{
+    for (size_t i = 0; i < layout->operand_count; i++) {
+        const struct slot *slot = layout_slot(layout, i);
+        if (slot->notation == NOTATION_REGISTER) {
+            if (!take_register(target, instruction, slot))
+                return false;
+        } else if (slot->notation == NOTATION_LITERAL) {
+            if (4 * slot->count > instruction->literal_size)
+                instruction->literal_size = (uint8_t)(4 * slot->count);
+        } else if (slot->notation == NOTATION_ADDRESS_LIST) {
+            instruction->size = (uint8_t)(layout->size + 4 * get_field(instruction, FIELD_NSA));
+            if (!image_address_is_whole(target, instruction, slot))
+                return false;
+        }
+    }
+    for (size_t i = 0; layout->has_step && i < layout->modifier_count; i++) {
+        const struct slot *slot = layout_modifier(layout, i);
+        if (slot->flags & SLOT_STEP && (uint64_t)get_number(instruction, slot) > 1)
+            return false;
+    }
+    return true;
+}
+
+static inline bool has_fixed_bits(const struct instruction *instruction, const struct form *form)
+{
+    const struct layout *layout = form_layout(form);
+    return !(((load64(instruction->words) & load64(layout->mask)) ^ load64(layout->value) ^ form->opcode) |
+             ((load64(instruction->words + 2) & load64(layout->mask + 2)) ^ load64(layout->value + 2)));
+}
+
+// `unwanted` is FORM_TRUE16, FORM_FAKE16 or 0.
+static inline const struct form *find_form(const struct target *target, struct instruction *instruction,
+                                           bool second_half, unsigned unwanted, size_t available)
+{
+    const uint32_t word = instruction->words[0];
+    const unsigned prefix = word >> (32 - PREFIX_BITS);
+    const struct decode_table table = decode_tables[decode_prefixes[target->processor->generation][second_half][prefix]];
+    const uint8_t literal_size = instruction->literal_size;
+    for (const uint16_t *each = &decode_candidates[decode_lists[table.first + (word >> table.low & table.mask)]]; *each;
+         each++) {
+        const struct form *form = &all_forms[*each];
+        if (form->flags & unwanted || !has_fixed_bits(instruction, form) || !target_meets(target, form->condition))
+            continue;
+        instruction->form = second_half ? instruction->form : form;
+        instruction->size = form_layout(form)->size;
+        instruction->literal_size = literal_size;
+        if (take_operands(target, instruction, form_layout(form)) &&
+            (size_t)instruction->size + instruction->literal_size <= available)
+            return form;
+    }
+    instruction->literal_size = literal_size;
+    return NULL;
+}
+
+bool decode_instruction(const struct target *target, const void *bytes, size_t available, struct instruction *out)
+{
+    *out = (struct instruction){0};
+    if (available >= INSTRUCTION_MAX_SIZE)
+        memcpy(out->words, bytes, INSTRUCTION_MAX_SIZE);
+    else if (available >= 4)
+        memcpy(out->words, bytes, available);
+    else
+        return false;
+
+    const bool true16 = target_has(target, FEATURE_TRUE16);
+    if (!find_form(target, out, false, true16 ? FORM_FAKE16 : FORM_TRUE16, available)) {
+        // Only the true 16-bit syntax can name a high half in a short form.
+        if (true16 || !find_form(target, out, false, FORM_FAKE16, available))
+            return false;
+    }
+    if (out->form->flags & FORM_FIRST_HALF) {
+        out->second = find_form(target, out, true, 0, available);
+        if (!out->second)
+            return false;
+    }
+    out->size += out->literal_size;
+    for (size_t i = 1; i < INSTRUCTION_MAX_WORDS; i++)
+        out->words[i] &= -(uint32_t)(4 * i < out->size);
+    return true;
+}

@@ -1,0 +1,139 @@
+#include "codec/operands.h"
+
+#include "codec/constants.h"
+#include "codec/image.h"
+
+struct listing {
+    const struct target *target;
+    const struct instruction *instruction;
+    struct operand *next;
+    uint16_t half_flag;
+};
+
+static void describe_scalar(const struct listing *listing, const struct slot *slot, unsigned code, struct operand *out)
+{
+    const struct target *target = listing->target;
+    const struct scalar_code meaning = target->scalar_codes[width_of(out->count)][code];
+    if (meaning.register_row) {
+        out->kind = OPERAND_SPECIAL;
+        out->index = register_table[meaning.register_row - 1].special;
+    } else if (meaning.operand_class == OPERAND_CLASS_SGPR) {
+        out->kind = code < target->sgpr_count ? OPERAND_SGPR : OPERAND_TTMP;
+        out->index = (uint16_t)((out->kind == OPERAND_SGPR ? code : code - target->ttmp_code) & -scalar_alignment(out->count));
+    } else if (meaning.operand_class == OPERAND_CLASS_INLINE) {
+        out->kind = OPERAND_CONSTANT;
+        out->value = inline_value(slot_constants(slot), code);
+    } else {
+        out->kind = OPERAND_LITERAL;
+        out->value = (int64_t)get_literal(listing->instruction);
+    }
+}
+
+static void describe_register(const struct listing *listing, const struct slot *slot, struct operand *out)
+{
+    const struct instruction *instruction = listing->instruction;
+    const unsigned code = slot->notation == NOTATION_VCC ? VCC_CODE : get_code(instruction, slot);
+    out->count = (uint8_t)register_count(listing->target, instruction, slot);
+    out->flags |= (uint16_t)((get_bit(instruction, slot->neg) ? OPERAND_NEG : 0) | (get_bit(instruction, slot->abs) ? OPERAND_ABS : 0) |
+                  (get_bit(instruction, slot->sext) ? OPERAND_SEXT : 0));
+    if (code < VGPR_CODE) {
+        describe_scalar(listing, slot, code, out);
+    } else if (out->count) {
+        out->kind = is_agpr(instruction, slot) ? OPERAND_AGPR : OPERAND_VGPR;
+        out->index = (uint16_t)(code - VGPR_CODE);
+        if (slot->half != NO_BIT)
+            out->flags |= get_bit(instruction, slot->half) ? OPERAND_HIGH_HALF : OPERAND_LOW_HALF;
+    }
+}
+
+// A buffer, image or scalar atomic instruction puts the old value over its data, if its cache policy asks for it.
+static bool returns_into(const struct instruction *instruction, const struct slot *slot)
+{
+    return (slot->field == FIELD_VDATA || slot->field == FIELD_SDATA) && instruction_has_trait(instruction, TRAIT_ATOMIC) &&
+           !find_slot(form_layout(instruction->form), FIELD_VDST) &&
+           (get_field(instruction, FIELD_GLC) | get_field(instruction, FIELD_SC0) | get_field(instruction, FIELD_TH)) & 1;
+}
+
+static void add_address(struct listing *listing, const struct slot *slot, struct operand entry)
+{
+    struct address address;
+    get_image_address(listing->target, listing->instruction, slot, &address);
+    entry.kind = OPERAND_VGPR;
+    for (size_t i = 0; i < address.entry_count; i++) {
+        entry.index = address.first[i];
+        entry.count = address.count[i];
+        *listing->next++ = entry;
+    }
+}
+
+static void add_slot(struct listing *listing, const struct slot *slot)
+{
+    const struct instruction *instruction = listing->instruction;
+    struct operand out = {.name = field_names[slot->field], .kind = OPERAND_OFF, .type = slot->type};
+    out.flags = (uint16_t)(listing->half_flag | (slot->flags & SLOT_READ ? OPERAND_READ : 0) |
+                (slot->flags & SLOT_WRITTEN || returns_into(instruction, slot) ? OPERAND_WRITTEN : 0) |
+                (slot->flags & SLOT_UNWRITTEN ? OPERAND_IMPLICIT : 0));
+    switch (slot->notation) {
+    case NOTATION_REGISTER:
+    case NOTATION_VCC:
+        describe_register(listing, slot, &out);
+        break;
+    case NOTATION_OFF:
+        break;
+    case NOTATION_LITERAL:
+        out.name = "k";
+        out.count = slot->count;
+        describe_scalar(listing, slot, LITERAL_CODE, &out);
+        break;
+    case NOTATION_ADDRESS_LIST:
+        add_address(listing, slot, out);
+        return;
+    case NOTATION_EXPORT_SOURCE:
+        if (get_bit(instruction, slot->given)) {
+            out.kind = OPERAND_VGPR;
+            out.count = 1;
+            out.index = (uint16_t)get_value(instruction, export_register_slot(instruction, slot));
+        }
+        break;
+    case NOTATION_BRANCH:
+        out.kind = OPERAND_BRANCH;
+        instruction_branch_distance(instruction, &out.value);
+        break;
+    default:
+        out.kind = OPERAND_IMMEDIATE;
+        out.value = get_number(instruction, slot);
+    }
+    *listing->next++ = out;
+}
+
+static void add_implicit(struct listing *listing)
+{
+    const uint64_t traits = all_behaviours[listing->instruction->form->behaviour].traits;
+    FOR_ROWS (implicit_register, row) {
+        const unsigned access = (traits & row->read_by ? OPERAND_READ : 0) | (traits & row->written_by ? OPERAND_WRITTEN : 0);
+        if (access)
+            *listing->next++ = (struct operand){
+                .name = row->name,
+                .index = row->special,
+                .flags = (uint16_t)(access | OPERAND_IMPLICIT),
+                .kind = OPERAND_SPECIAL,
+                .count = row->type == VALUE_TYPE_LANES && target_has(listing->target, FEATURE_WAVE64) ? 2 : 1,
+                .type = row->type,
+            };
+    }
+}
+
+size_t instruction_operands(const struct target *target, const struct instruction *instruction,
+                            struct operand out[INSTRUCTION_MAX_OPERANDS])
+{
+    struct listing listing = {target, instruction, out, 0};
+    const struct form *halves[] = {instruction->form, instruction->second};
+    for (size_t half = 0; half < 2 && halves[half]; half++) {
+        const struct layout *layout = form_layout(halves[half]);
+        listing.half_flag = half ? OPERAND_SECOND_HALF : 0;
+        for (size_t i = 0; i < layout->operand_count; i++)
+            add_slot(&listing, layout_slot(layout, i));
+    }
+    add_implicit(&listing);
+    return (size_t)(listing.next - out);
+}

@@ -1,0 +1,188 @@
+#include "codec/rules.h"
+
+enum { BANKS = 4, DUAL_SOURCES = 3, DUAL_BUS_LIMIT = 2, M0_READ = 0xffff, LITERAL_READ = 0x10000 };
+
+static bool has_rule(const struct form *form, enum rule rule)
+{
+    return form_layout(form)->rules >> rule & 1;
+}
+
+// The distinct scalar values that an instruction reads: a code and a size, or a literal's size.
+struct bus {
+    unsigned reads[2 * MAX_OPERANDS + 2];
+    unsigned count;
+};
+
+static void add_read(struct bus *bus, unsigned read)
+{
+    for (unsigned i = 0; i < bus->count; i++)
+        if (bus->reads[i] == read)
+            return;
+    bus->reads[bus->count++] = read;
+}
+
+static void add_slot_read(const struct encoder *encoder, struct bus *bus, const struct form *form, const struct slot *slot)
+{
+    const struct instruction *instruction = encoder->instruction;
+    if (!(slot->flags & SLOT_READ) || slot->notation > NOTATION_LITERAL || slot->notation == NOTATION_OFF)
+        return;
+    const unsigned count = register_count(encoder->target, instruction, slot);
+    const unsigned code = slot->notation == NOTATION_VCC       ? VCC_CODE
+                          : slot->notation == NOTATION_LITERAL ? LITERAL_CODE
+                                                               : get_code(instruction, slot);
+    if (code >= VGPR_CODE)
+        return;
+    const struct scalar_code meaning = encoder->target->scalar_codes[width_of(count)][code];
+    const uint32_t class = 1U << meaning.operand_class;
+    if (class & (CLASS(LITERAL) | CLASS(LITERAL64)))
+        add_read(bus, LITERAL_READ + (is_64bit_kind(slot_constants(slot)) ? 2 : 1));
+    else if (class & CLASS(M0) && !(has_rule(form, RULE_FREE_M0) && slot->field == FIELD_LANE))
+        add_read(bus, M0_READ);
+    else if (class & (CLASS(SGPR) | CLASS(EXEC)))
+        add_read(bus, code | count << 8);
+    else if (class & (CLASS(STATUS) | CLASS(APERTURE)))
+        add_read(bus, code);
+}
+
+static unsigned bus_limit(const struct encoder *encoder)
+{
+    if (encoder->instruction->second)
+        return DUAL_BUS_LIMIT;
+    FOR_ROWS (constant_bus, row)
+        if (target_meets(encoder->target, row->when) && !has_rule(encoder->form, RULE_NARROW_BUS))
+            return row->limit;
+    return 1;
+}
+
+static bool check_constant_bus(struct encoder *encoder)
+{
+    const struct form *halves[] = {encoder->instruction->form, encoder->instruction->second};
+    const unsigned limit = bus_limit(encoder);
+    struct bus bus;
+    bus.count = 0;
+    if (form_has_trait(halves[0], TRAIT_READS_VCC))
+        add_read(&bus, VCC_CODE | (target_has(encoder->target, FEATURE_WAVE64) ? 2U : 1U) << 8);
+    if (form_has_trait(halves[0], TRAIT_READS_M0))
+        add_read(&bus, M0_READ);
+    const struct argument *culprit = NULL;
+    for (size_t half = 0; half < 2 && halves[half]; half++) {
+        const struct layout *layout = form_layout(halves[half]);
+        for (size_t i = 0; i < layout->operand_count; i++) {
+            const unsigned before = bus.count;
+            add_slot_read(encoder, &bus, halves[half], layout_slot(layout, i));
+            if (bus.count > before && encoder->arguments[half][i] && layout_slot(layout, i)->notation != NOTATION_VCC)
+                culprit = encoder->arguments[half][i];
+            if (bus.count > limit)
+                return refuse(encoder, REASON_CONSTANT_BUS, NULL, culprit, limit);
+        }
+    }
+    return true;
+}
+
+static bool check_wide_dpp(struct encoder *encoder)
+{
+    const struct layout *layout = form_layout(encoder->form);
+    const struct slot *slot = find_slot(layout, FIELD_DPP_CTRL);
+    if (!slot)
+        return !find_slot(layout, FIELD_DPP8) || refuse(encoder, REASON_WIDE_DPP, find_slot(layout, FIELD_DPP8), NULL, 0);
+    const int64_t control = get_value(encoder->instruction, slot);
+    FOR_ROWS (dpp_control, row)
+        if (row->wide && control >= row->code + row->least && control <= row->code + row->most)
+            return true;
+    return refuse(encoder, REASON_WIDE_DPP, slot, NULL, 0);
+}
+
+static bool check_buffer_address(struct encoder *encoder)
+{
+    const struct instruction *instruction = encoder->instruction;
+    return !get_field(instruction, FIELD_ADDR64) ||
+           !(get_field(instruction, FIELD_OFFEN) | get_field(instruction, FIELD_IDXEN)) ||
+           refuse(encoder, REASON_ADDR64, find_slot(form_layout(encoder->form), FIELD_ADDR64), NULL, 0);
+}
+
+static bool check_image(struct encoder *encoder)
+{
+    const struct instruction *instruction = encoder->instruction;
+    const struct layout *layout = form_layout(encoder->form);
+    const struct slot *mask_slot = find_slot(layout, FIELD_DMASK);
+    if (!mask_slot)
+        return true;
+    const uint32_t mask = get_value(instruction, mask_slot);
+    if (instruction_has_trait(instruction, TRAIT_GATHERS) && __builtin_popcount(mask) != 1)
+        return refuse(encoder, REASON_GATHER_MASK, mask_slot, NULL, mask);
+    // The data of an atomic instruction is 32 or 64 bits, and twice that with a value to compare.
+    const bool is_double = instruction_has_trait(instruction, TRAIT_COMPARES_SWAP);
+    if (instruction_has_trait(instruction, TRAIT_ATOMIC) && mask != 3 && mask != (is_double ? 15U : 1U))
+        return refuse(encoder, REASON_ATOMIC_MASK, mask_slot, NULL, is_double);
+    if (instruction_has_trait(instruction, TRAIT_MULTISAMPLED) && !image_dimension_table[get_field(instruction, FIELD_DIM)].multisampled)
+        return refuse(encoder, REASON_MULTISAMPLED, find_slot(layout, FIELD_DIM), NULL, 0);
+    return true;
+}
+
+// The argument of the half's operand with this name, if it is a vector register.
+static const struct argument *vector_argument(const struct encoder *encoder, size_t half, enum field field)
+{
+    const struct layout *layout = form_layout(half ? encoder->instruction->second : encoder->instruction->form);
+    for (size_t i = 0; i < layout->operand_count; i++) {
+        const struct argument *argument = encoder->arguments[half][i];
+        if (layout_slot(layout, i)->field == field && argument && argument->classes & VECTOR_CLASSES)
+            return argument;
+    }
+    return NULL;
+}
+
+static bool overlap(const struct argument *a, const struct argument *b)
+{
+    return a->code < b->code + b->count && b->code < a->code + a->count;
+}
+
+static bool check_matrix_overlap(struct encoder *encoder)
+{
+    const struct argument *result = vector_argument(encoder, 0, FIELD_VDST);
+    const struct argument *accumulator = vector_argument(encoder, 0, FIELD_SRC2);
+    return !accumulator || accumulator->code == result->code || !overlap(result, accumulator) ||
+           refuse(encoder, REASON_MATRIX_OVERLAP, NULL, accumulator, 0);
+}
+
+// What a half reads through each of its three ports. With a literal before it, src1 is the addend and uses the third.
+static const struct argument *dual_source(const struct encoder *encoder, size_t half, unsigned port)
+{
+    const struct form *form = half ? encoder->instruction->second : encoder->instruction->form;
+    const struct layout *layout = form_layout(form);
+    const bool is_addend = layout->operand_count > 3 && layout_slot(layout, 2)->notation == NOTATION_LITERAL;
+    if (port < 2)
+        return port == 1 && is_addend ? NULL : vector_argument(encoder, half, port ? FIELD_SRC1 : FIELD_SRC0);
+    return vector_argument(encoder, half, is_addend ? FIELD_SRC1 : form_has_trait(form, TRAIT_ACCUMULATES) ? FIELD_VDST : FIELD_SRC2);
+}
+
+static bool check_dual(struct encoder *encoder)
+{
+    const struct instruction *instruction = encoder->instruction;
+    const struct argument *second_result = vector_argument(encoder, 1, FIELD_VDST);
+    if (overlap(vector_argument(encoder, 0, FIELD_VDST), second_result))
+        return refuse(encoder, REASON_DUAL_DESTINATION, NULL, second_result, 0);
+    const bool is_long = find_slot(form_layout(instruction->second), FIELD_VDST)->parity == NO_BIT;
+    const bool both_move = form_has_trait(instruction->form, TRAIT_DUAL_MOVE) && form_has_trait(instruction->second, TRAIT_DUAL_MOVE);
+    for (unsigned port = 0; port < DUAL_SOURCES && !both_move; port++) {
+        const struct argument *x = dual_source(encoder, 0, port);
+        const struct argument *y = dual_source(encoder, 1, port);
+        if (!x || !y || (x->code == y->code && x->count == y->count && target_has(encoder->target, FEATURE_DUAL_SHARES_VGPRS)))
+            continue;
+        const unsigned banks = port == 2 && !is_long ? 2 : BANKS;
+        if ((unsigned)(y->code - x->code) % banks < x->count)
+            return refuse(encoder, REASON_DUAL_BANK, NULL, y, banks);
+    }
+    return encoder->scalar_reads <= DUAL_BUS_LIMIT || check_constant_bus(encoder);
+}
+
+bool check_other_rules(struct encoder *encoder)
+{
+    const struct form *form = encoder->instruction->form;
+    if (encoder->instruction->second)
+        return check_dual(encoder);
+    return (!has_rule(form, RULE_CONSTANT_BUS) || check_constant_bus(encoder)) &&
+           (!has_rule(form, RULE_WIDE_DPP) || check_wide_dpp(encoder)) &&
+           (!has_rule(form, RULE_BUFFER_ADDRESS) || check_buffer_address(encoder)) &&
+           (!has_rule(form, RULE_IMAGE_RULE) || check_image(encoder)) &&
+           (!has_rule(form, RULE_MATRIX_OVERLAP) || check_matrix_overlap(encoder));
+}

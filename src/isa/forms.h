@@ -1,0 +1,133 @@
+// The generated instruction tables, and the ways into them.
+#ifndef WAVESMITH_ISA_FORMS_H
+#define WAVESMITH_ISA_FORMS_H
+
+#include "isa/form_types.h"
+#include "isa/generated_tables.h"
+
+// The operand codes that are the same on every processor.
+enum {
+    VCC_CODE = 106,
+    ZERO_CODE = 128,
+    LARGEST_INLINE = 64,
+    LAST_INTEGER_CODE = 208,
+    LITERAL64_CODE = 254,
+    LITERAL_CODE = 255,
+    VGPR_COUNT = 256,
+    LOW_VGPR_COUNT = 128,
+};
+
+#define CLASS(name) (1U << OPERAND_CLASS_##name)
+#define VECTOR_CLASSES (CLASS(VGPR) | CLASS(AGPR) | CLASS(LOW_VGPR) | CLASS(HALF) | CLASS(LOW_HALF))
+
+extern const struct form all_forms[FORM_COUNT]; // By generation; the first stands for "none".
+extern const struct layout all_layouts[];
+extern const struct slot all_slots[];
+extern const uint16_t layout_slots[];
+extern const struct behaviour all_behaviours[];
+
+extern const struct name mnemonic_names[], word_names[];
+extern const char mnemonic_text[], word_text[];
+extern const uint16_t mnemonic_hash[], word_hash[];
+extern const uint16_t mnemonic_forms[GENERATION_COUNT][MNEMONIC_COUNT]; // An alias has its instruction's entry.
+extern const struct word all_words[];
+
+extern const uint16_t decode_prefixes[GENERATION_COUNT][2][1 << PREFIX_BITS];
+extern const struct decode_table decode_tables[];
+extern const uint16_t decode_lists[], decode_candidates[];
+
+static inline const struct layout *form_layout(const struct form *form)
+{
+    return &all_layouts[form->layout];
+}
+
+// The operands come first, and then the modifiers.
+static inline const struct slot *layout_slot(const struct layout *layout, size_t index)
+{
+    return &all_slots[layout_slots[layout->slots + index]];
+}
+
+static inline const struct slot *layout_modifier(const struct layout *layout, size_t index)
+{
+    return layout_slot(layout, layout->operand_count + index);
+}
+
+static inline bool form_has_trait(const struct form *form, enum trait trait)
+{
+    return all_behaviours[form->behaviour].traits >> trait & 1;
+}
+
+static inline struct slice mnemonic_name(size_t mnemonic)
+{
+    return (struct slice){mnemonic_text + mnemonic_names[mnemonic].offset, mnemonic_names[mnemonic].size};
+}
+
+// NULL if the generation lacks the mnemonic. The others follow it, up to one with FORM_LAST.
+static inline const struct form *first_form(unsigned generation, size_t mnemonic)
+{
+    const size_t first = mnemonic_forms[generation][mnemonic];
+    return first ? &all_forms[first] : NULL;
+}
+
+#define FOR_FORMS(first, each)                                                                                         \
+    for (const struct form *each = (first); each; (each) = (each)->flags & FORM_LAST ? NULL : (each) + 1)
+
+// Compares a word at a time. NAME_PADDING bytes must be readable at both names.
+static inline bool same_padded_name(const char *a, const char *b, size_t size)
+{
+    for (; size > 8; a += 8, b += 8, size -= 8)
+        if (load64(a) != load64(b))
+            return false;
+    return !((load64(a) ^ load64(b)) << (64 - 8 * size));
+}
+
+static inline int find_hashed_name(struct slice name, const uint16_t *hash, size_t hash_size, const struct name *names,
+                                   const char *text)
+{
+    if (!name.size)
+        return -1;
+    for (size_t place = hash_isa_name(name.data, name.size);; place++) {
+        const int number = hash[place % hash_size] - 1;
+        if (number < 0 ||
+            (names[number].size == name.size && same_padded_name(text + names[number].offset, name.data, name.size)))
+            return number;
+    }
+}
+
+// These two read up to 7 bytes past the name. find_mnemonic() gives -1 for an unknown one.
+static inline int find_mnemonic(struct slice name)
+{
+    return find_hashed_name(name, mnemonic_hash, MNEMONIC_HASH_SIZE, mnemonic_names, mnemonic_text);
+}
+
+static inline const struct word *find_word(struct slice name)
+{
+    const int number = find_hashed_name(name, word_hash, WORD_HASH_SIZE, word_names, word_text);
+    return number < 0 ? NULL : &all_words[number];
+}
+
+// Takes an encoding suffix off the end of the name, if it has one.
+enum suffix split_suffix(struct slice *name);
+const char *suffix_text(enum suffix suffix);
+
+// Whether a mnemonic with this suffix may be this form.
+static inline bool suffix_allows(enum suffix written, const struct form *form)
+{
+    return !written || written == form->suffix || (written == SUFFIX_E32 && !form->suffix);
+}
+
+// NULL if the layout has no such operand or modifier.
+const struct slot *find_slot(const struct layout *layout, enum field field);
+
+static inline enum width width_of(unsigned count)
+{
+    return count <= 1 ? WIDTH_ONE : count == 2 ? WIDTH_TWO : WIDTH_MORE;
+}
+
+// Scalar registers in a row start at a multiple of this.
+static inline unsigned scalar_alignment(unsigned count)
+{
+    return count <= 2 ? count : 4;
+}
+
+#endif

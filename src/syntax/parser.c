@@ -1,0 +1,171 @@
+#include "syntax/parser.h"
+
+#include "base/digits.h"
+#include "base/suggest.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { LONGEST_MESSAGE = 512, LONGEST_FLOAT = 800 };
+
+__attribute__((format(printf, 5, 0))) static void report_list(const struct parser *parser, enum severity severity,
+                                                              const char *name, const char *where, const char *format,
+                                                              va_list arguments)
+{
+    if (!parser->host->report)
+        return;
+    char message[LONGEST_MESSAGE];
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    parser->host->report(parser->host->context, severity, name, where, message);
+}
+
+bool parse_error(const struct parser *parser, const char *where, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report_list(parser, SEVERITY_ERROR, NULL, where, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void parse_report(const struct parser *parser, enum severity severity, const char *name, const char *where,
+                  const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report_list(parser, severity, name, where, format, arguments);
+    va_end(arguments);
+}
+
+bool expect_char(struct parser *parser, char c)
+{
+    return accept_char(parser, c) || parse_error(parser, parser->p, "expected '%c'", c);
+}
+
+bool accept_call(struct parser *parser, const char *name, char opener)
+{
+    const struct slice found = scan_name(parser->p);
+    const char *after = skip_blanks(parser->p + found.size);
+    if (*after != opener || !slice_is(found, name))
+        return false;
+    parser->p = skip_blanks(after + 1);
+    return true;
+}
+
+// Nearly every number is plain, so the host's expression parser is called only for the rest.
+// plain = ['-'] (DECIMAL | '0x' HEXADECIMAL), with no operator after it
+static bool accept_plain_integer(struct parser *parser, enum expression_extent extent, int64_t *out)
+{
+    const bool is_negative = *parser->p == '-';
+    const char *start = parser->p + is_negative;
+    const char *p = start;
+    uint64_t value = 0;
+    if (p[0] == '0' && p[1] == 'x') {
+        for (p = start += 2; hex_digit_value(*p) < 16; p++)
+            value = value << 4 | hex_digit_value(*p);
+    } else if (p[0] == '0') {
+        p++;
+    } else {
+        for (; char_is(*p, CHAR_DIGIT); p++)
+            value = value * 10 + (uint64_t)(*p - '0');
+    }
+    if (p == start || p - start > 16 || char_is(*p, CHAR_NAME))
+        return false;
+    p = skip_blanks(p);
+    const bool ends = *p == ',' || *p == ')' || *p == ']' || *p == ':' || char_is(*p, CHAR_NAME_START) || at_statement_end(p);
+    if (!ends && extent == EXPRESSION_WHOLE && parser->host->expression)
+        return false;
+    parser->p = p;
+    *out = (int64_t)(is_negative ? -value : value);
+    return true;
+}
+
+bool parse_expression(struct parser *parser, enum expression_extent extent, struct expression_value *out)
+{
+    out->deferred = NULL;
+    if (accept_plain_integer(parser, extent, &out->number))
+        return true;
+    if (!parser->host->expression)
+        return parse_error(parser, parser->p, "expected a number");
+    if (!parser->host->expression(parser->host->context, &parser->p, extent, out))
+        return false;
+    advance(parser, 0);
+    return true;
+}
+
+bool parse_integer(struct parser *parser, const char *what, int64_t *value)
+{
+    const char *where = parser->p;
+    struct expression_value result;
+    if (!parse_expression(parser, EXPRESSION_WHOLE, &result))
+        return false;
+    *value = result.number;
+    return !result.deferred || parse_error(parser, where, "%s must be a number that is known here; define its symbols first", what);
+}
+
+bool parse_bounded(struct parser *parser, const char *what, int64_t least, int64_t most, int64_t *value)
+{
+    const char *where = parser->p;
+    if (!parse_integer(parser, what, value))
+        return false;
+    return (*value >= least && *value <= most) ||
+           parse_error(parser, where, "%s is %" PRId64 ", and must be from %" PRId64 " to %" PRId64, what, *value, least, most);
+}
+
+static const char *skip_digits(const char *p, unsigned base)
+{
+    while (hex_digit_value(*p) < base)
+        p++;
+    return p;
+}
+
+// float = DIGITS '.' [DIGITS] [exponent] | '.' DIGITS [exponent] | DIGITS exponent, or the same in hexadecimal
+bool accept_float(struct parser *parser, int64_t *bits)
+{
+    const bool is_negative = *parser->p == '-';
+    const char *start = is_negative ? skip_blanks(parser->p + 1) : parser->p;
+    const bool is_hex = start[0] == '0' && (start[1] | 0x20) == 'x';
+    const unsigned base = is_hex ? 16 : 10;
+    const char *digits = is_hex ? start + 2 : start;
+    const char *point = skip_digits(digits, base);
+    const char *fraction = point + (*point == '.');
+    const char *fraction_end = skip_digits(fraction, base);
+    const bool has_sign = fraction_end[1] == '-' || fraction_end[1] == '+';
+    const bool has_exponent = (*fraction_end | 0x20) == (is_hex ? 'p' : 'e') && char_is(fraction_end[1 + has_sign], CHAR_DIGIT);
+    const char *end = has_exponent ? skip_digits(fraction_end + 1 + has_sign, 10) : fraction_end;
+    if ((point == digits && fraction_end == fraction) || (!has_exponent && (is_hex || *point != '.')) ||
+        char_is(*end, CHAR_NAME) || end - start > LONGEST_FLOAT)
+        return false;
+
+    // Without its point, the number means the same to strtod() in every locale.
+    char text[LONGEST_FLOAT + DIGITS_CAPACITY + 2];
+    const long exponent = has_exponent ? strtol(fraction_end + 1, NULL, 10) : 0;
+    char *out = (char *)memcpy(text, start, (size_t)(point - start)) + (point - start);
+    out = (char *)memcpy(out, fraction, (size_t)(fraction_end - fraction)) + (fraction_end - fraction);
+    *out++ = is_hex ? 'p' : 'e';
+    *put_signed(out, (exponent < INT32_MIN ? INT32_MIN : exponent) - (fraction_end - fraction) * (is_hex ? 4 : 1)) = '\0';
+    const double value = is_negative ? -strtod(text, NULL) : strtod(text, NULL);
+    memcpy(bits, &value, sizeof value);
+    parser->p = skip_blanks(end);
+    return true;
+}
+
+bool unknown_name(const struct parser *parser, struct slice name, const char *what, const char *names, size_t count,
+                  size_t stride)
+{
+    if (!name.size)
+        return parse_error(parser, name.data, "expected the name of a %s, such as %s", what, names);
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < count; i++)
+        suggestion_offer(&suggestion, slice_of(names + i * stride));
+    if (!suggestion.best.size)
+        return parse_error(parser, name.data, "unknown %s '%.*s'; one is %s", what, SLICE_ARGS(name), names);
+    return parse_error(parser, name.data, "unknown %s '%.*s'; did you mean '%.*s'?", what, SLICE_ARGS(name), SLICE_ARGS(suggestion.best));
+}
+
+bool not_on_processor(const struct parser *parser, struct slice name)
+{
+    return parse_error(parser, name.data, "%s has no %.*s", parser->target->processor->name, SLICE_ARGS(name));
+}

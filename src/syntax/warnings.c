@@ -1,0 +1,53 @@
+// Instructions that can be encoded, but probably do not mean what they say.
+#include "syntax/statement.h"
+
+static void warn_of_literal(const struct statement *statement)
+{
+    const struct parser *parser = &statement->parser;
+    const struct encoder *encoder = &statement->encoder;
+    const char *where = argument_place(statement, encoder->doubted);
+    if (encoder->doubt == DOUBT_LOST_SIGN)
+        parse_report(parser, SEVERITY_WARNING, "literal-sign", where,
+                     "a literal has 32 bits, and an operand that is not signed extends it with zeros, so the sign is lost");
+    else if (encoder->doubt == DOUBT_INEXACT_DOUBLE)
+        parse_report(parser, SEVERITY_WARNING, "inexact-double", where,
+                     "a literal holds only the high 32 bits of a double; the low ones will be 0");
+    else
+        parse_report(parser, SEVERITY_WARNING, "float-for-integer", where,
+                     "this operand is a 16-bit integer, and gets the low half of the number's 32-bit float");
+}
+
+// The assembler makes the literal of a mixed-precision source as 16 bits, but op_sel_hi says how it is read.
+static void warn_of_mixed_literal(const struct statement *statement)
+{
+    const struct argument *literal = statement->encoder.literal_argument;
+    const ptrdiff_t source = literal - statement->halves[0].arguments - 1;
+    if (literal->number.is_float && !(get_field(statement->encoder.instruction, FIELD_OP_SEL_HI) >> source & 1))
+        parse_report(&statement->parser, SEVERITY_WARNING, "mixed-literal", argument_place(statement, literal),
+                     "the literal is made as a 16-bit float, but this source is read as 32 bits; give the bits in hexadecimal, or set its op_sel_hi");
+}
+
+static void warn_of_alias(const struct statement *statement)
+{
+    const struct half *half = statement->halves;
+    const struct instruction *instruction = statement->encoder.instruction;
+    FOR_ROWS (unsigned_alias, row)
+        if (slice_is(mnemonic_name((size_t)half->mnemonic), row->name) && !get_field(instruction, FIELD_NEG_LO))
+            parse_report(&statement->parser, SEVERITY_WARNING, "unsigned-alias", half->name.data,
+                         "on %s this is %s, whose sources are unsigned unless neg_lo:[1,1,0] is given",
+                         statement->parser.target->processor->name, instruction_mnemonic(instruction));
+}
+
+void warn_of_doubts(const struct statement *statement)
+{
+    const struct encoder *encoder = &statement->encoder;
+    if (encoder->doubt)
+        warn_of_literal(statement);
+    if (encoder->literal_argument && form_has_trait(encoder->form, TRAIT_MIXES))
+        warn_of_mixed_literal(statement);
+    if (statement->ignored_element)
+        parse_report(&statement->parser, SEVERITY_WARNING, "ignored-element", statement->ignored_element,
+                     "the list sets an element that has no bit in this instruction");
+    if (statement->halves[0].mnemonic != encoder->instruction->form->mnemonic)
+        warn_of_alias(statement);
+}
