@@ -47,7 +47,8 @@ static bool is_hidden_by(const struct made_form *later, const struct made_form *
     const unsigned apart = FORM_FIRST_HALF | FORM_SECOND_HALF | FORM_DECODE_ONLY;
     return later->row == earlier->row && later->form.suffix == earlier->form.suffix &&
            !((later->form.flags ^ earlier->form.flags) & apart) && !later->layout->has_required &&
-           later->layout->slots == earlier->layout->slots && later->layout->operand_count == earlier->layout->operand_count &&
+           later->layout->slots == earlier->layout->slots &&
+           later->layout->operand_count == earlier->layout->operand_count &&
            later->layout->modifier_count == earlier->layout->modifier_count;
 }
 
@@ -80,14 +81,16 @@ static void check_reached(struct forms *forms)
         if (!can_coexist(catalog, made, made))
             continue;
         *name_map_slot(catalog->reader->memory, &reached, (struct slice){(char *)&made->row, sizeof(void *)}) = made;
-        *name_map_slot(catalog->reader->memory, &reached, (struct slice){(char *)&made->form_row, sizeof(void *)}) = made;
+        *name_map_slot(catalog->reader->memory, &reached, (struct slice){(char *)&made->form_row, sizeof(void *)}) =
+            made;
     }
     FOR_EACH (description->instructions, row)
         if (!name_map_get(&reached, (struct slice){(char *)&row, sizeof(void *)}))
             report(catalog->reader, row->line, "no processor has %s", row->line->words[0]);
     FOR_EACH (description->families, family)
         FOR_EACH ((*family)->forms, form)
-            if (!catalog->reader->mistakes.count && !name_map_get(&reached, (struct slice){(char *)&form, sizeof(void *)}))
+            if (!catalog->reader->mistakes.count &&
+                !name_map_get(&reached, (struct slice){(char *)&form, sizeof(void *)}))
                 report(catalog->reader, form->line, "no instruction has form %s on any processor", form->name);
 }
 
@@ -104,8 +107,10 @@ void check_forms(struct forms *forms)
     const struct made_form *end = forms->all.items + forms->all.count;
     for (const struct made_form *earlier = forms->all.items + 1; earlier < end; earlier++) {
         const uint32_t mask = earlier->layout->mask[0];
-        for (const struct made_form *later = earlier + 1; later < end && later->generation == earlier->generation; later++)
-            if (later->row == earlier->row || !((value_word(earlier, 0) ^ value_word(later, 0)) & mask & later->layout->mask[0]))
+        for (const struct made_form *later = earlier + 1; later < end && later->generation == earlier->generation;
+             later++)
+            if (later->row == earlier->row ||
+                !((value_word(earlier, 0) ^ value_word(later, 0)) & mask & later->layout->mask[0]))
                 check_pair(description->catalog, earlier, later);
     }
     FOR_EACH (description->instructions, row) {

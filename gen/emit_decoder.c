@@ -64,7 +64,8 @@ static size_t emit_table(struct decoder *decoder)
         return *known;
     size_t *number = MEMORY_NEW(decoder->memory, size_t);
     *number = decoder->table_count++;
-    *name_map_slot(decoder->memory, &decoder->known_tables, (struct slice){slice_copy(decoder->memory, key), key.size}) = number;
+    *name_map_slot(decoder->memory, &decoder->known_tables,
+                   (struct slice){slice_copy(decoder->memory, key), key.size}) = number;
 
     const struct decode_table table = choose_index(decoder);
     buffer_printf(&decoder->tables, "{%zu,%u,%u},\n", decoder->list_count, table.mask, table.low);
@@ -109,8 +110,13 @@ void emit_decoder(const struct forms *forms, struct output *output)
 {
     const struct catalog *catalog = forms->description->catalog;
     const struct buffer empty = {.memory = catalog->reader->memory};
-    struct decoder decoder = {.forms = forms, .memory = empty.memory, .prefixes = empty, .tables = empty,
-                              .lists = empty, .candidates = empty, .candidate_count = 1};
+    struct decoder decoder = {.forms = forms,
+                              .memory = empty.memory,
+                              .prefixes = empty,
+                              .tables = empty,
+                              .lists = empty,
+                              .candidates = empty,
+                              .candidate_count = 1};
     for (int generation = 0; generation < (int)catalog->generations->members.count; generation++) {
         buffer_append_char(&decoder.prefixes, '{');
         emit_prefixes(&decoder, generation, false);

@@ -135,7 +135,8 @@ static void add_modifier_words(const struct forms *forms, struct words *words)
     FOR_EACH (forms->layouts.values, value) {
         const struct layout *layout = *value;
         for (size_t i = 0; i < layout->modifier_count; i++) {
-            const struct slot *slot = forms->slots.values.items[forms->layout_slots.items[layout->slots + layout->operand_count + i]];
+            const struct slot *slot =
+                forms->slots.values.items[forms->layout_slots.items[layout->slots + layout->operand_count + i]];
             if (seen[slot->field] || slot->notation == hidden)
                 continue;
             seen[slot->field] = true;
@@ -157,7 +158,8 @@ static void add_spellings(const struct description *description, struct words *w
         const struct line *head = &spelling->head;
         if (!expect_words(description->catalog->reader, head, 3, SIZE_MAX, "spelling FIELD WORD..."))
             continue;
-        const int field = expect_member(description->catalog, head, description->formats.field_names, slice_of(head->words[1]));
+        const int field =
+            expect_member(description->catalog, head, description->formats.field_names, slice_of(head->words[1]));
         for (size_t i = 2; i < head->count; i++) {
             struct slice rest = slice_of(head->words[i]);
             const char *name = slice_copy(words->memory, take_until(&rest, "!"));
@@ -172,12 +174,14 @@ static void emit_operand_words(const struct forms *forms, struct output *output)
     add_modifier_words(forms, &words);
     add_spellings(forms->description, &words);
     FOR_DECLARATIONS (forms->description->catalog->reader, "table", table)
-        for (size_t i = table->head.count > 1 && same(table->head.words[1], "register") ? table->rows.count : 0; i > 0; i--)
+        for (size_t i = table->head.count > 1 && same(table->head.words[1], "register") ? table->rows.count : 0; i > 0;
+             i--)
             word_named(&words, table->rows.items[i - 1].words[0])->register_row = (uint8_t)i;
     emit_names("word", &words.names, output);
     buffer_append_text(&output->forms, "const struct word all_words[] = {\n");
     FOR_EACH (words.meanings, word)
-        buffer_printf(&output->forms, "{%u,%u,%d,%d},\n", word->register_row, word->field, word->is_flag, word->negated);
+        buffer_printf(&output->forms, "{%u,%u,%d,%d},\n", word->register_row, word->field, word->is_flag,
+                      word->negated);
     buffer_append_text(&output->forms, "};\n");
 }
 

@@ -28,9 +28,11 @@ const struct format *find_format(const struct formats *formats, struct slice nam
 
 static enum field_role role_of(const struct line *row)
 {
-    static const char roles[][8] = {
-        [ROLE_OPCODE] = "opcode", [ROLE_FIXED] = "fixed", [ROLE_PRESET] = "preset", [ROLE_DEFAULT] = "default",
-        [ROLE_UNUSED] = "-"};
+    static const char roles[][8] = {[ROLE_OPCODE] = "opcode",
+                                    [ROLE_FIXED] = "fixed",
+                                    [ROLE_PRESET] = "preset",
+                                    [ROLE_DEFAULT] = "default",
+                                    [ROLE_UNUSED] = "-"};
     if (strchr(row->words[0], '.'))
         return ROLE_COMPANION;
     for (size_t role = ROLE_OPCODE; role < COUNT_OF(roles); role++)
@@ -46,7 +48,8 @@ static void read_cell(struct reader *reader, struct field *field, const char *ce
     struct slice scale = take_until(&value, "=");
     struct slice ranges = take_until(&scale, "*");
     field->value = value.data ? (uint64_t)expect_number(reader, field->line, value) : 0;
-    field->shift = (uint8_t)(scale.data ? __builtin_ctzll((uint64_t)expect_number(reader, field->line, scale) | 256) : 0);
+    field->shift =
+        (uint8_t)(scale.data ? __builtin_ctzll((uint64_t)expect_number(reader, field->line, scale) | 256) : 0);
     if (slice_is(ranges, "each") || slice_is(ranges, "none"))
         return;
     while (ranges.data) {

@@ -119,7 +119,8 @@ static void keep(const struct job *job, struct draft *draft, int condition)
     const struct description *description = forms->description;
     struct memory *memory = job->catalog->reader->memory;
     const struct presence *presence = &job->row->in[job->generation];
-    struct made_form made = {.form = draft->form, .row = job->row, .form_row = job->form_row, .generation = job->generation};
+    struct made_form made = {
+        .form = draft->form, .row = job->row, .form_row = job->form_row, .generation = job->generation};
     made.form.layout = (uint16_t)share_layout(forms, draft);
     made.layout = forms->layouts.values.items[made.form.layout];
     made.form.mnemonic = (uint16_t)mnemonic_named(forms, job->row->line, presence->name)->number;
@@ -128,7 +129,7 @@ static void keep(const struct job *job, struct draft *draft, int condition)
     made.form.suffix = (uint8_t)job->form_row->suffix;
     made.form.family = (uint8_t)find_member(description->family_names, slice_of(presence->family->name));
     made.form.name = (uint8_t)find_member(description->form_names, slice_of(job->form_row->name));
-    made.is_extended = job->form_row->suffix >= SUFFIX_SDWA;
+    made.is_extended = job->form_row->suffix >= SUFFIX_SDWA && draft->layout.operand_count;
     *VECTOR_PUSH(memory, forms->all) = made;
 }
 
@@ -167,7 +168,10 @@ static bool make_choice(const struct job *job, unsigned choice, int true16_featu
 static void make_form(struct forms *forms, const struct instruction_row *row, const struct form_row *form_row,
                       int generation)
 {
-    struct job job = {.forms = forms, .catalog = forms->description->catalog, .row = row, .form_row = form_row,
+    struct job job = {.forms = forms,
+                      .catalog = forms->description->catalog,
+                      .row = row,
+                      .form_row = form_row,
                       .generation = generation};
     gather(&job, &row->in[generation].family->items);
     gather(&job, row->group);

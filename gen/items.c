@@ -171,7 +171,8 @@ static void read_word(struct context *outer, const struct line *line, const char
     while (rest.data) {
         const char *limit = copy(&context, take_until(&rest, "@"));
         if (looks_like_condition(limit))
-            context.condition = both_conditions(catalog, context.condition, parse_condition(catalog, line, slice_of(limit)));
+            context.condition =
+                both_conditions(catalog, context.condition, parse_condition(catalog, line, slice_of(limit)));
         else if (expect_member(catalog, line, context.description->form_names, slice_of(limit)) >= 0)
             context.form = limit;
     }

@@ -13,7 +13,8 @@ struct job {
 
 static void check_keywords(struct reader *reader)
 {
-    static const char keywords[][16] = {"enum", "generation", "feature", "mode", "table", "class", "spelling", "format", "bundle", "family", "instructions"};
+    static const char keywords[][16] = {"enum",     "generation", "feature", "mode",   "table",       "class",
+                                        "spelling", "format",     "bundle",  "family", "instructions"};
     FOR_EACH (reader->declarations, declaration) {
         size_t i = 0;
         while (i < COUNT_OF(keywords) && !same(keywords[i], declaration->head.words[0]))

@@ -15,7 +15,8 @@ void report(struct reader *reader, const struct line *line, const char *format, 
     // The first message of a line stands for all, since the later ones tend to follow from it.
     struct mistake *mistake = NULL;
     FOR_EACH (reader->mistakes, known)
-        if ((known->line->file == line->file && known->line->number == line->number) || same(known->message, buffer_text(&message)))
+        if ((known->line->file == line->file && known->line->number == line->number) ||
+            same(known->message, buffer_text(&message)))
             mistake = known;
     if (mistake) {
         buffer_free(&message);

@@ -12,6 +12,7 @@ enum hint {
     HINT_FIRST = 1 << 4,  // A modifier that goes before the others.
     HINT_LAST = 1 << 5,
     HINT_CLASSES = 1 << 6, // `accepts` has been set.
+    HINT_SPREAD = 1 << 7,  // Half as many registers in wave64.
 };
 
 struct sketch {
@@ -20,7 +21,7 @@ struct sketch {
     const struct field *field; // NULL for an operand that has none.
     struct slot slot;
     unsigned hints;
-    unsigned narrowed; // Only this many low bits of the field are used.
+    unsigned narrowed; // Only this many low bits of the field are used, or elements of a list printed.
 };
 
 static const struct {
@@ -48,6 +49,7 @@ static const struct {
     {"signs", 0, 0, HINT_SIGNS},
     {"whole", 0, 0, HINT_WHOLE},
     {"halves", 0, 0, HINT_HALVES},
+    {"spread", 0, 0, HINT_SPREAD},
     {"first", 0, 0, HINT_FIRST},
     {"last", 0, 0, HINT_LAST},
 };
@@ -92,7 +94,8 @@ static void qualify(struct sketch *sketch, const struct line *line, const char *
             sketch->hints |= HINT_CLASSES;
         } else if (slice_starts_with(name, "by_")) {
             take_until(&name, "by_");
-            sketch->slot.sized_by = (uint8_t)expect_member(description->catalog, line, description->formats.field_names, name);
+            sketch->slot.sized_by =
+                (uint8_t)expect_member(description->catalog, line, description->formats.field_names, name);
         } else if (to_number(name, &bit_count)) {
             sketch->narrowed = (unsigned)bit_count;
         } else {
@@ -118,16 +121,21 @@ static void apply_type(struct sketch *sketch, const char *text)
     }
     struct slice growth = slice_of(text);
     struct slice count = take_until(&growth, "+");
-    const int type = expect_member(description->catalog, sketch->item->line, description->types, take_until(&count, "*"));
+    const int type =
+        expect_member(description->catalog, sketch->item->line, description->types, take_until(&count, "*"));
     if (type < 0)
         return;
     sketch->slot.type = (uint8_t)type;
     sketch->slot.count = (uint8_t)(count.data ? expect_number(description->catalog->reader, sketch->item->line, count)
                                               : description->type_rows.items[type].registers);
-    if (!count.data && !sketch->slot.count)
+    if (!count.data && !sketch->slot.count) {
         sketch->slot.flags |= SLOT_WAVE_SIZED;
+        sketch->slot.count = 1;
+        sketch->slot.wave64_count = 2;
+    }
     for (size_t i = 0; growth.data && i < MAX_PIECES; i++) {
-        const struct field *flag = find_field(sketch->draft, slice_copy(description->catalog->reader->memory, take_until(&growth, "+")));
+        const struct field *flag =
+            find_field(sketch->draft, slice_copy(description->catalog->reader->memory, take_until(&growth, "+")));
         if (flag && !is_removed(sketch->draft, flag->name)) {
             sketch->slot.grows[i] = flag->pieces[0].low;
             sketch->slot.flags |= SLOT_GROWS;
@@ -162,7 +170,7 @@ static void take_pieces(struct sketch *sketch, const struct field *field, size_t
 {
     for (size_t i = 0; i < field->piece_count && first + i < MAX_PIECES; i++) {
         struct piece piece = field->pieces[i];
-        piece.width = (uint8_t)(sketch->narrowed ? sketch->narrowed : piece.width);
+        piece.width = (uint8_t)(sketch->narrowed && field == sketch->field ? sketch->narrowed : piece.width);
         sketch->slot.pieces[first + i] = piece;
         for (unsigned bit = piece.low; bit < piece.low + piece.width && !field->is_tail; bit++) {
             // A step modifier turns one fixed code into the next, so its bits are not fixed after all.
@@ -215,7 +223,8 @@ static void take_half(struct sketch *sketch, const struct value_type_row *type)
 {
     struct slot *slot = &sketch->slot;
     const uint8_t bit = companion_bit(sketch, "half");
-    const bool names_half = (type->halves && slot->count == 1 && !(sketch->hints & HINT_WHOLE)) || sketch->hints & HINT_HALVES;
+    const bool names_half =
+        (type->halves && slot->count == 1 && !(sketch->hints & HINT_WHOLE)) || sketch->hints & HINT_HALVES;
     if (!names_half || bit == NO_BIT || !sketch->draft->has_true16_mode || !(slot->accepts & classes(sketch, "vgpr")))
         return;
     const bool in_index = bit == slot->pieces[0].low + 7;
@@ -282,6 +291,10 @@ static void add_operand(struct draft *draft, const struct item *item)
         if (has_notation(&sketch, "register"))
             settle_register(&sketch);
     }
+    if (sketch.hints & HINT_SPREAD) {
+        sketch.slot.flags |= SLOT_WAVE_SIZED;
+        sketch.slot.wave64_count = (uint8_t)((sketch.slot.count + 1) / 2);
+    }
     if (sketch.slot.flags & (SLOT_WAVE_SIZED | SLOT_GROWS) || sketch.slot.sized_by)
         sketch.slot.flags |= SLOT_VARIES;
     if (!(sketch.slot.flags & SLOT_UNWRITTEN))
@@ -319,9 +332,8 @@ static void take_elements(struct sketch *sketch)
     if (sketch->item->elements) {
         for (struct slice rest = slice_of(sketch->item->elements); rest.data;)
             add_element(sketch, take_until(&rest, ","), true);
-        // Trailing elements that must be 0 are not printed.
-        while (slot->count > 1 && slot->refused >> (slot->count - 1) & 1 && slot->pieces[0].low != NO_BIT)
-            slot->count--;
+        if (sketch->narrowed)
+            slot->count = (uint8_t)sketch->narrowed;
     } else if (sketch->field->piece_count) {
         for (; slot->count < field_width(sketch->field) && slot->count < MAX_PIECES; slot->count++) {
             slot->pieces[slot->count] = (struct piece){(uint8_t)field_bit(sketch->field, slot->count), 1};
@@ -334,6 +346,9 @@ static void take_elements(struct sketch *sketch)
             const size_t field = draft->slots[(i + starts_with_result) % count].field;
             add_element(sketch, slice_of(draft->description->formats.field_names->members.items[field]), false);
         }
+        // LLVM prints an element for the destination even where that is a scalar.
+        if (starts_with_result && slot->count < count && find_companion(draft, SLICE("vdst"), sketch->item->name))
+            add_element(sketch, SLICE("_"), false);
     }
 }
 
@@ -342,7 +357,8 @@ static void add_modifier(struct sketch *sketch)
     struct draft *draft = sketch->draft;
     struct slot *slot = &sketch->slot;
     if (draft->layout.modifier_count == MAX_MODIFIERS) {
-        report(draft->description->catalog->reader, sketch->item->line, "a form has room for %d modifiers", MAX_MODIFIERS);
+        report(draft->description->catalog->reader, sketch->item->line, "a form has room for %d modifiers",
+               MAX_MODIFIERS);
         return;
     }
     if (has_notation(sketch, "bits") || sketch->item->elements)

@@ -75,7 +75,8 @@ static bool convert_float(enum constant_kind kind, uint64_t value, uint64_t *bit
             *bits = inline_float_table[INLINE_FLOAT_ROWS - 1].bf16;
             return true;
         }
-        return (kind == CONSTANT_KIND_PACKED_BRAIN || narrow_float(value, 5, 10, bits)) && narrow_float(value, 8, 7, bits);
+        return (kind == CONSTANT_KIND_PACKED_BRAIN || narrow_float(value, 5, 10, bits)) &&
+               narrow_float(value, 8, 7, bits);
     case CONSTANT_KIND_INT16:
         return narrow_float(value, 5, 10, bits) && narrow_float(value, 8, 23, bits);
     case CONSTANT_KIND_PACKED32:
@@ -151,8 +152,8 @@ static bool make_double(const struct target *target, const struct slot *slot, st
         set_literal(out, bits, 8);
         return true;
     }
-    if (number.forced == FORCED_LITERAL64 ||
-        (!number.is_float && !fits_either(number.bits, 32) && (needs_low_half || !target_has(target, FEATURE_LITERAL64))))
+    if (number.forced == FORCED_LITERAL64 || (!number.is_float && !fits_either(number.bits, 32) &&
+                                              (needs_low_half || !target_has(target, FEATURE_LITERAL64))))
         return false;
     out->doubt = needs_low_half ? DOUBT_INEXACT_DOUBLE : DOUBT_NONE;
     set_literal(out, bits >> 32, 4);

@@ -70,7 +70,8 @@ static inline const struct form *find_form(const struct target *target, struct i
 {
     const uint32_t word = instruction->words[0];
     const unsigned prefix = word >> (32 - PREFIX_BITS);
-    const struct decode_table table = decode_tables[decode_prefixes[target->processor->generation][second_half][prefix]];
+    const struct decode_table table =
+        decode_tables[decode_prefixes[target->processor->generation][second_half][prefix]];
     const uint8_t literal_size = instruction->literal_size;
     for (const uint16_t *each = &decode_candidates[decode_lists[table.first + (word >> table.low & table.mask)]]; *each;
          each++) {

@@ -42,7 +42,8 @@ static bool take_literal(struct encoder *encoder, const struct slot *slot, const
                          uint64_t value, uint8_t size)
 {
     const struct argument *other = encoder->literal_argument;
-    if (other && (other->deferred || argument->deferred || value != encoder->literal || size != encoder->instruction->literal_size))
+    if (other && (other->deferred || argument->deferred || value != encoder->literal ||
+                  size != encoder->instruction->literal_size))
         return refuse(encoder, REASON_TWO_LITERALS, slot, argument, (int64_t)encoder->literal);
     encoder->literal_argument = argument;
     encoder->literal = value;
@@ -67,7 +68,8 @@ static bool encode_constant(struct encoder *encoder, const struct slot *slot, co
     const bool is_own_literal = slot->notation == NOTATION_LITERAL;
     const bool is_wide = is_64bit_kind(slot_constants(slot));
     if (argument->deferred) {
-        const bool takes_literal64 = is_wide && target_has(encoder->target, FEATURE_LITERAL64) && slot->accepts & CLASS(LITERAL64);
+        const bool takes_literal64 =
+            is_wide && target_has(encoder->target, FEATURE_LITERAL64) && slot->accepts & CLASS(LITERAL64);
         if (is_wide && !takes_literal64)
             return refuse(encoder, REASON_CLASS, slot, argument, 0);
         *code = is_wide ? LITERAL64_CODE : LITERAL_CODE;
@@ -121,9 +123,11 @@ static bool put_code(struct encoder *encoder, const struct slot *slot, const str
             set_bit(instruction, slot->scalar, true);
             code += VGPR_CODE;
         }
-        if (slot->parity != NO_BIT && (code & 1) == get_bit(instruction, slot->parity))
-            return refuse(encoder, REASON_DUAL_DESTINATION, slot, argument, 0);
-        code &= ~(unsigned)(slot->parity != NO_BIT);
+        if (slot->parity != NO_BIT) {
+            if ((code & 1) == get_bit(instruction, slot->parity))
+                return refuse(encoder, REASON_DUAL_DESTINATION, slot, argument, 0);
+            code &= ~1U;
+        }
     }
     const struct piece piece = slot->pieces[0];
     const uint32_t field = (code - slot->base) >> slot->shift & ((1U << piece.width) - 1);
@@ -163,7 +167,8 @@ static bool encode_register(struct encoder *encoder, const struct slot *slot, co
     if (slot->flags & SLOT_VARIES && !(slot->flags & SLOT_WAVE_SIZED))
         encoder->needs_sizing = true;
     else if (!fits_count(argument, register_count(encoder->target, encoder->instruction, slot)))
-        return refuse(encoder, REASON_SIZE, slot, argument, register_count(encoder->target, encoder->instruction, slot));
+        return refuse(encoder, REASON_SIZE, slot, argument,
+                      register_count(encoder->target, encoder->instruction, slot));
     if (code < VGPR_CODE) {
         encoder->scalar_reads += slot->flags & SLOT_READ;
         return classes & CLASS(OFF) || put_code(encoder, slot, argument, code);
@@ -315,7 +320,8 @@ static bool encode_address(struct encoder *encoder, const struct slot *slot, con
     const bool as_list = address->entry_count > 1 || needs_address_list(instruction, slot);
     struct address shape;
     image_address_shape(encoder->target, instruction, slot, as_list, &shape);
-    const bool is_exact = address->entry_count == shape.entry_count && !memcmp(address->count, shape.count, shape.entry_count);
+    const bool is_exact =
+        address->entry_count == shape.entry_count && !memcmp(address->count, shape.count, shape.entry_count);
     if (!is_exact && (as_list || !image_address_tolerates(instruction, shape.count[0], argument->count)))
         return refuse(encoder, REASON_ADDRESS_SHAPE, slot, argument, as_list);
     if (is_misaligned(encoder->target, slot, address->first[0], 2))
@@ -353,7 +359,8 @@ static bool encode_sized_operands(struct encoder *encoder)
             return false;
         if (slot->notation == NOTATION_EXPORT_SOURCE && !encode_export_source(encoder, slot, i))
             return false;
-        if (slot->notation == NOTATION_REGISTER && slot->flags & SLOT_VARIES && argument->classes & (VECTOR_CLASSES | CLASS(OFF))) {
+        if (slot->notation == NOTATION_REGISTER && slot->flags & SLOT_VARIES &&
+            argument->classes & (VECTOR_CLASSES | CLASS(OFF))) {
             const unsigned count = register_count(encoder->target, encoder->instruction, slot);
             if (argument->count != count)
                 return refuse(encoder, REASON_VARYING_SIZE, slot, argument, count);

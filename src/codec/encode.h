@@ -77,7 +77,7 @@ struct encoder {
     const struct argument *literal_argument, *doubted;
     uint64_t literal;
     uint32_t stated_halves; // The bits of the first word that .l and .h have decided.
-    uint8_t scalar_reads;
+    unsigned scalar_reads;
     uint8_t doubt;
     uint8_t shared_acc; // The bit that chooses between VGPRs and AGPRs for several operands, once one has set it.
     bool needs_sizing;  // Some operand's size depends on modifiers.

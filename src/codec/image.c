@@ -19,7 +19,8 @@ static unsigned has(const struct instruction *instruction, enum trait trait)
 // The words that come before the gradients and coordinates.
 static unsigned leading_count(const struct instruction *instruction)
 {
-    return has(instruction, TRAIT_IMAGE_OFFSET) + has(instruction, TRAIT_IMAGE_BIAS) + has(instruction, TRAIT_IMAGE_COMPARE);
+    return has(instruction, TRAIT_IMAGE_OFFSET) + has(instruction, TRAIT_IMAGE_BIAS) +
+           has(instruction, TRAIT_IMAGE_COMPARE);
 }
 
 static bool has_dimension(const struct instruction *instruction)
@@ -34,11 +35,13 @@ static unsigned address_count(const struct instruction *instruction)
         return instruction->address_count ? instruction->address_count : least;
     }
     const struct image_dimension_row *dimension = &image_dimension_table[get_field(instruction, FIELD_DIM)];
-    unsigned count = (has(instruction, TRAIT_NO_COORDINATES) ? 0U : dimension->coordinates) + has(instruction, TRAIT_IMAGE_LEVEL);
+    unsigned count =
+        (has(instruction, TRAIT_NO_COORDINATES) ? 0U : dimension->coordinates) + has(instruction, TRAIT_IMAGE_LEVEL);
     if (get_field(instruction, FIELD_A16))
         count = (count + 1) / 2;
     if (has(instruction, TRAIT_GRADIENTS))
-        count += has(instruction, TRAIT_GRADIENTS16) ? (unsigned)align_up(dimension->gradients / 2, 2) : dimension->gradients;
+        count += has(instruction, TRAIT_GRADIENTS16) ? (unsigned)align_up(dimension->gradients / 2, 2)
+                                                     : dimension->gradients;
     return count + leading_count(instruction);
 }
 
@@ -82,8 +85,8 @@ bool image_address_tolerates(const struct instruction *instruction, unsigned nee
     if (has_dimension(instruction) || ray_parts(instruction))
         return count == 8 && needed >= 5 && needed <= 7;
     const bool has_gradients = has(instruction, TRAIT_GRADIENTS);
-    const unsigned most = leading_count(instruction) + has(instruction, TRAIT_IMAGE_LEVEL) +
-                          MOST_COORDINATES * (has_gradients ? 3U : 1U);
+    const unsigned most =
+        leading_count(instruction) + has(instruction, TRAIT_IMAGE_LEVEL) + MOST_COORDINATES * (has_gradients ? 3U : 1U);
     return count >= needed && (count <= most || count <= 4 || (count == 8 && most >= 5));
 }
 
@@ -98,7 +101,8 @@ static struct piece entry_piece(const struct slot *slot, unsigned entry)
 void get_image_address(const struct target *target, const struct instruction *instruction, const struct slot *slot,
                        struct address *out)
 {
-    image_address_shape(target, instruction, slot, needs_address_list(instruction, slot) || get_field(instruction, FIELD_NSA), out);
+    image_address_shape(target, instruction, slot,
+                        needs_address_list(instruction, slot) || get_field(instruction, FIELD_NSA), out);
     for (unsigned entry = 0; entry < out->entry_count; entry++)
         out->first[entry] = (uint8_t)get_piece(instruction, entry_piece(slot, entry));
 }

@@ -27,7 +27,8 @@ void get_image_address(const struct target *target, const struct instruction *in
 void put_image_address(struct instruction *instruction, const struct slot *slot, const struct address *address);
 
 // False if the instruction's bytes hold too few entries, or a run goes past the last VGPR.
-bool image_address_is_whole(const struct target *target, const struct instruction *instruction, const struct slot *slot);
+bool image_address_is_whole(const struct target *target, const struct instruction *instruction,
+                            const struct slot *slot);
 
 static inline bool takes_address_list(const struct slot *slot)
 {

@@ -38,7 +38,8 @@ bool instruction_branch_distance(const struct instruction *instruction, int64_t 
     return true;
 }
 
-size_t instruction_modifiers(const struct instruction *instruction, struct named_modifier out[INSTRUCTION_MAX_MODIFIERS])
+size_t instruction_modifiers(const struct instruction *instruction,
+                             struct named_modifier out[INSTRUCTION_MAX_MODIFIERS])
 {
     // Of a dual-issue instruction, only the second half can have a modifier.
     const struct layout *layout = form_layout(instruction->second ? instruction->second : instruction->form);

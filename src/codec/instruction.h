@@ -45,6 +45,7 @@ struct named_modifier {
 enum { INSTRUCTION_MAX_MODIFIERS = 20 };
 
 // Lists every modifier of the form in the order of the text, at its default too, and returns how many there are.
-size_t instruction_modifiers(const struct instruction *instruction, struct named_modifier out[INSTRUCTION_MAX_MODIFIERS]);
+size_t instruction_modifiers(const struct instruction *instruction,
+                             struct named_modifier out[INSTRUCTION_MAX_MODIFIERS]);
 
 #endif

@@ -19,7 +19,8 @@ static void describe_scalar(const struct listing *listing, const struct slot *sl
         out->index = register_table[meaning.register_row - 1].special;
     } else if (meaning.operand_class == OPERAND_CLASS_SGPR) {
         out->kind = code < target->sgpr_count ? OPERAND_SGPR : OPERAND_TTMP;
-        out->index = (uint16_t)((out->kind == OPERAND_SGPR ? code : code - target->ttmp_code) & -scalar_alignment(out->count));
+        out->index =
+            (uint16_t)((out->kind == OPERAND_SGPR ? code : code - target->ttmp_code) & -scalar_alignment(out->count));
     } else if (meaning.operand_class == OPERAND_CLASS_INLINE) {
         out->kind = OPERAND_CONSTANT;
         out->value = inline_value(slot_constants(slot), code);
@@ -34,8 +35,9 @@ static void describe_register(const struct listing *listing, const struct slot *
     const struct instruction *instruction = listing->instruction;
     const unsigned code = slot->notation == NOTATION_VCC ? VCC_CODE : get_code(instruction, slot);
     out->count = (uint8_t)register_count(listing->target, instruction, slot);
-    out->flags |= (uint16_t)((get_bit(instruction, slot->neg) ? OPERAND_NEG : 0) | (get_bit(instruction, slot->abs) ? OPERAND_ABS : 0) |
-                  (get_bit(instruction, slot->sext) ? OPERAND_SEXT : 0));
+    out->flags |= (uint16_t)((get_bit(instruction, slot->neg) ? OPERAND_NEG : 0) |
+                             (get_bit(instruction, slot->abs) ? OPERAND_ABS : 0) |
+                             (get_bit(instruction, slot->sext) ? OPERAND_SEXT : 0));
     if (code < VGPR_CODE) {
         describe_scalar(listing, slot, code, out);
     } else if (out->count) {
@@ -49,9 +51,10 @@ static void describe_register(const struct listing *listing, const struct slot *
 // A buffer, image or scalar atomic instruction puts the old value over its data, if its cache policy asks for it.
 static bool returns_into(const struct instruction *instruction, const struct slot *slot)
 {
-    return (slot->field == FIELD_VDATA || slot->field == FIELD_SDATA) && instruction_has_trait(instruction, TRAIT_ATOMIC) &&
-           !find_slot(form_layout(instruction->form), FIELD_VDST) &&
-           (get_field(instruction, FIELD_GLC) | get_field(instruction, FIELD_SC0) | get_field(instruction, FIELD_TH)) & 1;
+    return (slot->field == FIELD_VDATA || slot->field == FIELD_SDATA) &&
+           instruction_has_trait(instruction, TRAIT_ATOMIC) && !find_slot(form_layout(instruction->form), FIELD_VDST) &&
+           (get_field(instruction, FIELD_GLC) | get_field(instruction, FIELD_SC0) | get_field(instruction, FIELD_TH)) &
+               1;
 }
 
 static void add_address(struct listing *listing, const struct slot *slot, struct operand entry)
@@ -71,8 +74,8 @@ static void add_slot(struct listing *listing, const struct slot *slot)
     const struct instruction *instruction = listing->instruction;
     struct operand out = {.name = field_names[slot->field], .kind = OPERAND_OFF, .type = slot->type};
     out.flags = (uint16_t)(listing->half_flag | (slot->flags & SLOT_READ ? OPERAND_READ : 0) |
-                (slot->flags & SLOT_WRITTEN || returns_into(instruction, slot) ? OPERAND_WRITTEN : 0) |
-                (slot->flags & SLOT_UNWRITTEN ? OPERAND_IMPLICIT : 0));
+                           (slot->flags & SLOT_WRITTEN || returns_into(instruction, slot) ? OPERAND_WRITTEN : 0) |
+                           (slot->flags & SLOT_UNWRITTEN ? OPERAND_IMPLICIT : 0));
     switch (slot->notation) {
     case NOTATION_REGISTER:
     case NOTATION_VCC:
@@ -110,7 +113,8 @@ static void add_implicit(struct listing *listing)
 {
     const uint64_t traits = all_behaviours[listing->instruction->form->behaviour].traits;
     FOR_ROWS (implicit_register, row) {
-        const unsigned access = (traits & row->read_by ? OPERAND_READ : 0) | (traits & row->written_by ? OPERAND_WRITTEN : 0);
+        const unsigned access =
+            (traits & row->read_by ? OPERAND_READ : 0) | (traits & row->written_by ? OPERAND_WRITTEN : 0);
         if (access)
             *listing->next++ = (struct operand){
                 .name = row->name,

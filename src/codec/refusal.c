@@ -35,11 +35,13 @@ static void describe_classes(const struct target *target, const struct slot *slo
         {CLASS(LITERAL), "a literal", ""},
         {CLASS(OFF), "off", ""},
     };
-    const unsigned count = slot->flags & SLOT_WAVE_SIZED ? 1U + target_has(target, FEATURE_WAVE64) : slot->count;
+    const unsigned count =
+        slot->flags & SLOT_WAVE_SIZED && target_has(target, FEATURE_WAVE64) ? slot->wave64_count : slot->count;
     uint32_t left = 0;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         left |= slot->accepts & kinds[i].classes;
-    if (!(slot->accepts & CLASS(SGPR)) && slot->accepts & (CLASS(M0) | CLASS(NULL)) && !(slot->accepts & VECTOR_CLASSES))
+    if (!(slot->accepts & CLASS(SGPR)) && slot->accepts & (CLASS(M0) | CLASS(NULL)) &&
+        !(slot->accepts & VECTOR_CLASSES))
         message_add(out, "%s%s", slot->accepts & CLASS(M0) ? "m0" : "null", left ? " or " : "");
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (!(left & kinds[i].classes))
@@ -85,16 +87,21 @@ void describe_slot(const struct target *target, const struct slot *slot, struct 
 void describe_form(const struct form *form, struct message *out)
 {
     const struct layout *layout = form_layout(form);
-    message_add(out, "%s%s", mnemonic_name(form->mnemonic).data, form->flags & FORM_BARE ? "" : suffix_text(form->suffix));
+    message_add(out, "%s%s", mnemonic_name(form->mnemonic).data,
+                form->flags & FORM_BARE ? "" : suffix_text(form->suffix));
     for (size_t i = 0; i < layout->operand_count; i++) {
         const struct slot *slot = layout_slot(layout, i);
         if (!(slot->flags & SLOT_UNWRITTEN))
-            message_add(out, "%s%s", i ? ", " : " ", slot->notation == NOTATION_VCC ? "vcc" : slot->notation == NOTATION_OFF ? "off" : slot_name(slot));
+            message_add(out, "%s%s", i ? ", " : " ",
+                        slot->notation == NOTATION_VCC   ? "vcc"
+                        : slot->notation == NOTATION_OFF ? "off"
+                                                         : slot_name(slot));
     }
     for (size_t i = 0; i < layout->modifier_count; i++) {
         const struct slot *slot = layout_modifier(layout, i);
         if (slot->notation != NOTATION_HIDDEN)
-            message_add(out, slot->flags & SLOT_REQUIRED ? " %s" : " [%s]", slot->field == FIELD_OMOD ? "mul|div" : slot_name(slot));
+            message_add(out, slot->flags & SLOT_REQUIRED ? " %s" : " [%s]",
+                        slot->field == FIELD_OMOD ? "mul|div" : slot_name(slot));
     }
 }
 
@@ -125,12 +132,14 @@ void describe_owners(size_t mnemonic, struct message *out)
     }
 }
 
-static void describe_address(const struct target *target, const struct refusal *refusal, const struct instruction *instruction, struct message *out)
+static void describe_address(const struct target *target, const struct refusal *refusal,
+                             const struct instruction *instruction, struct message *out)
 {
     struct address shape;
     image_address_shape(target, instruction, refusal->slot, refusal->value, &shape);
     if (!takes_address_list(refusal->slot)) {
-        message_add(out, "the address has too %s registers for this instruction", refusal->argument->count < shape.count[0] ? "few" : "many");
+        message_add(out, "the address has too %s registers for this instruction",
+                    refusal->argument->count < shape.count[0] ? "few" : "many");
         return;
     }
     message_add(out, "with this dim and a16 the address is %s", shape.entry_count > 1 ? "a list of " : "");
@@ -142,8 +151,10 @@ static void describe_address(const struct target *target, const struct refusal *
 static void describe_varying_size(const struct refusal *refusal, struct message *out)
 {
     const struct slot *slot = refusal->slot;
-    const char *cause = slot->sized_by == FIELD_DMASK ? "dmask, d16 and tfe" : slot->sized_by ? field_names[slot->sized_by]
-                        : slot->field == FIELD_VADDR ? "offen, idxen and addr64" : "tfe";
+    const char *cause = slot->sized_by == FIELD_DMASK ? "dmask, d16 and tfe"
+                        : slot->sized_by              ? field_names[slot->sized_by]
+                        : slot->field == FIELD_VADDR  ? "offen, idxen and addr64"
+                                                      : "tfe";
     message_add(out, "the size of %s follows from %s: here it must be ", slot_name(slot), cause);
     if (refusal->value)
         message_add(out, "%" PRId64 " register%s", refusal->value, refusal->value == 1 ? "" : "s");
@@ -151,14 +162,20 @@ static void describe_varying_size(const struct refusal *refusal, struct message 
         message_add(out, "off");
 }
 
-static void describe_rule(const struct target *target, const struct refusal *refusal, const struct instruction *instruction, struct message *out)
+static void describe_rule(const struct target *target, const struct refusal *refusal,
+                          const struct instruction *instruction, struct message *out)
 {
     static const char fixed[][120] = {
-        [REASON_ALIGNMENT - FIRST_RULE_REASON] = "on this processor these vector registers must start at an even number",
-        [REASON_TWO_LITERALS - FIRST_RULE_REASON] = "an instruction has room for one literal; move one of the two values into a register",
-        [REASON_HALF_CONFLICT - FIRST_RULE_REASON] = "op_sel disagrees with the .l and .h of the operands; leave it out",
-        [REASON_EXPORT_PAIR - FIRST_RULE_REASON] = "with compr, sources come in equal pairs, and this one would be dropped",
-        [REASON_WIDE_DPP - FIRST_RULE_REASON] = "with 64-bit operands the only DPP control is row_newbcast on CDNA, and row_share on gfx1251",
+        [REASON_ALIGNMENT - FIRST_RULE_REASON] =
+            "on this processor these vector registers must start at an even number",
+        [REASON_TWO_LITERALS - FIRST_RULE_REASON] =
+            "an instruction has room for one literal; move one of the two values into a register",
+        [REASON_HALF_CONFLICT - FIRST_RULE_REASON] =
+            "op_sel disagrees with the .l and .h of the operands; leave it out",
+        [REASON_EXPORT_PAIR - FIRST_RULE_REASON] =
+            "with compr, sources come in equal pairs, and this one would be dropped",
+        [REASON_WIDE_DPP - FIRST_RULE_REASON] =
+            "with 64-bit operands the only DPP control is row_newbcast on CDNA, and row_share on gfx1251",
         [REASON_ADDR64 - FIRST_RULE_REASON] = "addr64 does not go with offen or idxen",
         [REASON_GATHER_MASK - FIRST_RULE_REASON] = "this instruction reads one channel, so dmask must be 1, 2, 4 or 8",
         [REASON_MULTISAMPLED - FIRST_RULE_REASON] = "dim must be 2D_MSAA or 2D_MSAA_ARRAY",
@@ -168,7 +185,9 @@ static void describe_rule(const struct target *target, const struct refusal *ref
     const int value = (int)refusal->value;
     switch (refusal->reason) {
     case REASON_CUT:
-        message_add(out, "%s has no code for this operand, and LLVM would encode another; --allow-truncation does that too", slot_name(refusal->slot));
+        message_add(out,
+                    "%s has no code for this operand, and LLVM would encode another; --allow-truncation does that too",
+                    slot_name(refusal->slot));
         break;
     case REASON_VARYING_SIZE:
         describe_varying_size(refusal, out);
@@ -177,7 +196,9 @@ static void describe_rule(const struct target *target, const struct refusal *ref
         describe_address(target, refusal, instruction, out);
         break;
     case REASON_CONSTANT_BUS:
-        message_add(out, "the constant bus carries %s here (SGPRs, the literal, and a VCC or M0 that the instruction reads); move one into a VGPR",
+        message_add(out,
+                    "the constant bus carries %s here (SGPRs, the literal, and a VCC or M0 that the instruction "
+                    "reads); move one into a VGPR",
                     value == 1 ? "one scalar value" : "two scalar values");
         break;
     case REASON_ELEMENT_REFUSED:
@@ -187,10 +208,12 @@ static void describe_rule(const struct target *target, const struct refusal *ref
         message_add(out, "dmask must be %s, for 32-bit or 64-bit data", value ? "3 or 15" : "1 or 3");
         break;
     case REASON_DUAL_DESTINATION:
-        message_add(out, refusal->slot ? "one destination must be an even VGPR and the other an odd one" : "the two destinations must not overlap");
+        message_add(out, refusal->slot ? "one destination must be an even VGPR and the other an odd one"
+                                       : "the two destinations must not overlap");
         break;
     case REASON_DUAL_BANK:
-        message_add(out, "the two halves read this source from one VGPR bank; their numbers must differ modulo %d", value);
+        message_add(out, "the two halves read this source from one VGPR bank; their numbers must differ modulo %d",
+                    value);
         break;
     default:
         message_add(out, "%s", fixed[refusal->reason - FIRST_RULE_REASON]);
@@ -211,33 +234,45 @@ static void describe_pinned(const struct refusal *refusal, struct message *out)
     const enum field field = refusal->slot->field;
     const bool is_missing = refusal->reason == REASON_MODIFIER_MISSING;
     if (form_has_trait(refusal->form, TRAIT_ATOMIC) && (field == FIELD_TH || field == FIELD_GLC || field == FIELD_SC0))
-        message_add(out, is_missing ? "an atomic instruction with a destination needs %s" : "with %s an atomic instruction returns a value, and needs a destination",
+        message_add(out,
+                    is_missing ? "an atomic instruction with a destination needs %s"
+                               : "with %s an atomic instruction returns a value, and needs a destination",
                     field == FIELD_TH ? "th:TH_ATOMIC_RETURN" : field_names[field]);
     else if (field == FIELD_DPP_CTRL)
         message_add(out, "a DPP instruction needs a control such as quad_perm:[0,1,2,3] or row_shl:1");
     else
-        message_add(out, is_missing ? "this instruction needs %s" : "this instruction cannot have this %s", field_names[field]);
+        message_add(out, is_missing ? "this instruction needs %s" : "this instruction cannot have this %s",
+                    field_names[field]);
 }
 
-void describe_refusal(const struct target *target, const struct refusal *refusal, const struct instruction *instruction, struct message *out)
+void describe_refusal(const struct target *target, const struct refusal *refusal, const struct instruction *instruction,
+                      struct message *out)
 {
     const struct slot *slot = refusal->slot;
     const struct layout *layout = form_layout(refusal->form);
     switch (refusal->reason) {
     case REASON_COUNT_OF_OPERANDS:
-        message_add(out, "too %s operands: expected %u, found %d", refusal->value < layout->most_written ? "few" : "many", layout->most_written, (int)refusal->value);
+        message_add(out, "too %s operands: expected %u, found %d",
+                    refusal->value < layout->most_written ? "few" : "many", layout->most_written, (int)refusal->value);
         break;
     case REASON_CLASS:
     case REASON_SIZE:
     case REASON_NO_LITERAL:
-        message_add(out, refusal->reason == REASON_NO_LITERAL ? "this form has no room for a literal: %s must be " : "invalid operand: %s must be ", slot_name(slot));
+        message_add(out,
+                    refusal->reason == REASON_NO_LITERAL ? "this form has no room for a literal: %s must be "
+                                                         : "invalid operand: %s must be ",
+                    slot_name(slot));
         describe_slot(target, slot, out);
         break;
     case REASON_MARK:
-        message_add(out, "%s takes no %s here", slot_name(slot), refusal->value & MARK_SEXT ? "sext()" : refusal->value & MARK_ABS ? "abs()" : "neg()");
+        message_add(out, "%s takes no %s here", slot_name(slot),
+                    refusal->value & MARK_SEXT  ? "sext()"
+                    : refusal->value & MARK_ABS ? "abs()"
+                                                : "neg()");
         break;
     case REASON_NUMBER:
-        message_add(out, "%s has type %s, which cannot hold this number%s", slot_name(slot), value_type_table[slot->type].name,
+        message_add(out, "%s has type %s, which cannot hold this number%s", slot_name(slot),
+                    value_type_table[slot->type].name,
                     refusal->argument->number.forced == FORCED_LITERAL64 ? " as a 64-bit literal in this form" : "");
         break;
     case REASON_RANGE:
@@ -248,7 +283,9 @@ void describe_refusal(const struct target *target, const struct refusal *refusal
         break;
     case REASON_MODIFIER_NOT_TAKEN:
         message_add(out, "on %s this instruction takes no %s with these operands", target->processor->name,
-                    refusal->value == FIELD_OMOD ? "mul or div" : refusal->value == FIELD_DPP_CTRL ? "DPP control" : field_names[refusal->value]);
+                    refusal->value == FIELD_OMOD       ? "mul or div"
+                    : refusal->value == FIELD_DPP_CTRL ? "DPP control"
+                                                       : field_names[refusal->value]);
         break;
     case REASON_MODIFIER_MISSING:
     case REASON_MODIFIER_FORBIDDEN:

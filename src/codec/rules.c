@@ -21,7 +21,8 @@ static void add_read(struct bus *bus, unsigned read)
     bus->reads[bus->count++] = read;
 }
 
-static void add_slot_read(const struct encoder *encoder, struct bus *bus, const struct form *form, const struct slot *slot)
+static void add_slot_read(const struct encoder *encoder, struct bus *bus, const struct form *form,
+                          const struct slot *slot)
 {
     const struct instruction *instruction = encoder->instruction;
     if (!(slot->flags & SLOT_READ) || slot->notation > NOTATION_LITERAL || slot->notation == NOTATION_OFF)
@@ -84,7 +85,8 @@ static bool check_wide_dpp(struct encoder *encoder)
     const struct layout *layout = form_layout(encoder->form);
     const struct slot *slot = find_slot(layout, FIELD_DPP_CTRL);
     if (!slot)
-        return !find_slot(layout, FIELD_DPP8) || refuse(encoder, REASON_WIDE_DPP, find_slot(layout, FIELD_DPP8), NULL, 0);
+        return !find_slot(layout, FIELD_DPP8) ||
+               refuse(encoder, REASON_WIDE_DPP, find_slot(layout, FIELD_DPP8), NULL, 0);
     const int64_t control = get_value(encoder->instruction, slot);
     FOR_ROWS (dpp_control, row)
         if (row->wide && control >= row->code + row->least && control <= row->code + row->most)
@@ -114,7 +116,8 @@ static bool check_image(struct encoder *encoder)
     const bool is_double = instruction_has_trait(instruction, TRAIT_COMPARES_SWAP);
     if (instruction_has_trait(instruction, TRAIT_ATOMIC) && mask != 3 && mask != (is_double ? 15U : 1U))
         return refuse(encoder, REASON_ATOMIC_MASK, mask_slot, NULL, is_double);
-    if (instruction_has_trait(instruction, TRAIT_MULTISAMPLED) && !image_dimension_table[get_field(instruction, FIELD_DIM)].multisampled)
+    if (instruction_has_trait(instruction, TRAIT_MULTISAMPLED) &&
+        !image_dimension_table[get_field(instruction, FIELD_DIM)].multisampled)
         return refuse(encoder, REASON_MULTISAMPLED, find_slot(layout, FIELD_DIM), NULL, 0);
     return true;
 }
@@ -152,7 +155,10 @@ static const struct argument *dual_source(const struct encoder *encoder, size_t 
     const bool is_addend = layout->operand_count > 3 && layout_slot(layout, 2)->notation == NOTATION_LITERAL;
     if (port < 2)
         return port == 1 && is_addend ? NULL : vector_argument(encoder, half, port ? FIELD_SRC1 : FIELD_SRC0);
-    return vector_argument(encoder, half, is_addend ? FIELD_SRC1 : form_has_trait(form, TRAIT_ACCUMULATES) ? FIELD_VDST : FIELD_SRC2);
+    return vector_argument(encoder, half,
+                           is_addend                                 ? FIELD_SRC1
+                           : form_has_trait(form, TRAIT_ACCUMULATES) ? FIELD_VDST
+                                                                     : FIELD_SRC2);
 }
 
 static bool check_dual(struct encoder *encoder)
@@ -162,11 +168,13 @@ static bool check_dual(struct encoder *encoder)
     if (overlap(vector_argument(encoder, 0, FIELD_VDST), second_result))
         return refuse(encoder, REASON_DUAL_DESTINATION, NULL, second_result, 0);
     const bool is_long = find_slot(form_layout(instruction->second), FIELD_VDST)->parity == NO_BIT;
-    const bool both_move = form_has_trait(instruction->form, TRAIT_DUAL_MOVE) && form_has_trait(instruction->second, TRAIT_DUAL_MOVE);
+    const bool both_move =
+        form_has_trait(instruction->form, TRAIT_DUAL_MOVE) && form_has_trait(instruction->second, TRAIT_DUAL_MOVE);
     for (unsigned port = 0; port < DUAL_SOURCES && !both_move; port++) {
         const struct argument *x = dual_source(encoder, 0, port);
         const struct argument *y = dual_source(encoder, 1, port);
-        if (!x || !y || (x->code == y->code && x->count == y->count && target_has(encoder->target, FEATURE_DUAL_SHARES_VGPRS)))
+        if (!x || !y ||
+            (x->code == y->code && x->count == y->count && target_has(encoder->target, FEATURE_DUAL_SHARES_VGPRS)))
             continue;
         const unsigned banks = port == 2 && !is_long ? 2 : BANKS;
         if ((unsigned)(y->code - x->code) % banks < x->count)

@@ -12,7 +12,7 @@ static inline bool check_rules(struct encoder *encoder)
     const struct form *form = encoder->instruction->form;
     const uint64_t unwritten_reads = UINT64_C(1) << TRAIT_READS_VCC | UINT64_C(1) << TRAIT_READS_M0;
     const unsigned reads = encoder->scalar_reads + ((all_behaviours[form->behaviour].traits & unwritten_reads) != 0);
-    const unsigned rules = form_layout(form)->rules & ~((unsigned)(reads < 2) << RULE_CONSTANT_BUS);
+    const unsigned rules = form_layout(form)->rules & ~(reads < 2 ? 1U << RULE_CONSTANT_BUS : 0U);
     return (!rules && !encoder->instruction->second) || check_other_rules(encoder);
 }
 

@@ -56,7 +56,8 @@ struct slot {
     uint16_t base;                   // A register's code is `base` plus the field, shifted left by `shift`.
     struct piece pieces[MAX_PIECES]; // Low bits first; for a list of bits, one for each element.
     uint8_t field, notation, type;
-    uint8_t count; // Of registers, or of a list's printed elements.
+    uint8_t count;        // Of registers, or of a list's printed elements.
+    uint8_t wave64_count; // With SLOT_WAVE_SIZED.
     uint8_t shift;
     uint8_t marks;
     uint8_t sized_by; // The field that decides the register count, or 0.

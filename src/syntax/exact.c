@@ -19,7 +19,8 @@ static bool say_the_same(const struct target *target, const struct instruction *
     char texts[2][PRINT_CAPACITY];
     struct slice printed[2];
     for (size_t i = 0; i < 2; i++) {
-        if (!decode_instruction(target, (i ? b : a)->words, (i ? b : a)->size, &decoded[i]) || decoded[i].size != a->size)
+        if (!decode_instruction(target, (i ? b : a)->words, (i ? b : a)->size, &decoded[i]) ||
+            decoded[i].size != a->size)
             return false;
         printed[i] = slice_between(texts[i], print_whole(&(struct printer){target, &decoded[i], {0}, true}, texts[i]));
     }
@@ -53,7 +54,9 @@ bool parse_flip(struct statement *statement)
     if (instruction->form->flags & FORM_TRUE16)
         target_set_feature(&either, FEATURE_TRUE16, true);
     if (!say_the_same(&either, instruction, &flipped))
-        return parse_error(parser, where, "flip would change what the instruction says; it is only for bits that the text does not show");
+        return parse_error(
+            parser, where,
+            "flip would change what the instruction says; it is only for bits that the text does not show");
     *instruction = flipped;
     statement->out->beyond_llvm = true;
     return true;
@@ -70,13 +73,17 @@ static char *print_flip(const struct instruction *plain, const struct instructio
 }
 
 // Prints, and parses the text back. Returns the text's end, or NULL if it does not assemble.
-static char *print_and_parse(const struct printer *printer, enum exact_syntax syntax, char *out, struct parsed_instruction *parsed)
+static char *print_and_parse(const struct printer *printer, enum exact_syntax syntax, char *out,
+                             struct parsed_instruction *parsed)
 {
     const struct parse_host host = {.any_16bit_syntax = syntax == EXACT_WAVESMITH};
     char *end = print_whole(printer, out);
     memset(end, 0, SCAN_PADDING + 1);
     const char *cursor = out;
-    return parse_instruction(printer->target, &host, &cursor, parsed) && (syntax == EXACT_WAVESMITH || !parsed->beyond_llvm) ? end : NULL;
+    return parse_instruction(printer->target, &host, &cursor, parsed) &&
+                   (syntax == EXACT_WAVESMITH || !parsed->beyond_llvm)
+               ? end
+               : NULL;
 }
 
 static bool takes_symbol(const struct instruction *instruction)
@@ -88,7 +95,8 @@ static bool takes_symbol(const struct instruction *instruction)
         const unsigned code = slot->notation == NOTATION_REGISTER ? get_code(instruction, slot) : 0;
         const bool is_literal = instruction->literal_size && (code == LITERAL_CODE || code == LITERAL64_CODE);
         if (slot->notation == NOTATION_LITERAL ||
-            (is_literal && (!(slot->accepts & CLASS(SYMBOL)) || is_64bit_kind(slot_constants(slot)) != (code == LITERAL64_CODE))))
+            (is_literal &&
+             (!(slot->accepts & CLASS(SYMBOL)) || is_64bit_kind(slot_constants(slot)) != (code == LITERAL64_CODE))))
             return false;
         uses += is_literal || slot->notation == NOTATION_BRANCH;
     }
@@ -106,7 +114,8 @@ char *print_instruction_exact(const struct target *target, const struct instruct
         const bool may_flip = attempt >= 2;
         printer.is_explicit = attempt % 2;
         char *end = print_and_parse(&printer, syntax, out, &parsed);
-        if (!end || !(may_flip ? say_the_same(target, instruction, &parsed.instruction) : same_bytes(instruction, &parsed.instruction)))
+        if (!end || !(may_flip ? say_the_same(target, instruction, &parsed.instruction)
+                               : same_bytes(instruction, &parsed.instruction)))
             continue;
         printer.symbol = symbol;
         end = symbol.size ? print_whole(&printer, out) : end;

@@ -35,8 +35,9 @@ void explain_unknown_mnemonic(const struct statement *statement, const struct ha
         describe_owners((size_t)half->mnemonic, &owners);
         const char *name = local_name(target, (size_t)half->mnemonic);
         parse_error(parser, half->name.data, "instruction not supported on this GPU");
-        parse_report(parser, SEVERITY_NOTE, NULL, half->name.data, "%s is on %s%s%s%s%s", mnemonic_name((size_t)half->mnemonic).data, owners.text,
-                     name ? "; " : "", name ? target->processor->name : "", name ? " calls it " : "", name ? name : "");
+        parse_report(parser, SEVERITY_NOTE, NULL, half->name.data, "%s is on %s%s%s%s%s",
+                     mnemonic_name((size_t)half->mnemonic).data, owners.text, name ? "; " : "",
+                     name ? target->processor->name : "", name ? " calls it " : "", name ? name : "");
         return;
     }
     struct suggestion suggestion = {.typed = half->name};
@@ -47,7 +48,8 @@ void explain_unknown_mnemonic(const struct statement *statement, const struct ha
     if (!half->name.size)
         parse_error(parser, half->name.data, "expected an instruction");
     else if (suggestion.best.size)
-        parse_error(parser, half->name.data, "invalid instruction '%.*s'; did you mean '%.*s%s'?", SLICE_ARGS(half->name), SLICE_ARGS(suggestion.best), suffix_text(suffix));
+        parse_error(parser, half->name.data, "invalid instruction '%.*s'; did you mean '%.*s%s'?",
+                    SLICE_ARGS(half->name), SLICE_ARGS(suggestion.best), suffix_text(suffix));
     else
         parse_error(parser, half->name.data, "invalid instruction '%.*s'", SLICE_ARGS(half->name));
 }
@@ -59,11 +61,14 @@ static void explain_no_candidate(const struct statement *statement)
     if (!exists_on(parser->target, half->forms))
         explain_unknown_mnemonic(statement, half);
     else if (statement->is_dual)
-        parse_error(parser, half->name.data, "%.*s and %.*s cannot be issued together in this order", SLICE_ARGS(half->name), SLICE_ARGS(half[1].name));
+        parse_error(parser, half->name.data, "%.*s and %.*s cannot be issued together in this order",
+                    SLICE_ARGS(half->name), SLICE_ARGS(half[1].name));
     else if (half->suffix)
-        parse_error(parser, half->name.data, "%s has no %s form on %s", mnemonic_name((size_t)half->mnemonic).data, suffix_text(half->suffix), parser->target->processor->name);
+        parse_error(parser, half->name.data, "%s has no %s form on %s", mnemonic_name((size_t)half->mnemonic).data,
+                    suffix_text(half->suffix), parser->target->processor->name);
     else
-        parse_error(parser, half->name.data, "%.*s needs halves such as v1.l, and -mattr=+real-true16", SLICE_ARGS(half->name));
+        parse_error(parser, half->name.data, "%.*s needs halves such as v1.l, and -mattr=+real-true16",
+                    SLICE_ARGS(half->name));
 }
 
 void explain_miss(const struct statement *statement, const struct miss *miss)
@@ -82,7 +87,7 @@ void explain_miss(const struct statement *statement, const struct miss *miss)
     const char *where = refusal->argument ? argument_place(statement, refusal->argument)
                         : has_surplus     ? half->places[most]
                         : miss->place && refusal->reason != REASON_COUNT_OF_OPERANDS ? miss->place
-                                          : half->name.data;
+                                                                                     : half->name.data;
     struct message message = {0};
     describe_refusal(parser->target, refusal, &miss->instruction, &message);
     if (refusal->reason == REASON_CLASS && refusal->argument->deferred && !(refusal->slot->accepts & CLASS(SYMBOL)))

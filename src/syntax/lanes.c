@@ -72,7 +72,8 @@ bool parse_dpp_control(struct parser *parser, struct slice name, int64_t *value)
         return not_on_processor(parser, name);
     if (first->least == last->most)
         return parse_error(parser, where, "%s must be %d", first->name, first->least);
-    return parse_error(parser, where, "%s must be %d %s %d", first->name, first->least, first == last ? "to" : "or", last->most);
+    return parse_error(parser, where, "%s must be %d %s %d", first->name, first->least, first == last ? "to" : "or",
+                       last->most);
 }
 
 char *print_dpp_control(const struct target *target, unsigned value, char *out)

@@ -43,7 +43,8 @@ static bool parse_hwreg_fields(struct parser *parser, int64_t fields[3])
         if (seen >> i & 1)
             return parse_error(parser, name.data, "%s is given twice", known[i].name);
         seen |= 1U << i;
-        if (!expect_char(parser, ':') || !parse_bounded(parser, known[i].name, known[i].least, known[i].most, &fields[i]))
+        if (!expect_char(parser, ':') ||
+            !parse_bounded(parser, known[i].name, known[i].least, known[i].most, &fields[i]))
             return false;
     } while (accept_char(parser, ','));
     return expect_char(parser, '}');
@@ -106,7 +107,8 @@ static const struct message_row *find_message(const struct target *target, int64
     return NULL;
 }
 
-static const struct message_operation_row *find_operation(const struct target *target, enum message_kind kind, int64_t id)
+static const struct message_operation_row *find_operation(const struct target *target, enum message_kind kind,
+                                                          int64_t id)
 {
     FOR_ROWS (message_operation, row)
         if (row->id == id && row->kinds >> kind & 1 && target_meets(target, row->when))
@@ -165,7 +167,8 @@ bool parse_sendmsg(struct parser *parser, int64_t *value)
     if (named) {
         const struct message_operation_row *known = find_operation(parser->target, named->kind, operation);
         if (has_operation != (named->kind != MESSAGE_KIND_PLAIN))
-            return parse_error(parser, operation_place, "%s %s operation", named->name, has_operation ? "takes no" : "needs an");
+            return parse_error(parser, operation_place, "%s %s operation", named->name,
+                               has_operation ? "takes no" : "needs an");
         if (has_operation && !known)
             return parse_error(parser, operation_place, "%s has no such operation", named->name);
         if (has_stream && !known->streams)

@@ -30,7 +30,8 @@ static bool report_unknown(struct statement *statement, struct slice name)
         if (all_words[i].field)
             suggestion_offer(&suggestion, slice_of(word_text + word_names[i].offset));
     if (suggestion.best.size)
-        parse_error(parser, name.data, "unknown modifier '%.*s'; did you mean '%.*s'?", SLICE_ARGS(name), SLICE_ARGS(suggestion.best));
+        parse_error(parser, name.data, "unknown modifier '%.*s'; did you mean '%.*s'?", SLICE_ARGS(name),
+                    SLICE_ARGS(suggestion.best));
     else
         parse_error(parser, name.data, "unknown modifier '%.*s'", SLICE_ARGS(name));
     return fail(statement);
@@ -46,13 +47,17 @@ static bool check_order(const struct reading *reading, size_t index, struct slic
 {
     const struct parser *parser = &reading->statement->parser;
     if (reading->given >> index & 1)
-        return parse_error(parser, name.data, "%s is given twice", field_names[layout_modifier(reading->layout, index)->field]);
+        return parse_error(parser, name.data, "%s is given twice",
+                           field_names[layout_modifier(reading->layout, index)->field]);
     const struct slot *slot = layout_modifier(reading->layout, index);
     for (size_t later = index + 1; later < reading->furthest; later++) {
         const struct slot *other = layout_modifier(reading->layout, later);
-        if (reading->given >> later & 1 && !(is_policy(slot) && is_policy(other) && (slot->flags | other->flags) & SLOT_LOOSE))
+        if (reading->given >> later & 1 &&
+            !(is_policy(slot) && is_policy(other) && (slot->flags | other->flags) & SLOT_LOOSE))
             return parse_error(parser, name.data, "%.*s must come before %s", SLICE_ARGS(name),
-                               other->field == FIELD_OMOD ? "mul or div" : other->field == FIELD_DPP_CTRL ? "the DPP control" : field_names[other->field]);
+                               other->field == FIELD_OMOD       ? "mul or div"
+                               : other->field == FIELD_DPP_CTRL ? "the DPP control"
+                                                                : field_names[other->field]);
     }
     return true;
 }
@@ -62,7 +67,8 @@ static bool has_stray_element(const struct modifier_text *modifier)
 {
     const struct slot *slot = modifier->slot;
     for (unsigned i = 0; i < modifier->element_count; i++)
-        if ((slot->pieces[i].low == NO_BIT || !slot->pieces[i].width) && (modifier->value >> i & 1) && !(slot->initial & 1))
+        if ((slot->pieces[i].low == NO_BIT || !slot->pieces[i].width) && (modifier->value >> i & 1) &&
+            !(slot->initial & 1))
             return true;
     return false;
 }
@@ -77,13 +83,15 @@ static bool match_modifier(struct reading *reading)
         return report_unknown(statement, modifier.name);
     statement->refused_place = parser->p;
     size_t index = 0;
-    while (index < reading->layout->modifier_count && layout_modifier(reading->layout, index)->field != modifier.word->field)
+    while (index < reading->layout->modifier_count &&
+           layout_modifier(reading->layout, index)->field != modifier.word->field)
         index++;
     if (index == reading->layout->modifier_count)
         return refuse(&statement->encoder, REASON_MODIFIER_NOT_TAKEN, NULL, NULL, modifier.word->field);
     modifier.slot = layout_modifier(reading->layout, index);
     advance(parser, modifier.name.size);
-    if ((index < reading->furthest && !check_order(reading, index, modifier.name)) || !parse_modifier_value(parser, &modifier))
+    if ((index < reading->furthest && !check_order(reading, index, modifier.name)) ||
+        !parse_modifier_value(parser, &modifier))
         return fail(statement);
     reading->given |= 1U << index;
     reading->furthest = index < reading->furthest ? reading->furthest : index + 1;
@@ -106,7 +114,8 @@ static bool check_hint(const struct reading *reading)
     statement->encoder.beyond_llvm |= hint->access == ACCESS_ATOMIC && hint->value == 3 && is_system;
     if (hint->system < 0 || hint->system == is_system)
         return true;
-    parse_error(&statement->parser, reading->hint_place, "%s %s scope:SCOPE_SYS", hint->name, is_system ? "does not go with" : "needs");
+    parse_error(&statement->parser, reading->hint_place, "%s %s scope:SCOPE_SYS", hint->name,
+                is_system ? "does not go with" : "needs");
     return fail(statement);
 }
 
@@ -118,7 +127,7 @@ bool match_modifiers(struct statement *statement, struct half *half)
     parser->p = half->places[half->count];
     statement->ignored_element = NULL;
     if (statement->early_format >= 0) {
-        reading.given = reading.furthest = 1;
+        reading.furthest = reading.given = 1;
         statement->refused_place = half->places[half->count - 1];
         if (!encode_number(&statement->encoder, layout_modifier(reading.layout, 0), NULL, statement->early_format))
             return false;

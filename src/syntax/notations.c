@@ -124,7 +124,8 @@ char *print_value(const struct printer *printer, const struct slot *slot, int64_
                    ? put_text(put_hex(put_text(out, "lit("), (uint64_t)value), ")")
                    : put_hex(out, (uint64_t)value);
     case NOTATION_SMALL:
-        return value <= (slot->field == FIELD_BITOP3 ? 10 : LARGEST_INLINE) ? put_signed(out, value) : put_hex(out, (uint64_t)value);
+        return value <= (slot->field == FIELD_BITOP3 ? 10 : LARGEST_INLINE) ? put_signed(out, value)
+                                                                            : put_hex(out, (uint64_t)value);
     case NOTATION_WORD:
         return print_word(printer, (uint32_t)value, out);
     case NOTATION_BITS:
@@ -143,7 +144,8 @@ char *print_value(const struct printer *printer, const struct slot *slot, int64_
     case NOTATION_DIM:
         return print_dim((unsigned)value, out);
     default:
-        return printer->is_explicit ? put_hex(out, (uint64_t)value) : print_symbolic(printer, slot, (unsigned)value, out);
+        return printer->is_explicit ? put_hex(out, (uint64_t)value)
+                                    : print_symbolic(printer, slot, (unsigned)value, out);
     }
 }
 
@@ -173,7 +175,8 @@ static bool parse_bits(struct parser *parser, struct modifier_text *modifier)
     do {
         int64_t bit;
         if (modifier->element_count == MAX_PIECES)
-            return parse_error(parser, parser->p, "%.*s has at most %d elements", SLICE_ARGS(modifier->name), MAX_PIECES);
+            return parse_error(parser, parser->p, "%.*s has at most %d elements", SLICE_ARGS(modifier->name),
+                               MAX_PIECES);
         if (!parse_bounded(parser, "an element", 0, 1, &bit))
             return false;
         modifier->value |= bit << modifier->element_count++;

@@ -29,7 +29,8 @@ static bool make_scalar(struct statement *statement, enum file file, int64_t fir
     if (first + count > file_size)
         return parse_error(parser, where, "%s has %s0 to %s%u", target->processor->name, prefix, prefix, file_size - 1);
     if (first % scalar_alignment(count))
-        return parse_error(parser, where, "%u scalar registers must start at a multiple of %u", count, scalar_alignment(count));
+        return parse_error(parser, where, "%u scalar registers must start at a multiple of %u", count,
+                           scalar_alignment(count));
     out->classes = CLASS(SGPR);
     out->code = (uint16_t)(file == FILE_SGPR ? first : first + target->ttmp_code);
     out->count = (uint8_t)count;
@@ -43,10 +44,14 @@ static inline bool make_registers(struct statement *statement, enum file file, i
 {
     const struct parser *parser = &statement->parser;
     if (first < 0 || last < first || last >= VGPR_COUNT)
-        return parse_error(parser, where, first >= 0 && last < first ? "a register range must run upwards" : "a register's number must be from 0 to %d", VGPR_COUNT - 1);
+        return parse_error(parser, where,
+                           first >= 0 && last < first ? "a register range must run upwards"
+                                                      : "a register's number must be from 0 to %d",
+                           VGPR_COUNT - 1);
     const unsigned count = (unsigned)(last - first + 1);
     if (count > WIDEST_RUN && count != 16 && count != 32)
-        return parse_error(parser, where, "a range has 1 to %d, 16 or 32 registers, and this one has %u", WIDEST_RUN, count);
+        return parse_error(parser, where, "a range has 1 to %d, 16 or 32 registers, and this one has %u", WIDEST_RUN,
+                           count);
     if (file >= FILE_SGPR)
         return make_scalar(statement, file, first, count, where, out);
     make_vgpr_argument(out, (unsigned)first, count);
@@ -68,7 +73,8 @@ static bool parse_range(struct parser *parser, int64_t *first, int64_t *last)
 {
     // Compilers write only plain numbers.
     const char *colon = scan_index(parser->p + 1, first);
-    if (*colon == ':' && colon > parser->p + 1 && (parser->p[1] != '0' || colon == parser->p + 2) && colon[1] > '0' && colon[1] <= '9') {
+    if (*colon == ':' && colon > parser->p + 1 && (parser->p[1] != '0' || colon == parser->p + 2) && colon[1] > '0' &&
+        colon[1] <= '9') {
         const char *end = scan_index(colon + 1, last);
         if (*end == ']') {
             parser->p = end + 1;
@@ -138,7 +144,8 @@ static inline enum outcome parse_numbered(struct statement *statement, struct ar
     return FOUND;
 }
 
-static bool parse_named_register(struct parser *parser, struct slice name, const struct word *word, struct argument *out)
+static bool parse_named_register(struct parser *parser, struct slice name, const struct word *word,
+                                 struct argument *out)
 {
     const struct register_row *first = &register_table[word->register_row - 1];
     for (const struct register_row *row = first; row < register_table + REGISTER_ROWS; row++) {
@@ -166,7 +173,8 @@ static enum outcome parse_single_register(struct statement *statement, struct ar
 static bool parse_list_entry(struct statement *statement, struct argument *out)
 {
     const enum outcome outcome = parse_single_register(statement, out);
-    return outcome == ABSENT ? parse_error(&statement->parser, statement->parser.p, "expected a register") : outcome == FOUND;
+    return outcome == ABSENT ? parse_error(&statement->parser, statement->parser.p, "expected a register")
+                             : outcome == FOUND;
 }
 
 // Checks a run that was given register by register, as if it were written as a range or by its name.
@@ -198,8 +206,10 @@ static bool parse_run(struct statement *statement, const char *where, struct arg
         const char *place = parser->p;
         if (!parse_list_entry(statement, count ? &entry : out))
             return false;
-        if ((count ? &entry : out)->count > 1 || (count && (entry.code != out->code + count || (entry.classes ^ out->classes) & ~CLASS(LOW_VGPR))))
-            return parse_error(parser, place, "a list here must be single registers of one kind, with consecutive numbers");
+        if ((count ? &entry : out)->count > 1 ||
+            (count && (entry.code != out->code + count || (entry.classes ^ out->classes) & ~CLASS(LOW_VGPR))))
+            return parse_error(parser, place,
+                               "a list here must be single registers of one kind, with consecutive numbers");
         count++;
     } while (accept_char(parser, ','));
     return expect_char(parser, ']') && finish_run(statement, where, count, out);
@@ -237,7 +247,8 @@ static bool parse_number(struct parser *parser, enum expression_extent extent, s
     const char *digits = parser->p + (*parser->p == '-');
     const bool is_single_digit = char_is(digits[0], CHAR_DIGIT) && !char_is(digits[1], CHAR_NAME);
     struct expression_value value = {0};
-    out->number.is_float = !is_single_digit && !(char_is(*digits, CHAR_NAME_START) && *digits != '.') && accept_float(parser, &value.number);
+    out->number.is_float = !is_single_digit && !(char_is(*digits, CHAR_NAME_START) && *digits != '.') &&
+                           accept_float(parser, &value.number);
     if (!out->number.is_float && !parse_expression(parser, extent, &value))
         return false;
     make_value_argument(out, value);
@@ -256,12 +267,16 @@ static bool parse_plain(struct statement *statement, enum expression_extent exte
     const enum outcome outcome = parse_single_register(statement, out);
     if (outcome != ABSENT)
         return outcome == FOUND;
-    out->number.forced = *where != 'l' ? FORCED_NONE : accept_call(parser, "lit", '(') ? FORCED_LITERAL : accept_call(parser, "lit64", '(') ? FORCED_LITERAL64 : FORCED_NONE;
+    out->number.forced = *where != 'l'                       ? FORCED_NONE
+                         : accept_call(parser, "lit", '(')   ? FORCED_LITERAL
+                         : accept_call(parser, "lit64", '(') ? FORCED_LITERAL64
+                                                             : FORCED_NONE;
     if (!out->number.forced)
         return parse_number(parser, extent, out);
     if (!parse_number(parser, EXPRESSION_WHOLE, out))
         return false;
-    return (!out->deferred || parse_error(parser, where, "lit() needs a number that is known here")) && expect_char(parser, ')');
+    return (!out->deferred || parse_error(parser, where, "lit() needs a number that is known here")) &&
+           expect_char(parser, ')');
 }
 
 // A minus before a register or a bar is neg(); before a number it is the number's own.
@@ -275,16 +290,19 @@ static bool accept_negation(struct statement *statement)
     const struct word *word = find_word(name);
     const size_t letters = strspn(next, "acmpstv");
     const struct slice prefix = {next, letters};
-    const bool is_file = slice_is(prefix, "v") || slice_is(prefix, "s") || slice_is(prefix, "a") || slice_is(prefix, "acc") || slice_is(prefix, "ttmp");
+    const bool is_file = slice_is(prefix, "v") || slice_is(prefix, "s") || slice_is(prefix, "a") ||
+                         slice_is(prefix, "acc") || slice_is(prefix, "ttmp");
     const size_t digits = strspn(next + letters, "0123456789");
-    const bool is_numbered = is_file && (digits ? letters + digits == name.size || at_half(next + letters + digits) : *skip_blanks(next + letters) == '[');
+    const bool is_numbered = is_file && (digits ? letters + digits == name.size || at_half(next + letters + digits)
+                                                : *skip_blanks(next + letters) == '[');
     if (*next != '|' && *next != '[' && !is_numbered && !(word && word->register_row) && !slice_is(name, "abs"))
         return false;
     parser->p = next;
     return true;
 }
 
-// marked = 'sext(' plain ')' | ['-'] absolute | 'neg(' absolute ')'      absolute = '|' plain '|' | 'abs(' plain ')' | plain
+// marked = 'sext(' plain ')' | ['-'] absolute | 'neg(' absolute ')'      absolute = '|' plain '|' | 'abs(' plain ')' |
+// plain
 static bool parse_marked(struct statement *statement, struct argument *out)
 {
     struct parser *parser = &statement->parser;
@@ -302,7 +320,8 @@ static bool parse_marked(struct statement *statement, struct argument *out)
         return false;
     if (out->marks && out->deferred)
         return parse_error(parser, where, "neg(), abs() and sext() need a number that is known here");
-    return (!bars || expect_char(parser, '|')) && (!abs || expect_char(parser, ')')) && (!(neg || sext) || expect_char(parser, ')'));
+    return (!bars || expect_char(parser, '|')) && (!abs || expect_char(parser, ')')) &&
+           (!(neg || sext) || expect_char(parser, ')'));
 }
 
 static bool some_form_has(const struct half *half, enum field field)
@@ -321,15 +340,16 @@ static bool at_modifier(const struct half *half, const char *p, struct slice nam
         return true;
     if (!word || !word->is_flag)
         return false;
-    return half->count >= form_layout(half->forms)->most_written || (!word->register_row && some_form_has(half, word->field));
+    return half->count >= form_layout(half->forms)->most_written ||
+           (!word->register_row && some_form_has(half, word->field));
 }
 
 // The old place of a buffer format is before the last operand.
 static bool parse_early_format(struct statement *statement, const struct half *half, struct slice name)
 {
     struct parser *parser = &statement->parser;
-    if (!some_form_has(half, FIELD_FORMAT) || half->count + 1 != form_layout(half->forms)->most_written || statement->early_format >= 0 ||
-        slice_is(name, "format") != target_has(parser->target, FEATURE_UNIFIED_FORMATS))
+    if (!some_form_has(half, FIELD_FORMAT) || half->count + 1 != form_layout(half->forms)->most_written ||
+        statement->early_format >= 0 || slice_is(name, "format") != target_has(parser->target, FEATURE_UNIFIED_FORMATS))
         return parse_error(parser, name.data, "%.*s cannot stand here", SLICE_ARGS(name));
     advance(parser, name.size);
     if (!expect_char(parser, ':') || !parse_format(parser, name, &statement->early_format))
@@ -339,7 +359,8 @@ static bool parse_early_format(struct statement *statement, const struct half *h
 }
 
 // Everything but a numbered register. ABSENT means that the operands have ended.
-static enum outcome parse_other(struct statement *statement, struct half *half, const struct slot *lead, struct argument *out)
+static enum outcome parse_other(struct statement *statement, struct half *half, const struct slot *lead,
+                                struct argument *out)
 {
     struct parser *parser = &statement->parser;
     const struct slice name = scan_name(parser->p);
@@ -358,14 +379,15 @@ static enum outcome parse_other(struct statement *statement, struct half *half, 
             out->classes = CLASS(OFF);
             return FOUND;
         }
-    } else if (lead && lead->notation == NOTATION_ADDRESS_LIST && takes_address_list(lead) && accept_char(parser, '[')) {
+    } else if (lead && lead->notation == NOTATION_ADDRESS_LIST && takes_address_list(lead) &&
+               accept_char(parser, '[')) {
         return outcome_of(parse_address(statement, out));
     }
     return outcome_of(parse_marked(statement, out));
 }
 
 // operands = (operand [','])*
-bool parse_arguments(struct statement *statement, struct half *half)
+bool parse_operands(struct statement *statement, struct half *half)
 {
     struct parser *parser = &statement->parser;
     const struct layout *layout = form_layout(half->forms);

@@ -27,7 +27,7 @@ static bool parse_half(struct statement *statement, struct half *half)
         half->mnemonic = find_lower_case(half->name, &half->suffix);
     half->forms = half->mnemonic < 0 ? NULL : first_form(parser->target->processor->generation, (size_t)half->mnemonic);
     if (half->forms)
-        return parse_arguments(statement, half);
+        return parse_operands(statement, half);
     explain_unknown_mnemonic(statement, half);
     return false;
 }
@@ -48,7 +48,8 @@ static int progress_of(const struct statement *statement, const struct half *hal
         return earlier_half + 1;
     const char *place = statement->refused_place ? statement->refused_place : half->end;
     const ptrdiff_t read = place - half->places[half->count];
-    return earlier_half + MODIFIER_PROGRESS + 2 * (int)(read < UINT16_MAX ? read : UINT16_MAX) + (refusal->reason != REASON_MODIFIER_NOT_TAKEN);
+    return earlier_half + MODIFIER_PROGRESS + 2 * (int)(read < UINT16_MAX ? read : UINT16_MAX) +
+           (refusal->reason != REASON_MODIFIER_NOT_TAKEN);
 }
 
 static void note_miss(const struct statement *statement, const struct half *half, struct miss *miss)
@@ -56,8 +57,10 @@ static void note_miss(const struct statement *statement, const struct half *half
     const int progress = progress_of(statement, half);
     const struct refusal *refusal = &statement->encoder.refusal;
     // Of two forms that stop at one operand, the long one takes more, and so has more to teach.
-    if (progress > miss->progress || (progress == miss->progress && refusal->form->suffix == SUFFIX_E64 && miss->refusal.form->suffix == SUFFIX_E32))
-        *miss = (struct miss){progress, *refusal, refusal->argument ? NULL : statement->refused_place, *statement->encoder.instruction};
+    if (progress > miss->progress ||
+        (progress == miss->progress && refusal->form->suffix == SUFFIX_E64 && miss->refusal.form->suffix == SUFFIX_E32))
+        *miss = (struct miss){progress, *refusal, refusal->argument ? NULL : statement->refused_place,
+                              *statement->encoder.instruction};
 }
 
 static inline bool match_half(struct statement *statement, struct half *half, const struct form *form)
@@ -67,7 +70,8 @@ static inline bool match_half(struct statement *statement, struct half *half, co
         return false;
     half->end = half->places[half->count];
     statement->refused_place = NULL;
-    return (at_statement_end(half->end) && !layout->has_required && statement->early_format < 0) || match_modifiers(statement, half);
+    return (at_statement_end(half->end) && !layout->has_required && statement->early_format < 0) ||
+           match_modifiers(statement, half);
 }
 
 // `miss` is NULL on the first, quick pass.
@@ -140,8 +144,10 @@ static void explain_failure(struct statement *statement)
     struct miss miss = {.progress = -1};
     match(statement, &miss);
     if (!explain_mode(statement, FEATURE_WAVE64,
-                      "this is wave64 code and the mode is wave32: name one register for a lane mask, as in vcc_lo or s0, or pass -mattr=+wavefrontsize64",
-                      "this is wave32 code and the mode is wave64: name a pair for a lane mask, as in vcc or s[0:1], or pass -mattr=+wavefrontsize32") &&
+                      "this is wave64 code and the mode is wave32: name one register for a lane mask, as in vcc_lo or "
+                      "s0, or pass -mattr=+wavefrontsize64",
+                      "this is wave32 code and the mode is wave64: name a pair for a lane mask, as in vcc or s[0:1], "
+                      "or pass -mattr=+wavefrontsize32") &&
         (statement->encoder.any_16bit_syntax ||
          !explain_mode(statement, FEATURE_TRUE16, "write whole registers such as v1, or pass -mattr=+real-true16",
                        "write halves such as v1.l, or pass -mattr=-real-true16")))
@@ -158,7 +164,8 @@ static bool parse_second_half(struct statement *statement)
     if (!parse_half(statement, &statement->halves[1]))
         return false;
     return statement->halves[1].forms->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF) ||
-           parse_error(parser, statement->halves[1].name.data, "only a v_dual instruction can follow %.*s", SLICE_ARGS(first->name));
+           parse_error(parser, statement->halves[1].name.data, "only a v_dual instruction can follow %.*s",
+                       SLICE_ARGS(first->name));
 }
 
 static void find_fixup(const struct statement *statement, struct parsed_instruction *out)
@@ -206,7 +213,8 @@ bool parse_instruction(const struct target *target, const struct parse_host *hos
     if (!at_statement_end(statement.parser.p) && !parse_flip(&statement))
         return false;
     find_fixup(&statement, out);
-    if (statement.encoder.literal_argument || statement.ignored_element || statement.halves[0].mnemonic != out->instruction.form->mnemonic)
+    if (statement.encoder.literal_argument || statement.ignored_element ||
+        statement.halves[0].mnemonic != out->instruction.form->mnemonic)
         warn_of_doubts(&statement);
     *cursor = statement.parser.p;
     return true;

@@ -74,7 +74,8 @@ static bool accept_plain_integer(struct parser *parser, enum expression_extent e
     if (p == start || p - start > 16 || char_is(*p, CHAR_NAME))
         return false;
     p = skip_blanks(p);
-    const bool ends = *p == ',' || *p == ')' || *p == ']' || *p == ':' || char_is(*p, CHAR_NAME_START) || at_statement_end(p);
+    const bool ends =
+        *p == ',' || *p == ')' || *p == ']' || *p == ':' || char_is(*p, CHAR_NAME_START) || at_statement_end(p);
     if (!ends && extent == EXPRESSION_WHOLE && parser->host->expression)
         return false;
     parser->p = p;
@@ -102,7 +103,8 @@ bool parse_integer(struct parser *parser, const char *what, int64_t *value)
     if (!parse_expression(parser, EXPRESSION_WHOLE, &result))
         return false;
     *value = result.number;
-    return !result.deferred || parse_error(parser, where, "%s must be a number that is known here; define its symbols first", what);
+    return !result.deferred ||
+           parse_error(parser, where, "%s must be a number that is known here; define its symbols first", what);
 }
 
 bool parse_bounded(struct parser *parser, const char *what, int64_t least, int64_t most, int64_t *value)
@@ -111,7 +113,8 @@ bool parse_bounded(struct parser *parser, const char *what, int64_t least, int64
     if (!parse_integer(parser, what, value))
         return false;
     return (*value >= least && *value <= most) ||
-           parse_error(parser, where, "%s is %" PRId64 ", and must be from %" PRId64 " to %" PRId64, what, *value, least, most);
+           parse_error(parser, where, "%s is %" PRId64 ", and must be from %" PRId64 " to %" PRId64, what, *value,
+                       least, most);
 }
 
 static const char *skip_digits(const char *p, unsigned base)
@@ -133,7 +136,8 @@ bool accept_float(struct parser *parser, int64_t *bits)
     const char *fraction = point + (*point == '.');
     const char *fraction_end = skip_digits(fraction, base);
     const bool has_sign = fraction_end[1] == '-' || fraction_end[1] == '+';
-    const bool has_exponent = (*fraction_end | 0x20) == (is_hex ? 'p' : 'e') && char_is(fraction_end[1 + has_sign], CHAR_DIGIT);
+    const bool has_exponent =
+        (*fraction_end | 0x20) == (is_hex ? 'p' : 'e') && char_is(fraction_end[1 + has_sign], CHAR_DIGIT);
     const char *end = has_exponent ? skip_digits(fraction_end + 1 + has_sign, 10) : fraction_end;
     if ((point == digits && fraction_end == fraction) || (!has_exponent && (is_hex || *point != '.')) ||
         char_is(*end, CHAR_NAME) || end - start > LONGEST_FLOAT)
@@ -145,7 +149,8 @@ bool accept_float(struct parser *parser, int64_t *bits)
     char *out = (char *)memcpy(text, start, (size_t)(point - start)) + (point - start);
     out = (char *)memcpy(out, fraction, (size_t)(fraction_end - fraction)) + (fraction_end - fraction);
     *out++ = is_hex ? 'p' : 'e';
-    *put_signed(out, (exponent < INT32_MIN ? INT32_MIN : exponent) - (fraction_end - fraction) * (is_hex ? 4 : 1)) = '\0';
+    *put_signed(out, (exponent < INT32_MIN ? INT32_MIN : exponent) - (fraction_end - fraction) * (is_hex ? 4 : 1)) =
+        '\0';
     const double value = is_negative ? -strtod(text, NULL) : strtod(text, NULL);
     memcpy(bits, &value, sizeof value);
     parser->p = skip_blanks(end);
@@ -162,7 +167,8 @@ bool unknown_name(const struct parser *parser, struct slice name, const char *wh
         suggestion_offer(&suggestion, slice_of(names + i * stride));
     if (!suggestion.best.size)
         return parse_error(parser, name.data, "unknown %s '%.*s'; one is %s", what, SLICE_ARGS(name), names);
-    return parse_error(parser, name.data, "unknown %s '%.*s'; did you mean '%.*s'?", what, SLICE_ARGS(name), SLICE_ARGS(suggestion.best));
+    return parse_error(parser, name.data, "unknown %s '%.*s'; did you mean '%.*s'?", what, SLICE_ARGS(name),
+                       SLICE_ARGS(suggestion.best));
 }
 
 bool not_on_processor(const struct parser *parser, struct slice name)

@@ -34,7 +34,8 @@ static inline char *put_range(char *out, unsigned first, unsigned count)
     return out;
 }
 
-static char *print_scalar(const struct printer *printer, const struct slot *slot, unsigned code, unsigned count, char *out)
+static char *print_scalar(const struct printer *printer, const struct slot *slot, unsigned code, unsigned count,
+                          char *out)
 {
     const struct target *target = printer->target;
     const struct scalar_code meaning = target->scalar_codes[width_of(count)][code];
@@ -67,7 +68,8 @@ static char *print_marked(const struct printer *printer, const struct slot *slot
     const struct instruction *instruction = printer->instruction;
     const bool abs = get_bit(instruction, slot->abs);
     const bool sext = get_bit(instruction, slot->sext);
-    const bool is_number = code < VGPR_CODE && code >= ZERO_CODE && !printer->target->scalar_codes[0][code].register_row;
+    const bool is_number =
+        code < VGPR_CODE && code >= ZERO_CODE && !printer->target->scalar_codes[0][code].register_row;
     // "-1" is another constant than 1 with its sign bit flipped.
     const bool spelled = get_bit(instruction, slot->neg) && is_number && !abs;
     if (sext || get_bit(instruction, slot->neg))
@@ -132,7 +134,8 @@ static char *print_half(const struct printer *printer, const struct form *form, 
     bool needs_comma = false;
     for (size_t i = 0; i < layout->operand_count; i++) {
         const struct slot *slot = layout_slot(layout, i);
-        if (slot->flags & (SLOT_UNWRITTEN | SLOT_QUIET) && (slot->flags & SLOT_UNWRITTEN || !get_value(instruction, slot)))
+        if (slot->flags & (SLOT_UNWRITTEN | SLOT_QUIET) &&
+            (slot->flags & SLOT_UNWRITTEN || !get_value(instruction, slot)))
             continue;
         *out = ',';
         out += needs_comma;
@@ -140,7 +143,8 @@ static char *print_half(const struct printer *printer, const struct form *form, 
         needs_comma = slot->notation != NOTATION_EXPORT_TARGET;
         if (slot->notation != NOTATION_REGISTER)
             out = print_other_operand(printer, slot, out);
-        else if (slot->marks && (get_bit(instruction, slot->neg) | get_bit(instruction, slot->abs) | get_bit(instruction, slot->sext)))
+        else if (slot->marks &&
+                 (get_bit(instruction, slot->neg) | get_bit(instruction, slot->abs) | get_bit(instruction, slot->sext)))
             out = print_marked(printer, slot, get_code(instruction, slot), out);
         else
             out = print_unmarked(printer, slot, get_code(instruction, slot), out);
@@ -156,10 +160,12 @@ static char *print_half(const struct printer *printer, const struct form *form, 
 char *print_whole(const struct printer *printer, char *out)
 {
     out = print_half(printer, printer->instruction->form, out);
-    return printer->instruction->second ? print_half(printer, printer->instruction->second, put_text(out, " :: ")) : out;
+    return printer->instruction->second ? print_half(printer, printer->instruction->second, put_text(out, " :: "))
+                                        : out;
 }
 
-char *print_instruction(const struct target *target, const struct instruction *instruction, struct slice symbol, char *out)
+char *print_instruction(const struct target *target, const struct instruction *instruction, struct slice symbol,
+                        char *out)
 {
     return print_whole(&(struct printer){target, instruction, symbol, false}, out);
 }

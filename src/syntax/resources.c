@@ -83,7 +83,8 @@ static bool parse_legacy_format(struct parser *parser, struct slice name, int64_
         return not_on_processor(parser, name);
     int parts[2] = {-1, -1};
     for (bool is_number = slice_is(name, "nfmt"); parts[is_number] < 0; is_number = !is_number) {
-        if (!parse_bounded(parser, is_number ? "nfmt" : "dfmt", 0, (is_number ? NUMBER_FORMAT_COUNT : DATA_FORMAT_ROWS) - 1, value))
+        if (!parse_bounded(parser, is_number ? "nfmt" : "dfmt", 0,
+                           (is_number ? NUMBER_FORMAT_COUNT : DATA_FORMAT_ROWS) - 1, value))
             return false;
         parts[is_number] = (int)*value;
         accept_char(parser, ',');
@@ -105,13 +106,15 @@ bool parse_format(struct parser *parser, struct slice name, int64_t *value)
     if (slice_starts_with(first, "BUF_FMT_"))
         return parse_unified_name(parser, first, value) && expect_char(parser, ']');
     int parts[2] = {-1, -1};
-    if (!parse_split_name(parser, first, parts) || (accept_char(parser, ',') && !parse_split_name(parser, take_name(parser), parts)))
+    if (!parse_split_name(parser, first, parts) ||
+        (accept_char(parser, ',') && !parse_split_name(parser, take_name(parser), parts)))
         return false;
     *value = join_parts(parts);
     if (target_has(parser->target, FEATURE_UNIFIED_FORMATS))
         *value = unify(parser->target, (unsigned)*value);
     if (*value < 0)
-        return parse_error(parser, first.data, "%s has no format with these two parts", parser->target->processor->name);
+        return parse_error(parser, first.data, "%s has no format with these two parts",
+                           parser->target->processor->name);
     return expect_char(parser, ']');
 }
 
@@ -135,7 +138,9 @@ char *print_format(const struct target *target, unsigned value, char *out)
 
 static enum access access_of(const struct form *form)
 {
-    return form_has_trait(form, TRAIT_ATOMIC) ? ACCESS_ATOMIC : form_has_trait(form, TRAIT_STORES) ? ACCESS_STORE : ACCESS_LOAD;
+    return form_has_trait(form, TRAIT_ATOMIC)   ? ACCESS_ATOMIC
+           : form_has_trait(form, TRAIT_STORES) ? ACCESS_STORE
+                                                : ACCESS_LOAD;
 }
 
 bool parse_hint(struct parser *parser, struct modifier_text *modifier)

@@ -34,7 +34,7 @@ struct statement {
 };
 
 // operands.c
-bool parse_arguments(struct statement *statement, struct half *half);
+bool parse_operands(struct statement *statement, struct half *half);
 
 // modifiers.c: puts in the modifiers of the form that the encoder has started, and sets the half's end.
 bool match_modifiers(struct statement *statement, struct half *half);

@@ -34,7 +34,8 @@ static unsigned counter_bits(const struct wait_counter_row *row, unsigned count)
 
 static unsigned counter_value(const struct wait_counter_row *row, unsigned value)
 {
-    return get_range(value, row->bits) | get_range(value, (struct bit_range){row->high, row->high_bits}) << row->bits.width;
+    return get_range(value, row->bits) | get_range(value, (struct bit_range){row->high, row->high_bits})
+                                             << row->bits.width;
 }
 
 static unsigned no_wait(const struct target *target)
@@ -56,8 +57,8 @@ static bool parse_counter(struct parser *parser, unsigned *value, unsigned *seen
             continue;
         const unsigned mask = counter_bits(row, counter_most(row));
         int64_t count;
-        if (!expect_char(parser, '(') ||
-            !(saturates ? parse_integer(parser, row->name, &count) : parse_bounded(parser, row->name, 0, counter_most(row), &count)))
+        if (!expect_char(parser, '(') || !(saturates ? parse_integer(parser, row->name, &count)
+                                                     : parse_bounded(parser, row->name, 0, counter_most(row), &count)))
             return false;
         const unsigned bits = (uint64_t)count > counter_most(row) ? mask : counter_bits(row, (unsigned)count);
         if (*seen & mask && (*value & mask) != bits && !parser->host->allow_truncation)
@@ -120,7 +121,8 @@ static bool parse_dependency(struct parser *parser, unsigned *value, unsigned *s
             return not_on_processor(parser, name);
         if (*seen & range_mask(row->bits))
             return repeated(parser, name);
-        if (!expect_char(parser, '(') || !parse_bounded(parser, row->name, 0, (int64_t)low_mask(row->bits.width), &count))
+        if (!expect_char(parser, '(') ||
+            !parse_bounded(parser, row->name, 0, (int64_t)low_mask(row->bits.width), &count))
             return false;
         *seen |= range_mask(row->bits);
         *value = (*value & ~range_mask(row->bits)) | (unsigned)count << row->bits.low;

@@ -7,8 +7,9 @@ static void warn_of_literal(const struct statement *statement)
     const struct encoder *encoder = &statement->encoder;
     const char *where = argument_place(statement, encoder->doubted);
     if (encoder->doubt == DOUBT_LOST_SIGN)
-        parse_report(parser, SEVERITY_WARNING, "literal-sign", where,
-                     "a literal has 32 bits, and an operand that is not signed extends it with zeros, so the sign is lost");
+        parse_report(
+            parser, SEVERITY_WARNING, "literal-sign", where,
+            "a literal has 32 bits, and an operand that is not signed extends it with zeros, so the sign is lost");
     else if (encoder->doubt == DOUBT_INEXACT_DOUBLE)
         parse_report(parser, SEVERITY_WARNING, "inexact-double", where,
                      "a literal holds only the high 32 bits of a double; the low ones will be 0");
@@ -24,7 +25,8 @@ static void warn_of_mixed_literal(const struct statement *statement)
     const ptrdiff_t source = literal - statement->halves[0].arguments - 1;
     if (literal->number.is_float && !(get_field(statement->encoder.instruction, FIELD_OP_SEL_HI) >> source & 1))
         parse_report(&statement->parser, SEVERITY_WARNING, "mixed-literal", argument_place(statement, literal),
-                     "the literal is made as a 16-bit float, but this source is read as 32 bits; give the bits in hexadecimal, or set its op_sel_hi");
+                     "the literal is made as a 16-bit float, but this source is read as 32 bits; give the bits in "
+                     "hexadecimal, or set its op_sel_hi");
 }
 
 static void warn_of_alias(const struct statement *statement)
