@@ -49,11 +49,11 @@ bool was_input(const struct stat *file)
 }
 
 // Zeroed pages for `size` bytes and their padding. A failure sets errno.
-static bool reserve(struct input *input, size_t size)
+static bool reserve(struct input *input, size_t size, int protection)
 {
     const size_t padded = align_up(size + 1 + SCAN_PADDING, (size_t)getpagesize());
     void *pages = input->mapped_size ? mremap((void *)input->bytes.data, input->mapped_size, padded, MREMAP_MAYMOVE)
-                                     : mmap(NULL, padded, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                                     : mmap(NULL, padded, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         return false;
     input->bytes.data = pages;
@@ -62,9 +62,10 @@ static bool reserve(struct input *input, size_t size)
 }
 
 // The file goes over the front of zeroed pages, which leaves the padding even if it ends at the end of a page.
+// Pages that cannot be written do not count against a limit on the heap.
 static int map_file(struct input *input, int descriptor, size_t size)
 {
-    if (!reserve(input, size) ||
+    if (!reserve(input, size, PROT_READ) ||
         mmap((void *)input->bytes.data, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
         return errno;
     input->bytes.size = size;
@@ -80,7 +81,7 @@ static int read_stream(struct input *input, int descriptor)
             return EFBIG;
         if (input->bytes.size == capacity) {
             capacity = capacity == limit ? limit + 1 : capacity ? 2 * capacity : FIRST_STREAM_SIZE;
-            if (!reserve(input, capacity))
+            if (!reserve(input, capacity, PROT_READ | PROT_WRITE))
                 return errno;
         }
         const ssize_t got =

@@ -43,6 +43,18 @@ def test_unreadable_input(wavesmith, path, cause):
     assert_nothing_changed()
 
 
+def test_large_input_takes_no_heap(wavesmith, sanitized):
+    if sanitized:
+        pytest.skip("sanitizers reserve more than the limit")
+
+    def limit_heap():
+        resource.setrlimit(resource.RLIMIT_DATA, (50 << 20, 50 << 20))
+
+    wavesmith("as", "-mcpu=gfx1201", "good.s", "-o", "large.hsaco")
+    os.truncate("large.hsaco", 1 << 30)
+    assert "gfx1201" in wavesmith("dis", "large.hsaco", preexec_fn=limit_heap).stdout
+
+
 def test_error_keeps_the_old_output(wavesmith):
     wavesmith(*RAW, "-", "-o", "old.bin", stdin=".long 1\n.nonsense\n", status=1)
     assert_nothing_changed()
