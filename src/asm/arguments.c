@@ -5,8 +5,6 @@
 #include "asm/skip.h"
 #include "base/digits.h"
 
-enum { NAME_STEP = 16 };
-
 static void clear_arguments(struct assembler *as)
 {
     as->macros.argument_text.size = 0;
@@ -43,62 +41,62 @@ static bool is_operator(const char *p)
     }
 }
 
-// Copies a word, a string without its quotes, a character or one byte, and returns the place after it.
-static inline const char *copy_token(struct assembler *as, const char *p)
+// Copies up to the next byte that could end an argument or needs care, and returns its place.
+static inline const char *copy_plain_run(struct buffer *text, const char *p)
 {
-    struct buffer *text = &as->macros.argument_text;
-    const char *after = char_is(*p, CHAR_NAME) ? skip_name(p) : p + 1;
-    if (*p == '"' && (after = skip_string(p, as->sources.top->end))) {
-        buffer_append_slice(text, slice_between(p + 1, after - 1));
-        return after;
+    for (;;) {
+        const unsigned_bytes16 c = load_bytes16(p);
+        // Below '*' lie the blanks, line ends, quotes and parentheses.
+        const unsigned size = first_match((c < '*') | (c == ',') | (c == '/') | (c == ';'));
+        memcpy(buffer_reserve(text, sizeof c), &c, sizeof c);
+        text->size += size;
+        p += size;
+        if (size < sizeof c)
+            return p;
     }
-    if (*p == '"' || *p == '\'')
-        after = skip_enclosed(p, as->sources.top->end);
-    const size_t size = (size_t)(after - p);
-    char *out = buffer_reserve(text, size + NAME_STEP);
-    memcpy(out, p, NAME_STEP);
-    if (size > NAME_STEP)
-        memcpy(out, p, size);
-    text->size += size;
+}
+
+// Copies a string without its quotes, or a character literal, and returns the place after it.
+static const char *copy_quoted(struct assembler *as, const char *p)
+{
+    const char *after = skip_enclosed(p, as->sources.top->end);
+    const size_t quote = *p == '"' && after > p + 1;
+    buffer_append_slice(&as->macros.argument_text, slice_between(p + quote, after - quote));
     return after;
 }
 
-// group = '(' (token | BLANK | group)* ')'
-static bool copy_group(struct assembler *as)
+static bool ends_with_operator(const char *start, const char *end)
 {
-    const char *p = as->cursor;
-    size_t depth = 0;
-    do {
-        if (at_statement_end(p))
-            return asm_error(as, as->cursor, "this '(' in an argument is never closed");
-        depth += *p == '(';
-        depth -= *p == ')';
-        const char *after_comment = *p == '/' ? skip_blanks(p) : p;
-        p = after_comment > p ? after_comment : copy_token(as, p);
-    } while (depth);
-    as->cursor = p;
-    return true;
+    return end > start && is_operator(end - 1) && !(end[-1] == '.' && end - 1 > start && char_is(end[-2], CHAR_NAME));
 }
 
-// argument = (token | group) (BLANK* OPERATOR BLANK* | token | group)*
+// argument = (token | '(' ... ')' | BLANK* OPERATOR BLANK*)*
 static bool copy_argument(struct assembler *as)
 {
-    for (const char *p = as->cursor;;) {
-        const char *next = as->cursor = skip_blanks(p);
-        if (*next == ',' || at_statement_end(next))
-            return true;
-        if (is_operator(next)) {
-            p = skip_blanks(copy_token(as, next));
-        } else if (next > p) {
-            return true;
-        } else if (*p != '(') {
-            p = copy_token(as, p);
-        } else if (copy_group(as)) {
-            p = as->cursor;
+    struct buffer *text = &as->macros.argument_text;
+    const char *start = as->cursor;
+    const char *p = copy_plain_run(text, start);
+    for (size_t depth = 0; depth || *p != ','; p = copy_plain_run(text, p)) {
+        const char *next = skip_blanks(p);
+        if (at_statement_end(next)) {
+            as->cursor = next;
+            return !depth || asm_error(as, start, "a '(' in this argument is never closed");
+        }
+        if (next == p || (depth && *p != '/')) {
+            depth += *p == '(';
+            depth -= *p == ')' && depth;
+            if (*p == '"' || *p == '\'')
+                p = copy_quoted(as, p);
+            else
+                buffer_append_char(text, *p++);
+        } else if (depth || ends_with_operator(start, p) || is_operator(next)) {
+            p = next;
         } else {
-            return false;
+            break;
         }
     }
+    as->cursor = p;
+    return true;
 }
 
 // The rest of the statement as it stands.

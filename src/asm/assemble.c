@@ -50,7 +50,7 @@ static void begin(struct assembler *as)
     const struct assemble_options *options = as->options;
     set_up_instruction_host(as);
     for (size_t i = 0; i < options->definition_count; i++) {
-        asm_assign_number(as, options->definitions[i].name, options->definitions[i].value, NULL);
+        asm_assign_number(as, asm_symbol(as, options->definitions[i].name), options->definitions[i].value, NULL);
         asm_list(as, ".set %.*s, %lld\n", SLICE_ARGS(options->definitions[i].name),
                  (long long)options->definitions[i].value);
     }

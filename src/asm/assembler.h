@@ -55,6 +55,7 @@ struct assembler {
 
     struct source_stack sources;
     struct name_map keywords;
+    struct recent_names recent_keywords;
     struct macro_state macros;
     VECTOR(struct conditional) conditionals;
     struct symbol_table symbols;
@@ -98,6 +99,12 @@ void asm_start_kernel_counts(struct assembler *as);
 // Has run(as, context) called after layout, when every symbol has its value and asm_bytes_at() works.
 // With a listing there is no layout, and no call.
 void asm_after_layout(struct assembler *as, void (*run)(struct assembler *as, void *context), void *context);
+
+// asm_find_symbol() for an identifier that lies in the source.
+static inline struct asm_symbol *find_source_symbol(struct assembler *as, struct slice name)
+{
+    return find_recent_name(&as->symbols.recent, &as->symbols.by_name, name);
+}
 
 // Like asm_locate(), but the location holds only while its text is being read.
 static inline struct location asm_glance(const struct assembler *as, const char *where)

@@ -105,7 +105,7 @@ static bool read_test(struct assembler *as, enum test test, bool *holds)
 {
     struct slice name;
     if (test < TEST_DEFINED)
-        return read_number_test(as, test, holds) && (asm_at_end(as) || asm_expect_end(as));
+        return read_number_test(as, test, holds) && asm_expect_end(as);
     if (test <= TEST_UNDEFINED) {
         if (!asm_read_name(as, "a symbol name", &name))
             return false;
@@ -150,7 +150,7 @@ static bool handle_else(struct assembler *as, int has_test)
     if (conditional->in_else)
         return asm_error(as, as->statement, "'%s' cannot follow '.else'", name);
     conditional->in_else = !has_test;
-    if (!has_test && !asm_at_end(as) && !asm_expect_end(as) && as->halted)
+    if (!has_test && !asm_expect_end(as) && as->halted)
         return false;
     if (conditional->taken)
         return skip_branch(as);
@@ -163,7 +163,7 @@ static bool handle_endif(struct assembler *as, int variant)
     if (!as->conditionals.count)
         return asm_error(as, as->statement, "'.endif' has no '.if' before it");
     as->conditionals.count--;
-    return asm_at_end(as) || asm_expect_end(as);
+    return asm_expect_end(as);
 }
 
 const struct directive conditional_directives[] = {

@@ -28,16 +28,6 @@ bool asm_expected(struct assembler *as, const char *what)
                      size < LONGEST_QUOTED_WORD ? (int)size : LONGEST_QUOTED_WORD, p);
 }
 
-bool asm_expect(struct assembler *as, char c)
-{
-    return asm_accept(as, c) || asm_expected(as, (const char[]){'\'', c, '\'', '\0'});
-}
-
-bool asm_expect_end(struct assembler *as)
-{
-    return asm_at_end(as) || asm_expected(as, "the end of the line");
-}
-
 int simple_escape(char letter)
 {
     static const char letters[] = "bfnrt\"\\";

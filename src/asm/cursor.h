@@ -27,13 +27,19 @@ static inline bool asm_accept(struct assembler *as, char c)
 // Takes the identifier if it is exactly `word`.
 bool asm_accept_word(struct assembler *as, const char *word);
 
-bool asm_expect(struct assembler *as, char c);
-
-// Leaves the cursor at the statement's end.
-bool asm_expect_end(struct assembler *as);
-
 // Reports "expected WHAT", with what stands at the cursor instead, and returns false.
 bool asm_expected(struct assembler *as, const char *what);
+
+static inline bool asm_expect(struct assembler *as, char c)
+{
+    return asm_accept(as, c) || asm_expected(as, (const char[]){'\'', c, '\'', '\0'});
+}
+
+// Leaves the cursor at the statement's end.
+static inline bool asm_expect_end(struct assembler *as)
+{
+    return asm_at_end(as) || asm_expected(as, "the end of the line");
+}
 
 // identifier | string. `what` is as in "a symbol name". The name holds until four more have been read.
 bool asm_read_name(struct assembler *as, const char *what, struct slice *out);

@@ -15,6 +15,8 @@ bool read_origin(struct assembler *as, int has_fill);
 
 // Reports an alignment that is no power of two or is beyond the limit, and returns false.
 bool check_alignment(struct assembler *as, int64_t alignment, const char *where);
-bool check_alignment_exponent(struct assembler *as, int64_t exponent, const char *where);
+
+// Replaces an exponent by its power of two, or reports that it is out of range.
+bool expand_alignment_exponent(struct assembler *as, int64_t *value, const char *where);
 
 #endif

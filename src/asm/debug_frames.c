@@ -101,8 +101,9 @@ static bool append_saved_at(struct assembler *as, enum frame_opcode opcode, int6
     if (opcode == CFA_OFFSET && offset >= 0 && number < SHORT_REGISTER_LIMIT) {
         buffer_append_char(program, (char)(CFA_OFFSET | number));
     } else {
-        buffer_append_char(program, opcode == CFA_OFFSET ? (offset < 0 ? CFA_OFFSET_EXTENDED_SF : CFA_OFFSET_EXTENDED)
-                                                         : (offset < 0 ? CFA_VAL_OFFSET_SF : CFA_VAL_OFFSET));
+        const int unsigned_form = opcode == CFA_OFFSET ? CFA_OFFSET_EXTENDED : CFA_VAL_OFFSET;
+        const int signed_form = opcode == CFA_OFFSET ? CFA_OFFSET_EXTENDED_SF : CFA_VAL_OFFSET_SF;
+        buffer_append_char(program, (char)(offset < 0 ? signed_form : unsigned_form));
         append_operand(program, number, false);
     }
     append_operand(program, offset, offset < 0);

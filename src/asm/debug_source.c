@@ -60,7 +60,7 @@ void debug_describe_source(struct assembler *as, const struct source_file *file)
 // What an expansion gives belongs to the line that called for it, as a debugger cannot step through a macro.
 static struct line_row current_line(struct assembler *as)
 {
-    struct location location = asm_glance(as, as->statement);
+    struct location location = {as->sources.top, as->statement};
     while (location.source->name.size)
         location = location.source->parent;
     struct diagnostic place;

@@ -2,7 +2,7 @@
 #ifndef WAVESMITH_ASM_EVALUATE_H
 #define WAVESMITH_ASM_EVALUATE_H
 
-#include "asm/expression.h"
+#include "asm/operators.h"
 
 enum value_problem {
     VALUE_FINE,
@@ -53,40 +53,5 @@ bool asm_refuse_value(struct assembler *as, struct value value, struct location 
 
 // Reports an undefined symbol, with the name that was probably meant, and returns false.
 bool asm_refuse_undefined(struct assembler *as, const struct asm_symbol *symbol, struct location location);
-
-// False for a division by zero. A comparison that holds gives -1, and ">>" brings in zeros.
-static inline bool apply_operator(enum expression_operator code, int64_t left, int64_t right, int64_t *out)
-{
-    const uint64_t a = (uint64_t)left;
-    const uint64_t b = (uint64_t)right;
-    // clang-format off
-    switch (code) {
-    case OPERATOR_LOGICAL_OR:    *out = left || right; break;
-    case OPERATOR_LOGICAL_AND:   *out = left && right; break;
-    case OPERATOR_EQUAL:         *out = -(left == right); break;
-    case OPERATOR_NOT_EQUAL:     *out = -(left != right); break;
-    case OPERATOR_LESS:          *out = -(left < right); break;
-    case OPERATOR_LESS_EQUAL:    *out = -(left <= right); break;
-    case OPERATOR_GREATER:       *out = -(left > right); break;
-    case OPERATOR_GREATER_EQUAL: *out = -(left >= right); break;
-    case OPERATOR_ADD:           *out = (int64_t)(a + b); break;
-    case OPERATOR_SUBTRACT:      *out = (int64_t)(a - b); break;
-    case OPERATOR_OR:            *out = left | right; break;
-    case OPERATOR_OR_NOT:        *out = left | ~right; break;
-    case OPERATOR_XOR:           *out = left ^ right; break;
-    case OPERATOR_AND:           *out = left & right; break;
-    case OPERATOR_MULTIPLY:      *out = (int64_t)(a * b); break;
-    case OPERATOR_DIVIDE:        *out = right == -1 || !right ? (int64_t)-a : left / right; return right != 0;
-    case OPERATOR_REMAINDER:     *out = right == -1 || !right ? 0 : left % right; return right != 0;
-    case OPERATOR_SHIFT_LEFT:    *out = (int64_t)(a << (b & 63)); break;
-    case OPERATOR_SHIFT_RIGHT:   *out = (int64_t)(a >> (b & 63)); break;
-    case OPERATOR_NEGATE:        *out = (int64_t)-a; break;
-    case OPERATOR_NOT:           *out = ~left; break;
-    case OPERATOR_LOGICAL_NOT:   *out = !left; break;
-    default:                     *out = left; break;
-    }
-    // clang-format on
-    return true;
-}
 
 #endif

@@ -1,16 +1,14 @@
-// Reads expressions. Nearly all are numbers by the time they are read, so the parser computes as it goes, and builds a
-// tree only around what is still unknown.
+// Reads expressions. The parser computes as it goes, and builds a tree only around what is still unknown.
 #include "asm/cursor.h"
 #include "asm/functions.h"
 #include "asm/listing.h"
 #include "asm/literal.h"
+#include "asm/plain_expression.h"
 #include "asm/predefined.h"
 #include "asm/skip.h"
 
 #include <inttypes.h>
 #include <strings.h>
-
-enum { LONGEST_PLAIN_DECIMAL = 18 };
 
 // A term is returned in two registers, and this tree marks one that could not be read.
 static const struct expression failure;
@@ -125,12 +123,12 @@ static struct term read_float_bits(struct assembler *as)
 }
 
 // named = '.' | FLOAT | call | reference
-__attribute__((noinline)) static struct term read_rare_name(struct assembler *as, struct slice name)
+static struct term read_name(struct assembler *as)
 {
-    if (name.data[0] == '.' && starts_float(name.data)) {
-        as->cursor = name.data;
+    const struct slice name = slice_between(as->cursor, skip_name(as->cursor));
+    if (name.data[0] == '.' && starts_float(name.data))
         return read_float_bits(as);
-    }
+    as->cursor += name.size;
     if (slice_is(name, ".")) {
         struct asm_symbol *here = asm_label_here(as);
         asm_list_label(as, here);
@@ -143,17 +141,8 @@ __attribute__((noinline)) static struct term read_rare_name(struct assembler *as
     return read_reference(as, asm_symbol(as, name), name.data);
 }
 
-static inline struct term read_name(struct assembler *as, const char *start)
-{
-    const char *end = as->cursor = skip_name(start);
-    const struct asm_symbol *symbol = asm_find_symbol(as, slice_between(start, end));
-    if (symbol && symbol->kind == ASM_SYMBOL_CONSTANT && *end != '@' && *skip_blanks(end) != '(')
-        return (struct term){.number = symbol->constant};
-    return read_rare_name(as, slice_between(start, end));
-}
-
 // number = FLOAT | integer ['b' | 'f']
-__attribute__((noinline)) static struct term read_rare_number(struct assembler *as)
+static struct term read_number(struct assembler *as)
 {
     const char *start = as->cursor;
     if (starts_float(start))
@@ -170,18 +159,6 @@ __attribute__((noinline)) static struct term read_rare_number(struct assembler *
         return read_reference(as, label, start);
     asm_error(as, start, "no label '%" PRIu64 ":' comes before this line", number);
     return FAILED;
-}
-
-static inline struct term read_number(struct assembler *as, const char *start)
-{
-    const char *p = start;
-    uint64_t number = 0;
-    for (; char_is(*p, CHAR_DIGIT); p++)
-        number = 10 * number + (uint64_t)(*p - '0');
-    if (char_is(*p, CHAR_NAME) || (*start == '0' && p > start + 1) || p - start > LONGEST_PLAIN_DECIMAL)
-        return read_rare_number(as);
-    as->cursor = p;
-    return (struct term){.number = (int64_t)number};
 }
 
 // unary = ('-' | '+' | '~' | '!') primary
@@ -202,7 +179,7 @@ static struct term read_group(struct assembler *as, char close)
 {
     as->cursor++;
     const struct term term = read_nested(as, read_whole);
-    return failed(term) || asm_accept(as, close) || asm_expect(as, close) ? term : FAILED;
+    return failed(term) || asm_expect(as, close) ? term : FAILED;
 }
 
 // primary = number | named | CHARACTER | group | unary
@@ -210,9 +187,11 @@ static struct term read_primary(struct assembler *as)
 {
     const char *start = asm_peek(as);
     if (char_is(*start, CHAR_DIGIT))
-        return read_number(as, start);
+        return read_number(as);
     if (char_is(*start, CHAR_NAME_START))
-        return read_name(as, start);
+        return read_name(as);
+    if (unary_operator(*start))
+        return read_unary(as, unary_operator(*start));
     struct slice name;
     int64_t character;
     switch (*start) {
@@ -220,14 +199,6 @@ static struct term read_primary(struct assembler *as)
         return read_group(as, ')');
     case '[':
         return read_group(as, ']');
-    case '-':
-        return read_unary(as, OPERATOR_NEGATE);
-    case '+':
-        return read_unary(as, OPERATOR_PLUS);
-    case '~':
-        return read_unary(as, OPERATOR_NOT);
-    case '!':
-        return read_unary(as, OPERATOR_LOGICAL_NOT);
     case '\'':
         return asm_read_character(as, &character) ? (struct term){.number = character} : FAILED;
     default:
@@ -235,50 +206,10 @@ static struct term read_primary(struct assembler *as)
     }
 }
 
-struct binary_operator {
-    uint8_t code;
-    uint8_t precedence; // 0 if there is no operator.
-    uint8_t size;
-};
-
-// clang-format off
-static const struct binary_operator one_byte_operators[256] = {
-    ['='] = {OPERATOR_NONE, 0, 1},
-    ['<'] = {OPERATOR_LESS, 3, 1},      ['>'] = {OPERATOR_GREATER, 3, 1},
-    ['+'] = {OPERATOR_ADD, 4, 1},       ['-'] = {OPERATOR_SUBTRACT, 4, 1},
-    ['|'] = {OPERATOR_OR, 5, 1},        ['!'] = {OPERATOR_OR_NOT, 5, 1},
-    ['^'] = {OPERATOR_XOR, 5, 1},       ['&'] = {OPERATOR_AND, 5, 1},
-    ['*'] = {OPERATOR_MULTIPLY, 6, 1},  ['/'] = {OPERATOR_DIVIDE, 6, 1},  ['%'] = {OPERATOR_REMAINDER, 6, 1},
-};
-
-static inline struct binary_operator operator_at(const char *p)
-{
-#define PAIR(first, second) ((first) | (second) << 8)
-    const struct binary_operator single = one_byte_operators[(unsigned char)p[0]];
-    if (!single.size || !one_byte_operators[(unsigned char)p[1]].size)
-        return single;
-    switch (load16(p)) {
-    case PAIR('|', '|'): return (struct binary_operator){OPERATOR_LOGICAL_OR, 1, 2};
-    case PAIR('&', '&'): return (struct binary_operator){OPERATOR_LOGICAL_AND, 2, 2};
-    case PAIR('=', '='): return (struct binary_operator){OPERATOR_EQUAL, 3, 2};
-    case PAIR('!', '='):
-    case PAIR('<', '>'): return (struct binary_operator){OPERATOR_NOT_EQUAL, 3, 2};
-    case PAIR('<', '='): return (struct binary_operator){OPERATOR_LESS_EQUAL, 3, 2};
-    case PAIR('>', '='): return (struct binary_operator){OPERATOR_GREATER_EQUAL, 3, 2};
-    case PAIR('<', '<'): return (struct binary_operator){OPERATOR_SHIFT_LEFT, 6, 2};
-    case PAIR('>', '>'): return (struct binary_operator){OPERATOR_SHIFT_RIGHT, 6, 2};
-    case PAIR('/', '/'):
-    case PAIR('/', '*'): return (struct binary_operator){0};
-    default:             return single;
-    }
-#undef PAIR
-}
-// clang-format on
-
 static inline struct term combine(struct assembler *as, enum expression_operator code, struct term left,
                                   struct term right, const char *where)
 {
-    if ((uint64_t)right.number > 63 && (code == OPERATOR_SHIFT_LEFT || code == OPERATOR_SHIFT_RIGHT))
+    if (is_odd_shift(code, right.number))
         asm_warning(as, "shift-count", where, "a shift by %" PRId64 " is taken modulo 64, as a shift by %d",
                     right.number, (int)(right.number & 63));
     int64_t result;
@@ -291,17 +222,17 @@ static inline struct term combine(struct assembler *as, enum expression_operator
 static struct term read_operations(struct assembler *as, struct term left, unsigned least)
 {
     const char *where = asm_peek(as);
-    struct binary_operator current = operator_at(where);
+    struct binary_operator current = binary_operator_at(where);
     while (current.precedence >= least) {
         as->cursor = where + current.size;
         struct term right = read_primary(as);
         if (failed(right))
             return right;
-        struct binary_operator next = operator_at(asm_peek(as));
+        struct binary_operator next = binary_operator_at(asm_peek(as));
         if (next.precedence > current.precedence) {
             if (failed(right = read_operations(as, right, current.precedence + 1U)))
                 return right;
-            next = operator_at(as->cursor);
+            next = binary_operator_at(as->cursor);
         }
         if (failed(left = combine(as, current.code, left, right, where)))
             return left;
@@ -325,7 +256,7 @@ static const struct expression *specify(struct assembler *as, const struct expre
     return asm_operator_node(as, tree->code, left ? left : tree->operands[0], right ? right : tree->operands[1]);
 }
 
-__attribute__((noinline)) static struct term read_trailing_specifier(struct assembler *as, struct term term)
+static struct term read_trailing_specifier(struct assembler *as, struct term term)
 {
     const char *where = as->cursor;
     enum specifier specifier;
@@ -344,16 +275,26 @@ static struct term read_whole(struct assembler *as)
     struct term term = read_primary(as);
     if (failed(term))
         return term;
-    if (one_byte_operators[(unsigned char)*asm_peek(as)].size && failed(term = read_operations(as, term, 1)))
+    if (failed(term = read_operations(as, term, 1)))
         return term;
     if (*as->cursor == '@')
         return read_trailing_specifier(as, term);
     return term.tree ? fold(as, term) : term;
 }
 
+static inline struct term read_term(struct assembler *as)
+{
+    int64_t number;
+    const char *end = compute_plain_expression(as, as->cursor, &number);
+    if (!end)
+        return read_whole(as);
+    as->cursor = end;
+    return (struct term){.number = number};
+}
+
 bool asm_read_term(struct assembler *as, struct term *out)
 {
-    *out = read_whole(as);
+    *out = read_term(as);
     return !failed(*out);
 }
 
@@ -367,14 +308,14 @@ bool asm_read_primary_term(struct assembler *as, struct term *out)
 
 const struct expression *asm_read_expression(struct assembler *as)
 {
-    const struct term term = read_whole(as);
+    const struct term term = read_term(as);
     return failed(term) ? NULL : tree_of(as, term);
 }
 
 bool asm_read_number(struct assembler *as, int64_t *out)
 {
     const char *where = asm_peek(as);
-    const struct term term = read_whole(as);
+    const struct term term = read_term(as);
     *out = term.number;
     return !term.tree || (!failed(term) && asm_require_number(as, term.tree, asm_glance(as, where), out));
 }

@@ -15,9 +15,10 @@ struct keyword *add_keyword(struct assembler *as, struct slice name);
 // NULL if the name is no directive and was never a macro.
 struct keyword *find_new_keyword(struct assembler *as, struct slice name);
 
+// The name lies in the source.
 static inline struct keyword *find_keyword(struct assembler *as, struct slice name)
 {
-    struct keyword *keyword = name_map_get(&as->keywords, name);
+    struct keyword *keyword = find_recent_name(&as->recent_keywords, &as->keywords, name);
     return keyword || name.data[0] != '.' ? keyword : find_new_keyword(as, name);
 }
 

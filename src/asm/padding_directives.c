@@ -31,14 +31,15 @@ bool check_alignment(struct assembler *as, int64_t alignment, const char *where)
     return true;
 }
 
-bool check_alignment_exponent(struct assembler *as, int64_t exponent, const char *where)
+bool expand_alignment_exponent(struct assembler *as, int64_t *value, const char *where)
 {
-    if (exponent >= 0 && exponent < 63)
-        return check_alignment(as, INT64_C(1) << exponent, where);
-    return asm_error(as, where,
-                     "this directive takes the exponent of the alignment, such as 8 for 256 bytes, and %" PRId64
-                     " is out of range",
-                     exponent);
+    if (*value < 0 || *value > 62)
+        return asm_error(as, where,
+                         "this directive takes the exponent of the alignment, such as 8 for 256 bytes, and %" PRId64
+                         " is out of range",
+                         *value);
+    *value = INT64_C(1) << *value;
+    return true;
 }
 
 static void list_alignment(struct assembler *as, const struct gap *gap, bool has_fill)
@@ -70,10 +71,12 @@ static bool handle_alignment(struct assembler *as, int variant)
     const bool has_fill = *after_comma != ',' && !at_statement_end(after_comma);
     if (!read_fill_value(as, size, &fill) || !read_optional_number(as, &most) || !asm_expect_end(as))
         return false;
-    if (!(variant & IN_POWERS ? check_alignment_exponent(as, alignment, where)
-                              : !alignment || check_alignment(as, alignment, where)))
+    if (!(variant & IN_POWERS))
+        alignment += !alignment;
+    else if (!expand_alignment_exponent(as, &alignment, where))
         return false;
-    alignment = variant & IN_POWERS ? INT64_C(1) << alignment : alignment ? alignment : 1;
+    if (!check_alignment(as, alignment, where))
+        return false;
     if (most < 1)
         return asm_error(as, where, "the most bytes to pad with must be at least 1, not %" PRId64, most);
     struct gap gap = {.kind = GAP_ALIGNMENT,

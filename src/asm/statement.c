@@ -21,12 +21,16 @@ static bool define_label(struct assembler *as, struct asm_symbol *symbol, const 
 
 bool read_assignment(struct assembler *as, struct slice name, const char *where)
 {
+    if (name.data != where) // A quoted name would not outlast the strings of the expression.
+        name = asm_symbol(as, name)->name;
     if (slice_is(name, "."))
         return read_origin(as, false);
     struct term value;
-    if (!asm_read_term(as, &value) || !(asm_at_end(as) || asm_expect_end(as)))
+    if (!asm_read_term(as, &value) || !asm_expect_end(as))
         return false;
-    if (!(value.tree ? asm_assign(as, name, value.tree, where) : asm_assign_number(as, name, value.number, where)))
+    struct asm_symbol *symbol = name.data == where ? find_source_symbol(as, name) : NULL;
+    symbol = symbol ? symbol : asm_symbol(as, name);
+    if (!(value.tree ? asm_assign(as, symbol, value.tree, where) : asm_assign_number(as, symbol, value.number, where)))
         return false;
     if (as->listing) {
         asm_list(as, ".set ");

@@ -66,6 +66,7 @@ static struct asm_symbol *replace_symbol(struct assembler *as, struct asm_symbol
     old->temporary = true;
     old->has_binding = false;
     *name_map_slot(as->memory, &as->symbols.by_name, symbol->name) = symbol;
+    forget_recent_name(&as->symbols.recent, symbol->name);
     for (size_t file = 0; file < REGISTER_FILE_COUNT; file++)
         if (as->register_symbols[file] == old)
             as->register_symbols[file] = symbol;
@@ -121,9 +122,8 @@ struct asm_symbol *asm_label_here(struct assembler *as)
     return symbol;
 }
 
-static struct asm_symbol *prepare_assignment(struct assembler *as, struct slice name, const char *where)
+static inline struct asm_symbol *prepare_assignment(struct assembler *as, struct asm_symbol *symbol, const char *where)
 {
-    struct asm_symbol *symbol = asm_symbol(as, name);
     const bool is_first = symbol->kind == ASM_SYMBOL_UNDEFINED;
     if (!(symbol = prepare_definition(as, symbol, where)))
         return NULL;
@@ -140,23 +140,21 @@ static struct asm_symbol *prepare_assignment(struct assembler *as, struct slice 
     return symbol;
 }
 
-bool asm_assign_number(struct assembler *as, struct slice name, int64_t value, const char *where)
+bool asm_assign_number(struct assembler *as, struct asm_symbol *symbol, int64_t value, const char *where)
 {
-    struct asm_symbol *symbol = prepare_assignment(as, name, where);
-    if (!symbol)
+    if (!(symbol = prepare_assignment(as, symbol, where)))
         return false;
     symbol->kind = ASM_SYMBOL_CONSTANT;
     symbol->constant = value;
     return true;
 }
 
-bool asm_assign(struct assembler *as, struct slice name, const struct expression *value, const char *where)
+bool asm_assign(struct assembler *as, struct asm_symbol *symbol, const struct expression *value, const char *where)
 {
     if (value->kind == EXPRESSION_NUMBER)
-        return asm_assign_number(as, name, value->number, where);
+        return asm_assign_number(as, symbol, value->number, where);
     asm_use_expression(as, value);
-    struct asm_symbol *symbol = prepare_assignment(as, name, where);
-    if (!symbol)
+    if (!(symbol = prepare_assignment(as, symbol, where)))
         return false;
     symbol->kind = ASM_SYMBOL_VARIABLE;
     symbol->variable = ASM_NEW(as, struct variable);

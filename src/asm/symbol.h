@@ -2,6 +2,7 @@
 #ifndef WAVESMITH_ASM_SYMBOL_H
 #define WAVESMITH_ASM_SYMBOL_H
 
+#include "asm/recent_names.h"
 #include "asm/section.h"
 #include "base/buffer.h"
 #include "base/name_map.h"
@@ -49,6 +50,7 @@ struct asm_symbol {
 
 struct symbol_table {
     struct name_map by_name;
+    struct recent_names recent;
     struct name_map numeric_labels;
     VECTOR(struct asm_symbol *) used;           // Those that may enter the object, in no order.
     VECTOR(struct asm_symbol *) forward_labels; // What each "1f" has meant; kept only for a listing.
@@ -72,7 +74,7 @@ void asm_keep_symbol(struct assembler *as, struct asm_symbol *symbol);
 
 // Each of these reports a symbol that is already defined, and then returns false. None writes to the listing.
 bool asm_define_label(struct assembler *as, struct asm_symbol *symbol, const char *where);
-bool asm_assign(struct assembler *as, struct slice name, const struct expression *value, const char *where);
+bool asm_assign(struct assembler *as, struct asm_symbol *symbol, const struct expression *value, const char *where);
 bool asm_define_common(struct assembler *as, struct asm_symbol *symbol, uint64_t size, uint64_t alignment,
                        uint16_t section_index, const char *where);
 bool asm_define_weak_alias(struct assembler *as, struct asm_symbol *alias, struct asm_symbol *target,
@@ -82,7 +84,7 @@ bool asm_define_weak_alias(struct assembler *as, struct asm_symbol *alias, struc
 uint8_t merged_symbol_type(uint8_t first, uint8_t second);
 
 // asm_assign() for a number.
-bool asm_assign_number(struct assembler *as, struct slice name, int64_t value, const char *where);
+bool asm_assign_number(struct assembler *as, struct asm_symbol *symbol, int64_t value, const char *where);
 
 // An undefined symbol that no name leads to.
 struct asm_symbol *asm_temporary_symbol(struct assembler *as);

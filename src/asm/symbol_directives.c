@@ -33,9 +33,9 @@ static bool handle_set(struct assembler *as, int is_final)
 {
     const char *where = asm_peek(as);
     struct slice name;
-    if (!asm_read_name(as, "a symbol name", &name) || !(asm_accept(as, ',') || asm_expect(as, ',')))
+    if (!asm_read_name(as, "a symbol name", &name) || !asm_expect(as, ','))
         return false;
-    if (name.data != where)
+    if (as->listing || is_final)
         name = asm_symbol(as, name)->name;
     if (is_final)
         asm_symbol(as, name)->redefinable = false;
@@ -199,11 +199,13 @@ static bool handle_common(struct assembler *as, int is_local)
     int64_t size;
     int64_t exponent = 0;
     if (!symbol || !asm_expect(as, ',') || !asm_read_number(as, &size) || !read_optional_number(as, &exponent) ||
-        !asm_expect_end(as) || !check_alignment_exponent(as, exponent, as->statement))
+        !asm_expect_end(as))
+        return false;
+    int64_t alignment = exponent;
+    if (!expand_alignment_exponent(as, &alignment, as->statement) || !check_alignment(as, alignment, as->statement))
         return false;
     if (size < 0)
         return asm_error(as, as->statement, "the size is negative: %" PRId64, size);
-    const int64_t alignment = INT64_C(1) << exponent;
     list_symbol(as, is_local ? "\t.lcomm\t" : "\t.comm\t", symbol, ",");
     asm_list(as, is_local && !exponent ? "%" PRId64 "\n" : "%" PRId64 ",%" PRId64 "\n", size, exponent);
     asm_use_symbol(as, symbol);
