@@ -83,7 +83,7 @@ static void add_relocation_header(struct writer *writer, const struct object_sec
         memcpy(name + prefix.size, section->name.data, section->name.size);
     add_header(writer, (struct slice){name, prefix.size + section->name.size},
                (Elf64_Shdr){.sh_type = writer->explicit_addends ? SHT_RELA : SHT_REL,
-                            .sh_flags = SHF_INFO_LINK | (section->flags & SHF_GROUP),
+                            .sh_flags = section->flags & SHF_GROUP ? SHF_GROUP : SHF_INFO_LINK,
                             .sh_info = index,
                             .sh_addralign = 8,
                             .sh_entsize = writer->explicit_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel)});
@@ -138,6 +138,15 @@ static uint32_t number_symbols(struct writer *writer)
     return next_local;
 }
 
+// 0 for a symbol in no section. One that only names a group is put in the group's table.
+static uint32_t section_index_of(const struct writer *writer, const struct object_symbol *symbol)
+{
+    if (symbol->place == SYMBOL_IN_SECTION)
+        return writer->section_index[symbol->section->ordinal];
+    const struct group *group = writer->group_of[symbol->ordinal];
+    return group && symbol->place == SYMBOL_UNDEFINED && symbol->binding == STB_LOCAL ? group->index : 0;
+}
+
 static uint32_t write_symbols(struct writer *writer)
 {
     const size_t count = writer->object->symbols.count + 1;
@@ -158,9 +167,9 @@ static uint32_t write_symbols(struct writer *writer)
                              .st_value = symbol->value,
                              .st_size = symbol->size};
         use_name(writer, symbol->name, &entry->st_name);
-        if (symbol->place != SYMBOL_IN_SECTION)
+        const uint32_t index = section_index_of(writer, symbol);
+        if (!index)
             continue;
-        const uint32_t index = writer->section_index[symbol->section->ordinal];
         entry->st_shndx = index < SHN_LORESERVE ? (uint16_t)index : SHN_XINDEX;
         if (index >= SHN_LORESERVE) {
             wide_indices = wide_indices ? wide_indices : MEMORY_ARRAY(writer->memory, uint32_t, count);

@@ -40,22 +40,35 @@ static bool parse_natural(struct slice text, uint64_t *out)
 
 static bool parse_float(struct slice text, double *out)
 {
-    // Nearly every string is told from a number by its first two characters, without the cost of strtod().
-    if (text.size >= LONGEST_FLOAT || (text.size && !strchr("0123456789+-. \t\n\riInN", text.data[0])) ||
-        (text.size > 1 && text.data[0] == '.' && !char_is(text.data[1], CHAR_DIGIT)))
+    if (text.size >= LONGEST_FLOAT)
         return false;
     char copy[LONGEST_FLOAT];
     char *end = NULL;
-    (void)snprintf(copy, sizeof copy, "%.*s", SLICE_ARGS(text));
+    if (text.size)
+        memcpy(copy, text.data, text.size);
+    copy[text.size] = '\0';
     *out = strtod(copy, &end);
     return end == copy + text.size;
+}
+
+// Nearly every key and name is told from a number or a boolean by its first two characters.
+static bool is_plainly_string(struct slice text)
+{
+    if (text.size < 2)
+        return false;
+    const int first = text.data[0] | 0x20;
+    if (text.data[0] == '.')
+        return !char_is(text.data[1], CHAR_DIGIT);
+    return char_is(text.data[0], CHAR_NAME_START) && first != 't' && first != 'f' && first != 'i' && first != 'n';
 }
 
 void metadata_guess_kind(struct metadata *scalar)
 {
     const struct slice text = scalar->text;
     uint64_t magnitude = 0;
-    if (parse_natural(text, &scalar->number)) {
+    if (is_plainly_string(text)) {
+        scalar->kind = METADATA_STRING;
+    } else if (parse_natural(text, &scalar->number)) {
         scalar->kind = METADATA_UNSIGNED;
     } else if (slice_starts_with(text, "-") &&
                parse_natural((struct slice){text.data + 1, text.size - 1}, &magnitude) &&

@@ -33,12 +33,22 @@ static struct slice take_word(const char **words)
     return word;
 }
 
+static bool is_among(struct slice word, struct slice words)
+{
+    const char *const end = words.data + words.size;
+    if (!word.size || memchr(word.data, ',', word.size))
+        return false;
+    for (const char *p = words.data; (p = memmem(p, (size_t)(end - p), word.data, word.size)); p++)
+        if ((p == words.data || (p - words.data >= 2 && p[-2] == ',')) && (p + word.size == end || p[word.size] == ','))
+            return true;
+    return false;
+}
+
 static bool check_word(const struct metadata *value, const struct metadata_key *key,
                        const struct metadata_schema *schema)
 {
-    for (const char *rest = key->words; *rest;)
-        if (slice_equal(take_word(&rest), value->text))
-            return true;
+    if (is_among(value->text, slice_of(key->words)))
+        return true;
     struct suggestion suggestion = {.typed = value->text};
     for (const char *rest = key->words; *rest;)
         suggestion_offer(&suggestion, take_word(&rest));
@@ -51,7 +61,8 @@ static bool check_word(const struct metadata *value, const struct metadata_key *
 
 static bool check_string(struct metadata *value, const struct metadata_key *key, const struct metadata_schema *schema)
 {
-    const bool is_word = value->kind == METADATA_FLOAT && char_is(value->text.data[0], CHAR_NAME_START);
+    const bool is_word =
+        value->kind == METADATA_FLOAT && value->text.size && char_is(value->text.data[0], CHAR_NAME_START);
     if (value->kind < METADATA_LIST && value->kind != METADATA_NIL && (schema->closed || value->quoted || is_word))
         value->kind = METADATA_STRING;
     if (value->kind == METADATA_STRING)
@@ -87,10 +98,12 @@ static bool check_list(struct metadata *list, enum shape item, const struct meta
 
 static const struct metadata_key *find_key(const struct metadata_key *keys, const struct metadata *key)
 {
-    if (key->kind != METADATA_STRING || key->text.size >= sizeof keys->name)
+    if (key->kind != METADATA_STRING || !key->text.size || key->text.size >= sizeof keys->name)
         return NULL;
+    // The last letter and the size rule out nearly every other key.
+    const size_t last = key->text.size - 1;
     for (; keys->name[0]; keys++)
-        if (!keys->name[key->text.size] && slice_is(key->text, keys->name))
+        if (keys->name[last] == key->text.data[last] && !keys->name[last + 1] && slice_is(key->text, keys->name))
             return keys;
     return NULL;
 }

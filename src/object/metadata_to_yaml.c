@@ -2,7 +2,10 @@
 // emitter writes the strings that need escapes.
 #include "object/metadata_schema.h"
 
-#include <inttypes.h>
+#include "base/digits.h"
+#include "base/scan.h"
+
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,17 +20,12 @@ struct yaml_writer {
     bool tagged; // For a source, whose reader guesses types. Otherwise for the note of a version 2 object.
 };
 
-static bool is_alphanumeric(unsigned char c)
-{
-    return (unsigned)(c - '0') < 10 || (unsigned)((c | 0x20) - 'a') < 26;
-}
-
 static bool is_reserved_word(struct slice text)
 {
     static const char words[][6] = {"null",  "Null", "NULL", "true", "True", "TRUE", "false", "False",
                                     "FALSE", ".inf", ".Inf", ".INF", ".nan", ".NaN", ".NAN"};
     for (size_t i = 0; text.size < sizeof *words && i < COUNT_OF(words); i++)
-        if (slice_is(text, words[i]))
+        if (words[i][0] == text.data[0] && slice_is(text, words[i]))
             return true;
     return false;
 }
@@ -37,15 +35,17 @@ static enum quoting quoting_of(struct slice text, bool for_source)
     enum quoting quoting = QUOTING_NONE;
     for (size_t i = 0; i < text.size; i++) {
         const unsigned char c = (unsigned char)text.data[i];
+        if (char_is((char)c, CHAR_NAME) && c != '$' && c != '?')
+            continue;
         // Only double quotes keep LLVM's assembler from seeing a comment or the start of a string.
         const bool starts_comment = c == ';' || (i && text.data[i - 1] == '/' && (c == '/' || c == '*'));
         if (c < ' ' || c > '~' || (for_source && (c == '"' || starts_comment)))
             return QUOTING_DOUBLE;
-        if (!is_alphanumeric(c) && !strchr("_-^., ", c))
+        if (!strchr("-^, ", c))
             quoting = QUOTING_SINGLE;
     }
-    if (!text.size || strchr(" -,", text.data[0]) || slice_ends_with(text, " ") || is_reserved_word(text) ||
-        slice_starts_with(text, ".end_") || slice_starts_with(text, "... "))
+    if (!text.size || text.data[0] == ' ' || text.data[0] == '-' || text.data[0] == ',' || slice_ends_with(text, " ") ||
+        is_reserved_word(text) || slice_starts_with(text, ".end_") || slice_starts_with(text, "... "))
         return QUOTING_SINGLE;
     return quoting;
 }
@@ -61,6 +61,7 @@ static bool write_escaped(struct slice text, struct buffer *out)
         memory_fail(out->memory);
     yaml_emitter_set_output_string(&emitter, (unsigned char *)start, capacity, &size);
     yaml_emitter_set_width(&emitter, -1);
+    errno = 0;
     const bool written = text.size <= INT32_MAX && yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING) &&
                          yaml_emitter_emit(&emitter, &event) &&
                          yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1) &&
@@ -68,7 +69,10 @@ static bool write_escaped(struct slice text, struct buffer *out)
                          yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text.data,
                                                       (int)text.size, 1, 1, YAML_DOUBLE_QUOTED_SCALAR_STYLE) &&
                          yaml_emitter_emit(&emitter, &event) && yaml_emitter_flush(&emitter);
+    const bool lacked_memory = !written && errno == ENOMEM;
     yaml_emitter_delete(&emitter);
+    if (lacked_memory)
+        memory_fail(out->memory);
     buffer_commit(out, start + size);
     return written;
 }
@@ -123,10 +127,10 @@ static bool write_leaf(const struct metadata *node, const struct yaml_writer *wr
     struct buffer *out = writer->out;
     switch (node->kind) {
     case METADATA_NEGATIVE:
-        buffer_printf(out, "%" PRId64, (int64_t)node->number);
+        buffer_commit(out, put_signed(buffer_reserve(out, DIGITS_CAPACITY), (int64_t)node->number));
         return true;
     case METADATA_UNSIGNED:
-        buffer_printf(out, "%" PRIu64, node->number);
+        buffer_commit(out, put_unsigned(buffer_reserve(out, DIGITS_CAPACITY), node->number));
         return true;
     case METADATA_BOOLEAN:
         buffer_append_text(out, node->number ? "true" : "false");

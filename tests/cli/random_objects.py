@@ -69,7 +69,9 @@ class Program:
             lines += [f".comm shared, {pick([4, 64])}, {pick([2, 4])}", f".comm own{file}, 12, 3"]
         if pick([True, False]):
             lines += ['.section .text.inline,"axG",@progbits,inline,comdat', ".weak inline", "inline:"]
-            lines += [".Linline:", f".long {file}", '.section .debug_info,""', ".quad .Linline"]
+            lines += [".Linline:", f".long {file}, .Lkept@rel32@lo", '.section .debug_info,""', ".quad .Linline"]
+            lines += ['.section .rodata.inline,"aG",@progbits,inline,comdat', ".Lkept: .long 1"]
+            lines += ['.section .rodata.unnamed,"aG",@progbits,unnamed,comdat', f".long {file}"]
         return "\n".join(lines) + "\n"
 
     def alignment(self, section):

@@ -124,7 +124,7 @@ def test_version_2(wavesmith, llvm, processor, attributes, isa):
 
 def test_version_2_can_name_its_target(wavesmith, llvm):
     source = '.hsa_code_object_isa 9, 0, 7, "AMD", "AMDGPU"\n' + HEADER
-    options = ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx906", "-mattr=-sramecc", "--amdhsa-code-object-version=2"]
+    options = ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx906", "--amdhsa-code-object-version=2"]
     reference(llvm, source, *options, version=14)
     assemble(wavesmith, source)
     assert_as_llvm_14("ours.o")

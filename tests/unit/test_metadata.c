@@ -77,6 +77,16 @@ static void the_deepest_nesting_can_be_read_again(struct memory *memory)
     assert_comes_back(memory, packed(memory, &root));
 }
 
+static void the_check_takes_a_tree_without_texts(struct memory *memory)
+{
+    struct metadata root;
+    assert_true(metadata_from_msgpack(memory,
+                                      SLICE("\x81\xad"
+                                            "amdhsa.printf\x91\xca\x3f\x80\0\0"),
+                                      &root));
+    assert_false(metadata_check(&root, NULL));
+}
+
 static void what_has_no_form_is_refused(struct memory *memory)
 {
     struct metadata root;
@@ -95,7 +105,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         MEMORY_TEST(every_short_string_stays_text),  MEMORY_TEST(words_with_a_meaning_stay_text),
         MEMORY_TEST(every_kind_of_value_comes_back), MEMORY_TEST(the_deepest_nesting_can_be_read_again),
-        MEMORY_TEST(what_has_no_form_is_refused),
+        MEMORY_TEST(what_has_no_form_is_refused),    MEMORY_TEST(the_check_takes_a_tree_without_texts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
