@@ -23,15 +23,6 @@ static void report_in_block(void *context, enum severity severity, const char *n
         asm_note_at(block->as, asm_locate(block->as, where), "%s", message);
 }
 
-static void list_document(struct assembler *as, const char *directive, const struct metadata *root, const char *gap)
-{
-    if (!as->listing)
-        return;
-    asm_list(as, "\t.%s\n", directive);
-    metadata_to_yaml(root, as->listing);
-    asm_list(as, "%s\t.end_%s\n", gap, directive);
-}
-
 static void emit_document(struct assembler *as, const struct metadata *root)
 {
     struct buffer packed = {.memory = as->memory};
@@ -45,7 +36,11 @@ static bool take_hsa(struct assembler *as, struct metadata *root, const struct m
     if (!metadata_check(root, reporter))
         return false;
     emit_document(as, root);
-    list_document(as, "amdgpu_metadata", root, "\n");
+    if (as->listing) {
+        asm_list(as, "\t.amdgpu_metadata\n");
+        metadata_to_yaml(root, as->listing);
+        asm_list(as, "\n\t.end_amdgpu_metadata\n");
+    }
     return true;
 }
 
@@ -182,8 +177,11 @@ void amdgpu_emit_pal_metadata(struct assembler *as)
 {
     if (as->amdgpu->pal_registers.count)
         emit_pal_registers(as);
-    if (as->amdgpu->pal_document) {
+    if (as->amdgpu->pal_document)
         emit_document(as, as->amdgpu->pal_document);
-        list_document(as, "amdgpu_pal_metadata", as->amdgpu->pal_document, "");
+    if (as->amdgpu->pal_document && as->listing) {
+        asm_list(as, "\t.amdgpu_pal_metadata\n");
+        metadata_to_hexadecimal_yaml(as->amdgpu->pal_document, as->listing);
+        asm_list(as, "\t.end_amdgpu_pal_metadata\n");
     }
 }

@@ -56,6 +56,9 @@ bool metadata_from_yaml(struct memory *memory, struct slice yaml, const struct m
 // key is no scalar.
 bool metadata_to_yaml(const struct metadata *root, struct buffer *out);
 
+// The same with numbers in hexadecimal, as is usual for PAL.
+bool metadata_to_hexadecimal_yaml(const struct metadata *root, struct buffer *out);
+
 // Maps keep the order that they have. The strings point into `bytes`. False if the bytes are damaged.
 bool metadata_from_msgpack(struct memory *memory, struct slice bytes, struct metadata *out);
 void metadata_to_msgpack(const struct metadata *root, struct buffer *out);

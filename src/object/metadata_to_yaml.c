@@ -18,6 +18,7 @@ enum quoting { QUOTING_NONE, QUOTING_SINGLE, QUOTING_DOUBLE };
 struct yaml_writer {
     struct buffer *out;
     bool tagged; // For a source, whose reader guesses types. Otherwise for the note of a version 2 object.
+    bool hexadecimal;
 };
 
 static bool is_reserved_word(struct slice text)
@@ -130,7 +131,8 @@ static bool write_leaf(const struct metadata *node, const struct yaml_writer *wr
         buffer_commit(out, put_signed(buffer_reserve(out, DIGITS_CAPACITY), (int64_t)node->number));
         return true;
     case METADATA_UNSIGNED:
-        buffer_commit(out, put_unsigned(buffer_reserve(out, DIGITS_CAPACITY), node->number));
+        buffer_commit(
+            out, (writer->hexadecimal ? put_hex : put_unsigned)(buffer_reserve(out, DIGITS_CAPACITY), node->number));
         return true;
     case METADATA_BOOLEAN:
         buffer_append_text(out, node->number ? "true" : "false");
@@ -208,6 +210,11 @@ static bool write_document(const struct metadata *root, const struct yaml_writer
 bool metadata_to_yaml(const struct metadata *root, struct buffer *out)
 {
     return write_document(root, &(struct yaml_writer){.out = out, .tagged = true});
+}
+
+bool metadata_to_hexadecimal_yaml(const struct metadata *root, struct buffer *out)
+{
+    return write_document(root, &(struct yaml_writer){.out = out, .tagged = true, .hexadecimal = true});
 }
 
 bool metadata_to_untagged_yaml(const struct metadata *root, struct buffer *out)

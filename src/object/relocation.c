@@ -55,14 +55,14 @@ void relocation_store_addend(enum relocation_type type, int64_t addend, char *pl
 {
     if (type != RELOCATION_REL16)
         memcpy(place, &addend, kinds[type].size);
-    else if (addend)
+    else
         relocation_store(type, (uint64_t)addend, place);
 }
 
 int64_t relocation_load_addend(enum relocation_type type, const char *place)
 {
     if (type == RELOCATION_REL16)
-        return load16(place) ? 4 * sign_extend(load16(place), 16) + 4 : 0;
+        return 4 * sign_extend(load16(place), 16) + 4;
     if (kinds[type].size == 8)
         return (int64_t)load64(place);
     return kinds[type].size ? sign_extend(load32(place), 32) : 0;

@@ -136,6 +136,7 @@ def test_version_2_can_name_its_target(wavesmith, llvm):
         ("amdgcn-amd-amdpal", '.amd_amdgpu_isa "amdgcn-amd-amdpal--gfx900"' + PAL_DOCUMENT + REFERENCES),
         ("amdgcn--amdpal", ".amdgpu_pal_metadata\namdpal.version: [3, 0]\n.end_amdgpu_pal_metadata\n"),
         ("amdgcn--amdpal", ".amd_amdgpu_pal_metadata 0x2e12, 1, 5, 2\n.amd_amdgpu_pal_metadata 0x2e12, 2\n"),
+        ("amdgcn--amdpal", 's_branch a\ns_branch b\n.section .text.far,"ax"\na: s_nop 0\ns_nop 0\nb:'),
         ("amdgcn-mesa-mesa3d", HEADER + REFERENCES),
         ("amdgcn-mesa-mesa3d", HEADER.replace("= 20", "= sgprs + 2") + ".set sgprs, 30\n"),
         ("amdgcn", ".amdgpu_lds a, 4\n.local b\n.amdgpu_lds b, 65536, 16\n.long a@abs32@lo\n"),
@@ -145,6 +146,20 @@ def test_other_operating_systems(wavesmith, llvm, triple, source):
     reference(llvm, source, f"-triple={triple}", "-mcpu=gfx900")
     assemble(wavesmith, source, f"--triple={triple}", "-mcpu=gfx900")
     assert_same_object("ours.o", "theirs.o")
+
+
+@pytest.mark.parametrize(
+    ("triple", "source"),
+    [
+        ("amdgcn-amd-amdpal", '.amd_amdgpu_isa "amdgcn-amd-amdpal--gfx900"' + re.sub(".*RSRC.*\n", "", PAL_DOCUMENT)),
+        ("amdgcn-amd-amdpal", ".amd_amdgpu_pal_metadata 0x2e12, 1, 5, 2\n.amdgpu_lds a, 4\n"),
+        ("amdgcn-mesa-mesa3d", HEADER),
+    ],
+    ids=["document", "registers", "header"],
+)
+def test_listings(wavesmith, llvm, triple, source):
+    options = [f"-triple={triple}", "-mcpu=gfx900"]
+    assert wavesmith("mc", *options, stdin=source).stdout == llvm("llvm-mc", *options, stdin=source).stdout
 
 
 def test_the_source_can_name_the_triple(wavesmith, llvm):
