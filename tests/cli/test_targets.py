@@ -153,7 +153,7 @@ def test_other_operating_systems(wavesmith, llvm, triple, source):
     [
         ("amdgcn-amd-amdpal", '.amd_amdgpu_isa "amdgcn-amd-amdpal--gfx900"' + re.sub(".*RSRC.*\n", "", PAL_DOCUMENT)),
         ("amdgcn-amd-amdpal", ".amd_amdgpu_pal_metadata 0x2e12, 1, 5, 2\n.amdgpu_lds a, 4\n"),
-        ("amdgcn-mesa-mesa3d", HEADER),
+        ("amdgcn-mesa-mesa3d", HEADER.replace("1 << 33", "64")),  # LLVM lists only the low 32 bits.
     ],
     ids=["document", "registers", "header"],
 )
