@@ -152,6 +152,8 @@ static void resolve_address(struct assembler *as, struct fixup *fixup, struct va
         asm_error_at(as, fixup->location, "'%.*s' is an address, which needs .long or .quad",
                      SLICE_ARGS(value.add->name));
     } else {
+        if (fixup->kind == FIXUP_BRANCH) // Until it is linked, it branches to itself.
+            store_branch(as, fixup, 0);
         relocate(as, fixup, relocation_type_of(fixup, value, is_relative || is_difference), value);
     }
 }

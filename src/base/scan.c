@@ -1,5 +1,7 @@
 #include "base/scan.h"
 
+#include "base/bytes.h"
+
 enum {
     B = CHAR_BLANK,
     D = CHAR_DIGIT | CHAR_NAME,
@@ -19,6 +21,13 @@ const uint8_t char_classes[256] = {
 
 const char *skip_block_comment(const char *p)
 {
-    const char *close = strstr(p + 2, "*/");
-    return close ? close + 2 : p;
+    // A comment may hold a NUL; the zeros of the padding tell the end of the text from it.
+    for (const char *rest = p + 2;; rest++) {
+        const char *close = strstr(rest, "*/");
+        if (close)
+            return close + 2;
+        rest += strlen(rest);
+        if (!load64(rest))
+            return p;
+    }
 }

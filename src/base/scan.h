@@ -1,6 +1,6 @@
 // The lexical rules that instructions and directives share. There is no token stream: parsers move a pointer.
 //
-// Every scanned text ends in a NUL that is followed by SCAN_PADDING readable bytes, so that scanners need no end
+// Every scanned text ends in a NUL that is followed by SCAN_PADDING more, so that scanners need no end
 // pointer and may load whole words.
 #ifndef WAVESMITH_BASE_SCAN_H
 #define WAVESMITH_BASE_SCAN_H
