@@ -28,6 +28,8 @@ void link_report(struct linker *linker, enum severity severity, const struct lin
                                                                .column = origin.column,
                                                                .source_line = origin.source_line});
     buffer_free(&message);
+    if (input && where && input->object->trace)
+        input->object->trace(where, linker->diagnostics);
 }
 
 static const char *describe_identity(struct memory *memory, struct identity identity)

@@ -6,6 +6,7 @@
 #define WAVESMITH_OBJECT_OBJECT_H
 
 #include "base/buffer.h"
+#include "base/diagnostic.h"
 #include "object/elf_format.h"
 #include "object/identity.h"
 
@@ -74,6 +75,8 @@ struct object {
     const struct layout *layout; // What the source asks of the linker, or NULL. An ELF file cannot hold it.
     // Turns a `where` into a place. May be NULL.
     struct object_origin (*locate)(const void *context, const void *where);
+    // Sends a note for each expansion and inclusion that led to a `where`. May be NULL.
+    void (*trace)(const void *where, struct diagnostics *diagnostics);
     const void *locate_context;
 };
 

@@ -114,7 +114,7 @@ def test_mismatched_processors(wavesmith):
 def test_errors(wavesmith, write_sources, sources, message):
     errors = wavesmith("as", "-mcpu=gfx90a", *write_sources(*sources)[0], "-o", "k", status=1).stderr
     assert re.search(message, errors)
-    assert errors.count("error:") == 1
+    assert (errors.count("error:"), errors.count("warning:")) == (1, 0)
     assert not Path("k").exists()
 
 
