@@ -6,6 +6,7 @@
 #include "base/search.h"
 #include "codec/operands.h"
 #include "dis/hex.h"
+#include "dis/vgpr_banks.h"
 #include "object/kernels.h"
 #include "syntax/print.h"
 
@@ -14,7 +15,7 @@
 
 enum {
     TEXT_COLUMNS = 59,
-    LINE_CAPACITY = PRINT_CAPACITY + 192,
+    LINE_CAPACITY = PRINT_CAPACITY + BANK_COMMENTS_CAPACITY + 192,
     FEWEST_SKIPPED_ZEROS = 8,
     BYTES_IN_A_ROW = 8,
     BYTES_IN_A_JOB = 16 * 1024,
@@ -81,7 +82,8 @@ static char *put_nearest_label(char *out, const struct label *label, uint64_t ad
 }
 
 // Returns how many bytes it took. Like LLVM's, it may read on past the next label.
-static inline size_t dump_instruction(const struct section_dump *dump, struct buffer *out, uint64_t offset)
+static inline size_t dump_instruction(const struct section_dump *dump, struct buffer *out, uint64_t offset,
+                                      unsigned *banks)
 {
     const char *const bytes = dump->section->contents.data + offset;
     const size_t available = dump->section->size - offset;
@@ -101,7 +103,7 @@ static inline size_t dump_instruction(const struct section_dump *dump, struct bu
         destination = address + size + (uint64_t)distance;
         const struct label *label = operand_label(dump->own_labels, destination);
         if (label)
-            operand = label->shown;
+            operand = label->escaped;
         else if (branch_is_first_operand(dump->target, &instruction))
             nearest = nearest_label(dump->labels, dump->section, destination);
     }
@@ -110,6 +112,10 @@ static inline size_t dump_instruction(const struct section_dump *dump, struct bu
     char *const text = PUT_TEXT(buffer_reserve(out, LINE_CAPACITY + names), "\t");
     char *p = valid ? print_instruction(dump->target, &instruction, operand, text)
                     : put_hex8(PUT_TEXT(text, ".long 0x"), load32(bytes), LOWER_CASE);
+    if (valid && *banks)
+        p = add_bank_comments(dump->target, &instruction, *banks, text, p);
+    if (target_has(dump->target, FEATURE_VGPR_BANKS))
+        *banks = valid ? vgpr_banks_after(dump->target, &instruction, *banks) : 0;
     p = put_address(text, p, address);
     for (size_t i = 0; i < size; i += 4)
         p = put_hex8(PUT_TEXT(p, " "), load32(bytes + i), UPPER_CASE);
@@ -142,13 +148,14 @@ static void dump_instructions(const struct section_dump *dump, struct stream *ou
 {
     const bool skips_zeros = !dump->dump->options->show_zeros;
     size_t next = PARTITION_POINT(dump->relocation_count, i, dump->relocations[i].offset < at);
+    unsigned banks = 0;
     while (at < end && !out->failed) {
         const bool relocated = next < dump->relocation_count && dump->relocations[next].offset < end;
         const uint64_t available = (relocated ? dump->relocations[next].offset : end) - at;
         const size_t zeros = skips_zeros ? skippable_zeros(dump->section->contents.data + at, available) : 0;
         if (zeros)
             buffer_append_text(&out->text, "\t\t...\n");
-        at += zeros ? zeros : dump_instruction(dump, &out->text, at);
+        at += zeros ? zeros : dump_instruction(dump, &out->text, at, &banks);
         for (; next < dump->relocation_count && dump->relocations[next].offset < at; next++)
             dump_relocation(dump, &out->text, &dump->relocations[next]);
         stream_flush_if_full(out);

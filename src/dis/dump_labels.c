@@ -46,9 +46,11 @@ static bool add_symbols(struct dump_labels *labels, const struct elf_symbols *sy
             continue;
         shown.size = 0;
         append_symbol_name(&shown, dump, symbol);
-        struct label label = {symbol->value, symbol->name, symbol->name, symbol->type};
-        if (!slice_equal(buffer_slice(&shown), symbol->name))
+        struct label label = {symbol->value, symbol->name, symbol->name, symbol->name, symbol->type};
+        if (!slice_equal(buffer_slice(&shown), symbol->name)) {
+            label.escaped = slice_of(printable(shown.memory, symbol->name));
             label.shown = slice_of(slice_copy(shown.memory, buffer_slice(&shown)));
+        }
         if (symbol->section && dump->elf->type == ET_REL)
             label.address += symbol->section->address;
         const ptrdiff_t index = symbol->section ? symbol->section - dump->elf->sections : 0;
@@ -71,8 +73,7 @@ bool dump_labels_read(const struct dump *dump, struct dump_labels *out)
     }
     for (size_t i = 0; i < elf->section_count; i++) {
         sort_labels(&out->sections[i]);
-        if (i && out->sections[i].labels.count)
-            *VECTOR_PUSH(memory, out->by_address) = &elf->sections[i];
+        *VECTOR_PUSH(memory, out->by_address) = &elf->sections[i];
     }
     if (out->by_address.count)
         qsort((void *)out->by_address.items, out->by_address.count, sizeof(struct elf_section *), compare_sections);
@@ -109,7 +110,7 @@ static void label_branch_targets(struct memory *memory, const struct target *tar
         char *const text = memory_alloc(memory, 1 + DIGITS_CAPACITY, 1);
         *text = 'L';
         const struct slice name = slice_between(text, put_unsigned(text + 1, number++));
-        *VECTOR_PUSH(memory, list->labels) = (struct label){targets.items[i], name, name, STT_NOTYPE};
+        *VECTOR_PUSH(memory, list->labels) = (struct label){targets.items[i], name, name, name, STT_NOTYPE};
     }
     memory_free(memory, targets.items);
     sort_labels(list);
@@ -129,9 +130,9 @@ void dump_labels_complete(struct dump_labels *labels, const struct target *targe
     const size_t first = labels_before(list, section->address);
     if (first < list->labels.count && list->labels.items[first].address == section->address)
         return;
-    *VECTOR_PUSH(memory, list->labels) =
-        (struct label){section->address, section->name, slice_of(printable(memory, section->name)),
-                       section->flags & SHF_EXECINSTR ? STT_FUNC : STT_OBJECT};
+    const struct slice shown = slice_of(printable(memory, section->name));
+    *VECTOR_PUSH(memory, list->labels) = (struct label){section->address, section->name, shown, shown,
+                                                        section->flags & SHF_EXECINSTR ? STT_FUNC : STT_OBJECT};
     sort_labels(list);
 }
 
@@ -152,14 +153,14 @@ static const struct label *last_label_up_to(const struct label_list *list, uint6
     return count ? &list->labels.items[count - 1] : NULL;
 }
 
+// In a linked file the section is the last that starts before the address, whether or not it reaches that far.
 const struct label *nearest_label(const struct dump_labels *labels, const struct elf_section *from, uint64_t address)
 {
     const struct elf_file *elf = labels->dump->elf;
     if (elf->type != ET_REL && address - from->address >= from->size) {
         const size_t count =
             PARTITION_POINT(labels->by_address.count, i, labels->by_address.items[i]->address <= address);
-        const struct elf_section *found = count ? labels->by_address.items[count - 1] : elf->sections;
-        from = address >= from->address && from->address > found->address ? from : found;
+        from = count ? labels->by_address.items[count - 1] : elf->sections;
     }
     const struct label *label = last_label_up_to(&labels->sections[from - elf->sections], address);
     return label ? label : last_label_up_to(&labels->sections[0], address);

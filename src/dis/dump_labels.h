@@ -6,9 +6,10 @@
 
 struct label {
     uint64_t address;
-    struct slice name;  // As in the file.
-    struct slice shown; // Escaped, and demangled if that is asked for.
-    uint8_t type;       // STT_*
+    struct slice name;    // As in the file.
+    struct slice escaped; // As an operand has it.
+    struct slice shown;   // Also demangled, if that is asked for.
+    uint8_t type;         // STT_*
 };
 
 // By address, and then by name.

@@ -60,12 +60,13 @@ struct occupancy kernel_occupancy(const struct target *target, const struct kern
     while (!target_meets(target, simd->when))
         simd++;
     struct occupancy occupancy = {simd->waves, simd->waves, LIMIT_HARDWARE};
+    limit_to(&occupancy, waves_for_best_workgroup(target, simd->waves, demands, 0), LIMIT_WORKGROUP_SIZE);
+    limit_to(&occupancy, waves_for_best_workgroup(target, simd->waves, demands, demands->lds_size), LIMIT_LDS);
+    // Registers come last: a compiler gives a kernel all that it can have at the occupancy that it has anyway.
     const uint64_t granule = (uint64_t)simd->granule << !target_has(target, FEATURE_WAVE64);
     if (demands->vgprs)
         limit_to(&occupancy, simd->vgprs / simd->granule / divide_up(demands->vgprs, granule), LIMIT_VGPRS);
     limit_to(&occupancy, waves_for_sgprs(simd, demands->sgprs), LIMIT_SGPRS);
-    limit_to(&occupancy, waves_for_best_workgroup(target, simd->waves, demands, 0), LIMIT_WORKGROUP_SIZE);
-    limit_to(&occupancy, waves_for_best_workgroup(target, simd->waves, demands, demands->lds_size), LIMIT_LDS);
     return occupancy;
 }
 

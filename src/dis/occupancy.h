@@ -15,7 +15,7 @@ enum occupancy_limit { LIMIT_HARDWARE, LIMIT_VGPRS, LIMIT_SGPRS, LIMIT_LDS, LIMI
 
 struct occupancy {
     unsigned waves, most_waves;
-    enum occupancy_limit limit; // Of several that allow as few waves, the first.
+    enum occupancy_limit limit;
 };
 
 // The target has the kernel's wave size and its CU mode.

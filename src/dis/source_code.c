@@ -9,6 +9,8 @@
 // Sequences may be interleaved, so several can wait for their literals at once.
 enum { MOST_WAITING = 8 * MOST_PC_REFERENCES, LINE_CAPACITY = PRINT_CAPACITY + 128 };
 
+enum { HANGING_BRANCH_DISTANCE = 4 * 0x3f };
+
 struct code_writer {
     struct writer writer;
     const struct function *function;
@@ -124,6 +126,13 @@ static void choose_operand(struct code_writer *code, uint64_t at, const struct i
         const struct place target = {writer->section, at + instruction->size + (uint64_t)distance};
         if (target.offset > writer->section->size) {
             warn_at(writer, at, "this branch leaves its section, so it will not follow an edit");
+            return;
+        }
+        // Given a label, the assembler would mend this branch with an s_nop.
+        if (distance == HANGING_BRANCH_DISTANCE && target_has(&code->target, FEATURE_BRANCH_OFFSET_3F_BUG)) {
+            warn_at(
+                writer, at,
+                "a branch of this distance can hang this processor; it stays a number, and will not follow an edit");
             return;
         }
         const struct anchor anchor = anchor_for(source, target, ANCHOR_LOCAL);
