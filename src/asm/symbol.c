@@ -153,9 +153,9 @@ bool asm_assign(struct assembler *as, struct asm_symbol *symbol, const struct ex
 {
     if (value->kind == EXPRESSION_NUMBER)
         return asm_assign_number(as, symbol, value->number, where);
-    asm_use_expression(as, value);
     if (!(symbol = prepare_assignment(as, symbol, where)))
         return false;
+    asm_use_expression(as, value);
     symbol->kind = ASM_SYMBOL_VARIABLE;
     symbol->variable = ASM_NEW(as, struct variable);
     symbol->variable->expression = value;

@@ -13,6 +13,9 @@ x = x + 2
 .set b, 2
 .long b
 .set b, 3
+//--- order-of-names
+x = b + 1
+b = 2
 //--- variable-keeps-old-value
 l: .long 0
 m: .long 0
