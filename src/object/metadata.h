@@ -47,7 +47,7 @@ struct metadata_reporter {
 // MessagePack readers refuse deeper nesting.
 enum { METADATA_DEPTH_LIMIT = 32 };
 
-// Reads the first document of the text, in which the assembler's `;` and `//` start comments too. `reporter` may be
+// Reads the first document of the text, in which the assembler's comments count too. `reporter` may be
 // NULL, here and below.
 bool metadata_from_yaml(struct memory *memory, struct slice yaml, const struct metadata_reporter *reporter,
                         struct metadata *out);

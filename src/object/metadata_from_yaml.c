@@ -33,24 +33,40 @@ static char *closing_quote(char *p, char *end)
     return end - 1;
 }
 
-// Blanks out comments, which may hold any bytes, and the tabs that LLVM takes as indentation. No byte moves.
-static void clean_line(char *line, char *end)
+// Blanks out a block comment up to its end or the line's. True if it is still open.
+static bool blank_block_comment(char *start, char *end)
 {
+    const char *close = memmem(start, (size_t)(end - start), "*/", 2);
+    memset(start, ' ', (size_t)((close ? close + 2 : end) - start));
+    return !close;
+}
+
+// Blanks out comments, which may hold any bytes, and the tabs that LLVM takes as indentation. No byte moves.
+// Takes and returns whether a block comment is open.
+static bool clean_line(char *line, char *end, bool in_comment)
+{
+    if (in_comment && blank_block_comment(line, end))
+        return true;
     char *p = line;
     for (; p < end && (is_blank(*p) || *p == '-'); p++)
         *p = *p == '-' ? '-' : ' ';
     for (; p < end; p++) {
-        if (*p == '"' || (*p == '\'' && (p == line || strchr(" \t[{,", p[-1])))) {
+        const bool starts_word = p == line || is_blank(p[-1]);
+        if (*p == '"' || (*p == '\'' && (starts_word || strchr("[{,", p[-1])))) {
             p = closing_quote(p, end);
-        } else if (*p == ';' || (*p == '/' && p + 1 < end && p[1] == '/') ||
-                   (*p == '#' && (p == line || is_blank(p[-1])))) {
+        } else if (*p == ';' || (*p == '/' && p[1] == '/') || (*p == '#' && starts_word)) {
             memset(p, ' ', (size_t)(end - p));
-            return;
+        } else if (*p == '/' && p[1] == '*' && starts_word) {
+            p[0] = p[1] = ' ';
+            if (blank_block_comment(p, end))
+                return true;
         }
     }
+    return false;
 }
 
-static struct slice clean(struct memory *memory, struct slice yaml)
+// `*in_comment` is whether the text ends in a block comment.
+static struct slice clean(struct memory *memory, struct slice yaml, bool *in_comment)
 {
     struct buffer copy = {.memory = memory};
     buffer_append_slice(&copy, yaml);
@@ -62,7 +78,7 @@ static struct slice clean(struct memory *memory, struct slice yaml)
     for (char *line = text; line < end;) {
         char *line_end = memchr(line, '\n', (size_t)(end - line));
         line_end = line_end ? line_end : end;
-        clean_line(line, line_end);
+        *in_comment = clean_line(line, line_end, *in_comment);
         line = line_end + 1;
     }
     return (struct slice){text, yaml.size};
@@ -243,7 +259,11 @@ static void read_document(void *context)
 bool metadata_from_yaml(struct memory *memory, struct slice yaml, const struct metadata_reporter *reporter,
                         struct metadata *out)
 {
-    struct yaml_reader reader = {.memory = memory, .reporter = reporter, .text = clean(memory, yaml), .out = out};
+    struct yaml_reader reader = {.memory = memory, .reporter = reporter, .out = out};
+    bool in_comment = false;
+    reader.text = clean(memory, yaml, &in_comment);
+    if (in_comment)
+        return refuse(&reader, yaml.size, "a /* comment in the metadata is still open here");
     if (!yaml_parser_initialize(&reader.parser))
         memory_fail(memory);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.text.data, reader.text.size);

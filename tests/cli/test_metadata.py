@@ -84,10 +84,11 @@ def test_strings_that_llvm_refuses(wavesmith, written, text):
     assert b"\xa5.name" + bytes([0xA0 + len(text)]) + text.encode() + b"\xbb" in Elf("ours.o")[".note"].data
 
 
-def test_line_ends_and_bytes_in_comments_do_not_count(wavesmith):
+def test_line_ends_and_comments_do_not_count(wavesmith):
     assemble(wavesmith, block(KERNEL))
     clean = Path("ours.o").read_bytes()
     messy = block(KERNEL).encode().replace(b"k.kd", b"k.kd # caf\xe9 \x01").replace(b"256\n", b"256 ; \xff\n")
+    messy = messy.replace(b"    .args:", b"/* it's\n.args: ; */\n    .args: /*/ */ /**/")
     assemble(wavesmith, messy.replace(b"\n", b"\r\n"))
     assert Path("ours.o").read_bytes() == clean
 
@@ -115,6 +116,7 @@ def test_line_ends_and_bytes_in_comments_do_not_count(wavesmith):
         (".symbol: k.kd", "[a]: b", "5:5: error: a key in metadata must be"),
         (".symbol: k.kd", ".symbol: " + "[" * 100_000, "5:43: error: the metadata is nested more than 32 deep"),
         ("amdhsa.version", "%TAG !a! b\n%TAG !c! d\n---\namdhsa.version", "3:1: error: .*%TAG"),
+        (".args:", "/* .args:", "18:1: error: a /\\* comment in the metadata is still open"),
         (KERNEL, "", "error: the metadata is empty"),
     ],
     ids=lambda text: text[:20],
