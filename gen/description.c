@@ -201,6 +201,8 @@ bool read_instructions(struct description *description, struct catalog *catalog)
                 add_member(catalog, row, description->form_names, row->words[1]);
     FOR_DECLARATIONS (reader, "family", family)
         read_family(description, family);
+    if (description->form_names->members.count > MAX_FORM_NAMES)
+        report(reader, description->families.items[0]->line, "forms can have %d different names", MAX_FORM_NAMES);
     if (reader->mistakes.count == format_mistakes)
         FOR_DECLARATIONS (reader, "instructions", group)
             read_group(description, group);

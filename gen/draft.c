@@ -168,7 +168,7 @@ static void gather_behaviour(struct draft *draft)
     FOR_ITEMS (draft, ITEM_RULE, item)
         draft->layout.rules |= (uint16_t)(!is_removed(draft, item->name) << item->value);
     FOR_ITEMS (draft, ITEM_FORM_FLAG, item)
-        draft->form.flags |= (uint8_t)item->value;
+        draft->form.flags |= (uint16_t)item->value;
 }
 
 void build_draft(struct draft *draft)

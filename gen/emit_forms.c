@@ -13,7 +13,7 @@ static void emit_pieces(struct buffer *out, const struct piece *pieces, size_t c
 
 static void emit_slot(struct buffer *out, const struct slot *slot)
 {
-    buffer_printf(out, "{0x%x,0x%x,%u,%u,", slot->accepts, slot->flags, slot->initial, slot->base);
+    buffer_printf(out, "{0x%x,0x%x,0x%x,%u,%u,", slot->accepts, slot->decodes, slot->flags, slot->initial, slot->base);
     emit_pieces(out, slot->pieces, MAX_PIECES);
     for (const uint8_t *byte = &slot->field; byte < slot->grows; byte++)
         buffer_printf(out, "%u,", *byte);
@@ -193,7 +193,7 @@ void emit_forms(const struct forms *forms, struct output *output)
     FOR_EACH (forms->all, made) {
         const struct form *form = &made->form;
         buffer_printf(out, "{0x%x,%u,%u,%u,%u,0x%x,%u,%u,%u},\n", form->opcode, form->layout, form->mnemonic,
-                      form->behaviour, form->condition, form->flags, form->suffix, form->family, form->name);
+                      form->behaviour, form->condition, form->flags, form->family, form->suffix, form->name);
     }
     buffer_append_text(out, "};\n");
     buffer_printf(&output->enums, "enum { FORM_COUNT = %zu };\n", forms->all.count);

@@ -126,9 +126,9 @@ static void keep(const struct job *job, struct draft *draft, int condition)
     made.form.mnemonic = (uint16_t)mnemonic_named(forms, job->row->line, presence->name)->number;
     made.form.behaviour = (uint16_t)pool_add(memory, &forms->behaviours, &draft->behaviour, sizeof draft->behaviour);
     made.form.condition = (uint16_t)condition;
-    made.form.suffix = (uint8_t)job->form_row->suffix;
+    made.form.suffix = job->form_row->suffix & 7U;
     made.form.family = (uint8_t)find_member(description->family_names, slice_of(presence->family->name));
-    made.form.name = (uint8_t)find_member(description->form_names, slice_of(job->form_row->name));
+    made.form.name = (unsigned)find_member(description->form_names, slice_of(job->form_row->name)) % MAX_FORM_NAMES;
     made.is_extended = job->form_row->suffix >= SUFFIX_SDWA && draft->layout.operand_count;
     *VECTOR_PUSH(memory, forms->all) = made;
 }
@@ -204,6 +204,14 @@ static void give_name(struct forms *forms, const struct instruction_row *row, co
     *known = first;
 }
 
+// An alias with @FORM leaves out the forms before that one.
+static size_t first_form_named(const struct forms *forms, size_t first, const char *name)
+{
+    while (name && first + 1 < forms->all.count && !same(forms->all.items[first].form_row->name, name))
+        first++;
+    return first;
+}
+
 // An instruction answers to its name, to its older names unless the row drops them, and to its aliases.
 static void give_names(struct forms *forms, const struct instruction_row *row, int generation, size_t first)
 {
@@ -214,10 +222,10 @@ static void give_names(struct forms *forms, const struct instruction_row *row, i
             give_name(forms, row, row->in[older].name, generation, first);
     FOR_EACH (row->items.all, item)
         if (item->kind == ITEM_ALIAS && condition_within(catalog, item->condition, generation) >= 0)
-            give_name(forms, row, item->name, generation, first);
+            give_name(forms, row, item->name, generation, first_form_named(forms, first, item->form));
 }
 
-// _e32 and _e64 are printed only where they tell two forms apart.
+// _e32 and _e64 are printed only where they tell two forms apart, and no suffix is printed without operands.
 static void mark_bare_forms(struct made_form *first, const struct made_form *end)
 {
     unsigned suffixes = 0;
@@ -225,7 +233,7 @@ static void mark_bare_forms(struct made_form *first, const struct made_form *end
         suffixes |= 1U << made->form.suffix;
     const unsigned both = 1U << SUFFIX_E32 | 1U << SUFFIX_E64;
     for (struct made_form *made = first; made < end; made++)
-        if (both >> made->form.suffix & 1 && ((suffixes & both) != both || !made->layout->operand_count))
+        if (!made->layout->operand_count || (both >> made->form.suffix & 1 && (suffixes & both) != both))
             made->form.flags |= FORM_BARE;
 }
 

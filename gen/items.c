@@ -77,6 +77,7 @@ static bool read_form_flag(struct item *item)
     } flags[] = {{"bare", FORM_BARE},
                  {"first_half", FORM_FIRST_HALF},
                  {"second_half", FORM_SECOND_HALF},
+                 {"always_halves", FORM_ALWAYS_HALVES},
                  {"decode_only", FORM_DECODE_ONLY},
                  {"assemble_only", FORM_ASSEMBLE_ONLY}};
     item->kind = ITEM_FORM_FLAG;

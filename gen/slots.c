@@ -76,7 +76,7 @@ static bool apply_flag(struct sketch *sketch, struct slice name)
     return false;
 }
 
-// qualifier = FLAG | NOTATION | classes | 'by_' FIELD | BIT-COUNT
+// qualifier = FLAG | NOTATION | classes | 'by_' FIELD | 'decodes_' classes | BIT-COUNT
 static void qualify(struct sketch *sketch, const struct line *line, const char *text)
 {
     struct description *description = sketch->draft->description;
@@ -96,6 +96,9 @@ static void qualify(struct sketch *sketch, const struct line *line, const char *
             take_until(&name, "by_");
             sketch->slot.sized_by =
                 (uint8_t)expect_member(description->catalog, line, description->formats.field_names, name);
+        } else if (slice_starts_with(name, "decodes_")) {
+            take_until(&name, "decodes_");
+            sketch->slot.decodes = find_classes(description, name);
         } else if (to_number(name, &bit_count)) {
             sketch->narrowed = (unsigned)bit_count;
         } else {
@@ -213,7 +216,7 @@ static void take_marks(struct sketch *sketch, const struct value_type_row *type)
     } else {
         slot->flags &= ~(uint32_t)SLOT_FOLDS;
         FOR_ITEMS (sketch->draft, ITEM_EXTENDS_INTEGERS, item)
-            slot->sext = claim_companion(sketch, "sext");
+            slot->sext = is_removed(sketch->draft, item->name) ? NO_BIT : claim_companion(sketch, "sext");
     }
     slot->marks = (uint8_t)((slot->neg != NO_BIT ? MARK_NEG : 0) | (slot->abs != NO_BIT ? MARK_ABS : 0) |
                             (slot->sext != NO_BIT ? MARK_SEXT : 0));
@@ -268,6 +271,7 @@ static void settle_register(struct sketch *sketch)
     // The status registers stand for a pair only in a source that takes the apertures too.
     if (slot->count > 1 && !(slot->accepts & classes(sketch, "aperture")))
         slot->accepts &= ~classes(sketch, "status");
+    slot->decodes |= slot->accepts;
 }
 
 static void add_operand(struct draft *draft, const struct item *item)
@@ -346,8 +350,9 @@ static void take_elements(struct sketch *sketch)
             const size_t field = draft->slots[(i + starts_with_result) % count].field;
             add_element(sketch, slice_of(draft->description->formats.field_names->members.items[field]), false);
         }
-        // LLVM prints an element for the destination even where that is a scalar.
-        if (starts_with_result && slot->count < count && find_companion(draft, SLICE("vdst"), sketch->item->name))
+        // Except with DPP, LLVM prints an element for the destination even where that is a scalar.
+        if (starts_with_result && draft->form_row->suffix == SUFFIX_E64 && slot->count < count &&
+            find_companion(draft, SLICE("vdst"), sketch->item->name))
             add_element(sketch, SLICE("_"), false);
     }
 }
@@ -418,6 +423,9 @@ static void add_modifiers(struct draft *draft)
             item = &op_sel;
         if (item && find_field(draft, field->name) == field && count < COUNT_OF(sketches))
             sketches[count++] = start_sketch(draft, item);
+        // A modifier that is qualified "halves" is there only with them.
+        if (count && sketches[count - 1].hints & HINT_HALVES && !shows_halves_in_op_sel(draft))
+            count--;
     }
     static const unsigned places[] = {HINT_FIRST, 0, HINT_LAST};
     for (size_t place = 0; place < COUNT_OF(places); place++)

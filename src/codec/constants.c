@@ -123,14 +123,16 @@ static bool make_narrow(const struct target *target, const struct slot *slot, st
         const bool keeps_sign = kind == CONSTANT_KIND_INT16 || is_own_literal;
         bits = fold_marks(bits, folded, width) & low_mask(keeps_sign ? 32 : width);
     }
-    if (!number.forced && !is_own_literal) {
+    if (!number.forced && slot->accepts & CLASS(INLINE)) {
         const bool is_splat = kind == CONSTANT_KIND_SPLAT_HALF && number.is_float;
         out->code = (uint8_t)inline_code(target, kind, is_splat ? bits * 0x10001U : bits);
         out->beyond_llvm = is_splat && out->code > LAST_INTEGER_CODE;
         if (out->code)
             return true;
     }
-    out->doubt = kind == CONSTANT_KIND_INT16 && number.is_float ? DOUBT_FLOAT_AS_INTEGER : DOUBT_NONE;
+    const bool is_made_wide =
+        kind == CONSTANT_KIND_INT16 || (kind == CONSTANT_KIND_INT32 && value_type_table[slot->type].halves);
+    out->doubt = is_made_wide && number.is_float ? DOUBT_FLOAT_AS_INTEGER : DOUBT_NONE;
     set_literal(out, bits, 4);
     return true;
 }
@@ -188,10 +190,24 @@ static bool make_wide(const struct target *target, const struct slot *slot, stru
     return fits_either(number.bits, 32) && !(has_literal64 && number.forced == FORCED_LITERAL64);
 }
 
+static bool take_bits(const struct target *target, const struct slot *slot, struct number number, struct constant *out)
+{
+    const bool is_long = number.forced == FORCED_LITERAL64 && target_has(target, FEATURE_LITERAL64) &&
+                         (slot->accepts & CLASS(LITERAL64) || (slot->notation == NOTATION_LITERAL && slot->count > 1));
+    const bool fits = fits_either(number.bits, 32);
+    if (number.forced && (is_long || fits))
+        set_literal(out, (uint64_t)number.bits, is_long ? 8 : 4);
+    else if (!number.forced && slot_constants(slot) == CONSTANT_KIND_INT16 && fits)
+        out->code = (uint8_t)inline_code(target, CONSTANT_KIND_INT16, (uint64_t)number.bits);
+    return out->code;
+}
+
 bool make_constant(const struct target *target, const struct slot *slot, struct number number, unsigned folded,
                    struct constant *out)
 {
     *out = (struct constant){0};
+    if (number.is_bits && !folded && take_bits(target, slot, number, out))
+        return true;
     if (is_64bit_kind(slot_constants(slot)))
         return make_wide(target, slot, number, folded, out);
     return make_narrow(target, slot, number, folded, out);

@@ -10,6 +10,7 @@ enum forced_literal { FORCED_NONE, FORCED_LITERAL, FORCED_LITERAL64 };
 struct number {
     int64_t bits; // An integer, or the bits of a double.
     bool is_float;
+    bool is_bits;   // Not from text: already in the operand's own format, or in the literal's.
     uint8_t forced; // An enum forced_literal, from lit() or lit64().
 };
 
@@ -18,7 +19,7 @@ enum doubt {
     DOUBT_NONE,
     DOUBT_LOST_SIGN,        // A negative literal of a 64-bit integer operand.
     DOUBT_INEXACT_DOUBLE,   // Only the high half of a double is kept.
-    DOUBT_FLOAT_AS_INTEGER, // A 16-bit integer operand reads the low half of a float's bits.
+    DOUBT_FLOAT_AS_INTEGER, // A 16-bit operand reads the low half of a 32-bit float.
 };
 
 struct constant {

@@ -5,7 +5,7 @@
 static bool is_valid_scalar(const struct target *target, const struct slot *slot, unsigned code, unsigned count)
 {
     const struct scalar_code meaning = target->scalar_codes[width_of(count)][code];
-    if (!(slot->accepts >> meaning.operand_class & 1))
+    if (!(slot->decodes >> meaning.operand_class & 1))
         return false;
     if (meaning.operand_class != OPERAND_CLASS_SGPR || meaning.register_row || count == 1)
         return true;
@@ -21,11 +21,12 @@ static inline bool take_register(const struct target *target, struct instruction
     const unsigned count = register_count(target, instruction, slot);
     if (code >= VGPR_CODE) {
         const unsigned classes = code < VGPR_CODE + LOW_VGPR_COUNT ? VECTOR_CLASSES : VECTOR_CLASSES & ~CLASS(LOW_VGPR);
-        return slot->accepts & classes && code + count <= VGPR_CODE + VGPR_COUNT;
+        return slot->decodes & classes &&
+               (code + count <= VGPR_CODE + VGPR_COUNT || target_has(target, FEATURE_VGPR_WINDOWS));
     }
     if (!is_valid_scalar(target, slot, code, count))
         return false;
-    if (code >= LITERAL64_CODE && !(slot->accepts & CLASS(LDS_DIRECT) && target->scalar_codes[0][code].register_row)) {
+    if (code >= LITERAL64_CODE && !(slot->decodes & CLASS(LDS_DIRECT) && target->scalar_codes[0][code].register_row)) {
         const uint8_t size = code == LITERAL_CODE ? 4 : 8;
         if (size > instruction->literal_size)
             instruction->literal_size = size;

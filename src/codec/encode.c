@@ -65,7 +65,6 @@ static bool has_own_literal64(const struct form *form)
 static bool encode_constant(struct encoder *encoder, const struct slot *slot, const struct argument *argument,
                             unsigned *code)
 {
-    const bool is_own_literal = slot->notation == NOTATION_LITERAL;
     const bool is_wide = is_64bit_kind(slot_constants(slot));
     if (argument->deferred) {
         const bool takes_literal64 =
@@ -85,9 +84,15 @@ static bool encode_constant(struct encoder *encoder, const struct slot *slot, co
     *code = constant.code;
     encoder->beyond_llvm |= constant.beyond_llvm;
     if (!constant.literal_size)
-        return slot->accepts & CLASS(INLINE) || refuse(encoder, REASON_CLASS, slot, argument, 0);
-    if (!is_own_literal && !(slot->accepts & CLASS(LITERAL)))
+        return true;
+    if (slot->notation != NOTATION_LITERAL && !(slot->accepts & CLASS(LITERAL)))
         return refuse(encoder, REASON_NO_LITERAL, slot, argument, 0);
+    // LLVM prints a double's literal inside neg() or abs(), but does not take it back.
+    if (is_wide && argument->marks && !argument->number.is_float) {
+        encoder->beyond_llvm = true;
+        if (!encoder->any_16bit_syntax)
+            return refuse(encoder, REASON_MARK, slot, argument, argument->marks);
+    }
     if (constant.doubt) {
         encoder->doubt = constant.doubt;
         encoder->doubted = argument;
@@ -324,7 +329,7 @@ static bool encode_address(struct encoder *encoder, const struct slot *slot, con
         address->entry_count == shape.entry_count && !memcmp(address->count, shape.count, shape.entry_count);
     if (!is_exact && (as_list || !image_address_tolerates(instruction, shape.count[0], argument->count)))
         return refuse(encoder, REASON_ADDRESS_SHAPE, slot, argument, as_list);
-    if (is_misaligned(encoder->target, slot, address->first[0], 2))
+    if (is_misaligned(encoder->target, slot, address->first[0], address->count[0]))
         return refuse(encoder, REASON_ALIGNMENT, slot, argument, 0);
     put_image_address(instruction, slot, address);
     return true;

@@ -48,6 +48,7 @@ enum reason {
     REASON_ELEMENT_REFUSED,
     REASON_EXPORT_PAIR,
     REASON_WIDE_DPP,
+    REASON_SCALAR_HALF,
     REASON_ADDR64,
     REASON_GATHER_MASK,
     REASON_ATOMIC_MASK,
@@ -94,9 +95,15 @@ static inline bool refuse(struct encoder *encoder, enum reason reason, const str
 // Whether the form exists on the target and the mnemonic's suffix and the 16-bit syntax allow it.
 static inline bool is_candidate(const struct encoder *encoder, const struct form *form, enum suffix suffix)
 {
-    const unsigned other_syntax = target_has(encoder->target, FEATURE_TRUE16) ? FORM_FAKE16 : FORM_TRUE16;
-    const unsigned unwanted = FORM_DECODE_ONLY | (encoder->any_16bit_syntax ? 0 : other_syntax);
+    const bool takes_halves =
+        encoder->any_16bit_syntax || form->flags & FORM_ALWAYS_HALVES || target_has(encoder->target, FEATURE_TRUE16);
+    const unsigned unwanted = FORM_DECODE_ONLY | (takes_halves ? 0 : FORM_TRUE16);
     return !(form->flags & unwanted) && suffix_allows(suffix, form) && target_meets(encoder->target, form->condition);
+}
+
+static inline bool are_partners(const struct form *first, const struct form *second)
+{
+    return second->flags & FORM_SECOND_HALF && form_layout(first)->size == form_layout(second)->size;
 }
 
 // Starts an instruction of this form, or adds its second half, and puts in the operands.

@@ -26,6 +26,7 @@ static void describe_scalar(const struct listing *listing, const struct slot *sl
         out->value = inline_value(slot_constants(slot), code);
     } else {
         out->kind = OPERAND_LITERAL;
+        out->count = listing->instruction->literal_size / 4;
         out->value = (int64_t)get_literal(listing->instruction);
     }
 }
@@ -85,7 +86,6 @@ static void add_slot(struct listing *listing, const struct slot *slot)
         break;
     case NOTATION_LITERAL:
         out.name = "k";
-        out.count = slot->count;
         describe_scalar(listing, slot, LITERAL_CODE, &out);
         break;
     case NOTATION_ADDRESS_LIST:

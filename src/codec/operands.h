@@ -35,7 +35,7 @@ struct operand {
     uint16_t index;   // The first register.
     uint16_t flags;
     uint8_t kind;
-    uint8_t count; // Of 32-bit registers.
+    uint8_t count; // Of 32-bit registers, or of a literal's words.
     uint8_t type;  // An enum value_type.
 };
 

@@ -176,6 +176,8 @@ static void describe_rule(const struct target *target, const struct refusal *ref
             "with compr, sources come in equal pairs, and this one would be dropped",
         [REASON_WIDE_DPP - FIRST_RULE_REASON] =
             "with 64-bit operands the only DPP control is row_newbcast on CDNA, and row_share on gfx1251",
+        [REASON_SCALAR_HALF - FIRST_RULE_REASON] =
+            "a scalar source has no high half here: its op_sel and op_sel_hi must be 0",
         [REASON_ADDR64 - FIRST_RULE_REASON] = "addr64 does not go with offen or idxen",
         [REASON_GATHER_MASK - FIRST_RULE_REASON] = "this instruction reads one channel, so dmask must be 1, 2, 4 or 8",
         [REASON_MULTISAMPLED - FIRST_RULE_REASON] = "dim must be 2D_MSAA or 2D_MSAA_ARRAY",

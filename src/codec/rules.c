@@ -27,7 +27,8 @@ static void add_slot_read(const struct encoder *encoder, struct bus *bus, const 
     const struct instruction *instruction = encoder->instruction;
     if (!(slot->flags & SLOT_READ) || slot->notation > NOTATION_LITERAL || slot->notation == NOTATION_OFF)
         return;
-    const unsigned count = register_count(encoder->target, instruction, slot);
+    // A VCC that has no field counts as the pair in either wave size.
+    const unsigned count = slot->notation == NOTATION_VCC ? 2 : register_count(encoder->target, instruction, slot);
     const unsigned code = slot->notation == NOTATION_VCC       ? VCC_CODE
                           : slot->notation == NOTATION_LITERAL ? LITERAL_CODE
                                                                : get_code(instruction, slot);
@@ -39,7 +40,7 @@ static void add_slot_read(const struct encoder *encoder, struct bus *bus, const 
         add_read(bus, LITERAL_READ + (is_64bit_kind(slot_constants(slot)) ? 2 : 1));
     else if (class & CLASS(M0) && !(has_rule(form, RULE_FREE_M0) && slot->field == FIELD_LANE))
         add_read(bus, M0_READ);
-    else if (class & (CLASS(SGPR) | CLASS(EXEC)))
+    else if (class & (CLASS(SGPR) | CLASS(EXEC_LO) | CLASS(EXEC_HI)))
         add_read(bus, code | count << 8);
     else if (class & (CLASS(STATUS) | CLASS(APERTURE)))
         add_read(bus, code);
@@ -62,7 +63,7 @@ static bool check_constant_bus(struct encoder *encoder)
     struct bus bus;
     bus.count = 0;
     if (form_has_trait(halves[0], TRAIT_READS_VCC))
-        add_read(&bus, VCC_CODE | (target_has(encoder->target, FEATURE_WAVE64) ? 2U : 1U) << 8);
+        add_read(&bus, VCC_CODE | 2U << 8);
     if (form_has_trait(halves[0], TRAIT_READS_M0))
         add_read(&bus, M0_READ);
     const struct argument *culprit = NULL;
@@ -114,7 +115,9 @@ static bool check_image(struct encoder *encoder)
         return refuse(encoder, REASON_GATHER_MASK, mask_slot, NULL, mask);
     // The data of an atomic instruction is 32 or 64 bits, and twice that with a value to compare.
     const bool is_double = instruction_has_trait(instruction, TRAIT_COMPARES_SWAP);
-    if (instruction_has_trait(instruction, TRAIT_ATOMIC) && mask != 3 && mask != (is_double ? 15U : 1U))
+    const bool is_too_small = is_double && image_data_count(encoder->target, instruction) < 2;
+    if (instruction_has_trait(instruction, TRAIT_ATOMIC) &&
+        (is_too_small || (mask != 1 && mask != 3 && (mask != 15 || !is_double))))
         return refuse(encoder, REASON_ATOMIC_MASK, mask_slot, NULL, is_double);
     if (instruction_has_trait(instruction, TRAIT_MULTISAMPLED) &&
         !image_dimension_table[get_field(instruction, FIELD_DIM)].multisampled)
@@ -145,6 +148,20 @@ static bool check_matrix_overlap(struct encoder *encoder)
     const struct argument *accumulator = vector_argument(encoder, 0, FIELD_SRC2);
     return !accumulator || accumulator->code == result->code || !overlap(result, accumulator) ||
            refuse(encoder, REASON_MATRIX_OVERLAP, NULL, accumulator, 0);
+}
+
+// A scalar source of a packed 32-bit instruction has only its low half.
+static bool check_scalar_halves(struct encoder *encoder)
+{
+    const struct layout *layout = form_layout(encoder->form);
+    const uint32_t high =
+        get_field(encoder->instruction, FIELD_OP_SEL) | get_field(encoder->instruction, FIELD_OP_SEL_HI);
+    for (size_t i = 1; i < layout->operand_count; i++) {
+        const struct argument *source = encoder->arguments[0][i];
+        if (high >> (i - 1) & 1 && !(source->classes & (VECTOR_CLASSES | NUMBER_CLASSES | CLASS(NULL))))
+            return refuse(encoder, REASON_SCALAR_HALF, NULL, source, 0);
+    }
+    return true;
 }
 
 // What a half reads through each of its three ports. With a literal before it, src1 is the addend and uses the third.
@@ -189,6 +206,7 @@ bool check_other_rules(struct encoder *encoder)
     if (encoder->instruction->second)
         return check_dual(encoder);
     return (!has_rule(form, RULE_CONSTANT_BUS) || check_constant_bus(encoder)) &&
+           (!has_rule(form, RULE_SCALAR_HALVES) || check_scalar_halves(encoder)) &&
            (!has_rule(form, RULE_WIDE_DPP) || check_wide_dpp(encoder)) &&
            (!has_rule(form, RULE_BUFFER_ADDRESS) || check_buffer_address(encoder)) &&
            (!has_rule(form, RULE_IMAGE_RULE) || check_image(encoder)) &&

@@ -51,6 +51,7 @@ enum mark { MARK_NEG = 1, MARK_ABS = 2, MARK_SEXT = 4 };
 
 struct slot {
     uint32_t accepts; // A bit for each enum operand_class.
+    uint32_t decodes; // The same, with the classes that LLVM prints but does not assemble.
     uint32_t flags;
     uint16_t initial;                // A modifier's value when the text leaves it out.
     uint16_t base;                   // A register's code is `base` plus the field, shifted left by `shift`.
@@ -91,6 +92,7 @@ enum form_flag {
     FORM_SECOND_HALF = 1 << 5,
     FORM_DECODE_ONLY = 1 << 6,
     FORM_ASSEMBLE_ONLY = 1 << 7,
+    FORM_ALWAYS_HALVES = 1 << 8, // Assembles in the true 16-bit syntax even where that is off.
 };
 
 enum suffix { SUFFIX_NONE, SUFFIX_E32, SUFFIX_E64, SUFFIX_SDWA, SUFFIX_DPP, SUFFIX_E64_DPP, SUFFIX_COUNT };
@@ -100,8 +102,9 @@ enum suffix { SUFFIX_NONE, SUFFIX_E32, SUFFIX_E64, SUFFIX_SDWA, SUFFIX_DPP, SUFF
 struct form {
     uint32_t opcode; // Its bits of the first word.
     uint16_t layout, mnemonic, behaviour, condition;
-    uint8_t flags, suffix;
-    uint8_t family, name; // An enum family and an enum form_name.
+    uint16_t flags;
+    uint8_t family;
+    uint8_t suffix : 3, name : 5; // An enum suffix and an enum form_name.
 };
 
 struct behaviour {

@@ -37,11 +37,6 @@ static bool report_unknown(struct statement *statement, struct slice name)
     return fail(statement);
 }
 
-static bool is_policy(const struct slot *slot)
-{
-    return slot->flags & SLOT_LOOSE || slot->field == FIELD_TH || slot->field == FIELD_SCOPE;
-}
-
 // LLVM wants modifiers in one order, so a source that has another would not build there.
 static bool check_order(const struct reading *reading, size_t index, struct slice name)
 {
@@ -52,8 +47,7 @@ static bool check_order(const struct reading *reading, size_t index, struct slic
     const struct slot *slot = layout_modifier(reading->layout, index);
     for (size_t later = index + 1; later < reading->furthest; later++) {
         const struct slot *other = layout_modifier(reading->layout, later);
-        if (reading->given >> later & 1 &&
-            !(is_policy(slot) && is_policy(other) && (slot->flags | other->flags) & SLOT_LOOSE))
+        if (reading->given >> later & 1 && !(slot->flags & other->flags & SLOT_LOOSE))
             return parse_error(parser, name.data, "%.*s must come before %s", SLICE_ARGS(name),
                                other->field == FIELD_OMOD       ? "mul or div"
                                : other->field == FIELD_DPP_CTRL ? "the DPP control"

@@ -45,6 +45,17 @@ static char *print_named(const struct slot *slot, int64_t value, char *out)
 }
 
 // branch = SYMBOL | expression. A number counts words from the next instruction.
+static bool parse_branch(struct parser *parser, struct expression_value *out)
+{
+    const char *where = parser->p;
+    if (!parse_expression(parser, EXPRESSION_WHOLE, out))
+        return false;
+    return !out->deferred || parser->host->any_16bit_syntax || *where == '"' ||
+           where + strcspn(where, "+-*|&^<>~\n;") >= parser->p ||
+           parse_error(parser, where,
+                       "LLVM takes a label or a number here, but no arithmetic on a label; `wavesmith as` does");
+}
+
 bool parse_own_syntax(struct parser *parser, const struct slot *slot, struct expression_value *out)
 {
     out->deferred = NULL;
@@ -70,7 +81,7 @@ bool parse_own_syntax(struct parser *parser, const struct slot *slot, struct exp
     case NOTATION_PARAMETER:
         return parse_named(parser, slot, &out->number);
     default:
-        return parse_expression(parser, EXPRESSION_WHOLE, out);
+        return parse_branch(parser, out);
     }
 }
 

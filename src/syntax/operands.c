@@ -43,7 +43,9 @@ static inline bool make_registers(struct statement *statement, enum file file, i
                                   const char *where, struct argument *out)
 {
     const struct parser *parser = &statement->parser;
-    if (first < 0 || last < first || last >= VGPR_COUNT)
+    const int64_t limit =
+        file == FILE_VGPR && target_has(parser->target, FEATURE_VGPR_WINDOWS) ? 2 * VGPR_COUNT : VGPR_COUNT;
+    if (first < 0 || last < first || first >= VGPR_COUNT || last >= limit)
         return parse_error(parser, where,
                            first >= 0 && last < first ? "a register range must run upwards"
                                                       : "a register's number must be from 0 to %d",
@@ -207,7 +209,8 @@ static bool parse_run(struct statement *statement, const char *where, struct arg
         if (!parse_list_entry(statement, count ? &entry : out))
             return false;
         if ((count ? &entry : out)->count > 1 ||
-            (count && (entry.code != out->code + count || (entry.classes ^ out->classes) & ~CLASS(LOW_VGPR))))
+            (count && (entry.code != out->code + count ||
+                       (entry.classes ^ out->classes) & ~(CLASS(LOW_VGPR) | CLASS(EXEC_LO) | CLASS(EXEC_HI)))))
             return parse_error(parser, place,
                                "a list here must be single registers of one kind, with consecutive numbers");
         count++;
@@ -215,7 +218,7 @@ static bool parse_run(struct statement *statement, const char *where, struct arg
     return expect_char(parser, ']') && finish_run(statement, where, count, out);
 }
 
-// address = '[' VGPRS (',' VGPRS)* ']'. The cursor is past the bracket.
+// address = '[' (VGPRS | run) (',' (VGPRS | run))* ']'. The cursor is past the bracket.
 static bool parse_address(struct statement *statement, struct argument *out)
 {
     struct parser *parser = &statement->parser;
@@ -223,7 +226,7 @@ static bool parse_address(struct statement *statement, struct argument *out)
     address->entry_count = 0;
     do {
         const char *place = parser->p;
-        if (!parse_list_entry(statement, out))
+        if (!(accept_char(parser, '[') ? parse_run(statement, place, out) : parse_list_entry(statement, out)))
             return false;
         if (!(out->classes & CLASS(VGPR)) || address->entry_count == MAX_ADDRESS_ENTRIES)
             return parse_error(parser, place, "an address list is at most %d VGPRs", MAX_ADDRESS_ENTRIES);
@@ -271,6 +274,9 @@ static bool parse_plain(struct statement *statement, enum expression_extent exte
                          : accept_call(parser, "lit", '(')   ? FORCED_LITERAL
                          : accept_call(parser, "lit64", '(') ? FORCED_LITERAL64
                                                              : FORCED_NONE;
+    const struct slice name = scan_name(where);
+    if (slice_is(name, "abs") || slice_is(name, "neg") || slice_is(name, "sext"))
+        return parse_error(parser, where, "%.*s() cannot stand here, and needs its parentheses", SLICE_ARGS(name));
     if (!out->number.forced)
         return parse_number(parser, extent, out);
     if (!parse_number(parser, EXPRESSION_WHOLE, out))
@@ -332,6 +338,13 @@ static bool some_form_has(const struct half *half, enum field field)
     return false;
 }
 
+static bool follows_comma(const struct half *half, const char *p)
+{
+    while (p > half->name.data && char_is(p[-1], CHAR_BLANK))
+        p--;
+    return p[-1] == ',';
+}
+
 // A flag's name may also be a symbol or a register, so it ends the operands only if the instruction has that flag or
 // could have no more operands.
 static bool at_modifier(const struct half *half, const char *p, struct slice name, const struct word *word)
@@ -341,7 +354,7 @@ static bool at_modifier(const struct half *half, const char *p, struct slice nam
     if (!word || !word->is_flag)
         return false;
     return half->count >= form_layout(half->forms)->most_written ||
-           (!word->register_row && some_form_has(half, word->field));
+           (some_form_has(half, word->field) && !(word->register_row && follows_comma(half, p)));
 }
 
 // The old place of a buffer format is before the last operand.
@@ -354,7 +367,8 @@ static bool parse_early_format(struct statement *statement, const struct half *h
     advance(parser, name.size);
     if (!expect_char(parser, ':') || !parse_format(parser, name, &statement->early_format))
         return false;
-    accept_char(parser, ',');
+    if (slice_is(name, "format"))
+        accept_char(parser, ',');
     return statement->early_format >= 0 || parse_error(parser, name.data, "a format is not negative");
 }
 
@@ -400,14 +414,14 @@ bool parse_operands(struct statement *statement, struct half *half)
         struct argument *out = &half->arguments[half->count];
         *out = (struct argument){0};
         const struct slot *lead = half->count < layout->operand_count ? layout_slot(layout, half->count) : NULL;
-        enum outcome outcome;
-        if (lead && has_own_syntax(lead)) {
+        // After the last operand, a16 is a modifier and not an AGPR.
+        enum outcome outcome = lead && lead->notation <= NOTATION_BRANCH ? parse_numbered(statement, out) : ABSENT;
+        if (outcome == ABSENT && lead && has_own_syntax(lead)) {
             struct expression_value value = {0};
             outcome = outcome_of(parse_own_syntax(parser, lead, &value));
             make_value_argument(out, value);
-        } else {
-            outcome = parse_numbered(statement, out);
-            outcome = outcome == ABSENT ? parse_other(statement, half, lead, out) : outcome;
+        } else if (outcome == ABSENT) {
+            outcome = parse_other(statement, half, lead, out);
         }
         if (outcome != FOUND)
             return outcome == ABSENT;

@@ -100,7 +100,7 @@ static bool match_dual(struct statement *statement, struct miss *miss)
         if (!(first->flags & FORM_FIRST_HALF) || !is_candidate(encoder, first, halves[0].suffix))
             continue;
         FOR_FORMS (halves[1].forms, second) {
-            if (!(second->flags & FORM_SECOND_HALF) || form_layout(first)->size != form_layout(second)->size)
+            if (!are_partners(first, second))
                 continue;
             const bool first_fits = match_half(statement, &halves[0], first);
             if (first_fits && match_half(statement, &halves[1], second) && encode_finish(encoder))

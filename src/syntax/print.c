@@ -12,11 +12,11 @@
 #define DIGITS4(n) DIGITS(n), DIGITS((n) + 1), DIGITS((n) + 2), DIGITS((n) + 3)
 #define DIGITS16(n) DIGITS4(n), DIGITS4((n) + 4), DIGITS4((n) + 8), DIGITS4((n) + 12)
 #define DIGITS64(n) DIGITS16(n), DIGITS16((n) + 16), DIGITS16((n) + 32), DIGITS16((n) + 48)
-static const uint32_t register_digits[VGPR_COUNT] = {DIGITS64(0), DIGITS64(64), DIGITS64(128), DIGITS64(192)};
+static const uint32_t register_digits[] = {DIGITS64(0), DIGITS64(64), DIGITS64(128), DIGITS64(192), DIGITS64(256)};
 
 static inline char *put_index(char *out, unsigned index)
 {
-    const uint32_t digits = register_digits[index % VGPR_COUNT];
+    const uint32_t digits = register_digits[index];
     store32(out, digits);
     return out + (digits >> 24);
 }

@@ -51,6 +51,8 @@ static char *print_literal32(const struct printer *printer, const struct slot *s
         return print_explicit_literal(slot, value, out);
     if (slot->notation == NOTATION_LITERAL)
         return put_hex(out, value);
+    if (!(slot->accepts & CLASS(INLINE)))
+        return is_inline_integer((int32_t)value) ? put_signed(out, (int32_t)value) : put_hex(out, value);
     const uint64_t bits = kind == CONSTANT_KIND_DOUBLE ? (uint64_t)value << 32 : value;
     const bool is_short_float = kind == CONSTANT_KIND_HALF || kind == CONSTANT_KIND_BRAIN;
     const unsigned code = inline_code(printer->target, kind, is_short_float ? (uint16_t)bits : bits);

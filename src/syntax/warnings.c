@@ -15,7 +15,8 @@ static void warn_of_literal(const struct statement *statement)
                      "a literal holds only the high 32 bits of a double; the low ones will be 0");
     else
         parse_report(parser, SEVERITY_WARNING, "float-for-integer", where,
-                     "this operand is a 16-bit integer, and gets the low half of the number's 32-bit float");
+                     "this operand has 16 bits, and gets the low half of the number's 32-bit float; give the bits in "
+                     "hexadecimal");
 }
 
 // The assembler makes the literal of a mixed-precision source as 16 bits, but op_sel_hi says how it is read.
