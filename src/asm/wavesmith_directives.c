@@ -93,7 +93,7 @@ static bool read_part(struct assembler *as, struct layout_segment *segment)
 }
 
 // .segment type ',' permissions ',' alignment (',' part)*
-static bool read_segment(struct assembler *as, struct layout *layout)
+static bool read_segment(struct assembler *as, struct stated_layout *layout)
 {
     struct layout_segment segment = {0};
     int64_t type;
@@ -113,7 +113,7 @@ static bool read_segment(struct assembler *as, struct layout *layout)
 }
 
 // .dynamic_entry tag [',' (number | string)]
-static bool read_entry(struct assembler *as, struct layout *layout)
+static bool read_entry(struct assembler *as, struct stated_layout *layout)
 {
     struct layout_entry entry = {0};
     int64_t value = 0;
@@ -130,7 +130,7 @@ static bool read_entry(struct assembler *as, struct layout *layout)
 }
 
 // .place section ',' address ',' offset
-static bool read_place(struct assembler *as, struct layout *layout)
+static bool read_place(struct assembler *as, struct stated_layout *layout)
 {
     struct layout_place place;
     if (!asm_read_name(as, "a section name", &place.section))
@@ -144,14 +144,14 @@ static bool read_place(struct assembler *as, struct layout *layout)
 }
 
 // .gnu_hash_table buckets ',' words ',' shift
-static bool read_gnu_hash_table(struct assembler *as, struct layout *layout)
+static bool read_gnu_hash_table(struct assembler *as, struct stated_layout *layout)
 {
     return read_small(as, NOT_ZERO, LAYOUT_TABLE_LIMIT, &layout->gnu_hash_buckets) && asm_expect(as, ',') &&
            read_small(as, POWER_OF_TWO, LAYOUT_TABLE_LIMIT, &layout->gnu_hash_words) && asm_expect(as, ',') &&
            read_small(as, ANY_NUMBER, 32, &layout->gnu_hash_shift);
 }
 
-static bool read_layout_line(struct assembler *as, struct layout *layout)
+static bool read_layout_line(struct assembler *as, struct stated_layout *layout)
 {
     if (asm_accept_word(as, ".segment"))
         return read_segment(as, layout);
@@ -176,7 +176,7 @@ static bool read_layout(struct assembler *as, int variant)
     const struct location start = asm_locate(as, as->statement);
     if (as->object->layout)
         asm_error_at(as, start, "a source can have only one .wavesmith_layout");
-    struct layout *layout = MEMORY_NEW(as->memory, struct layout);
+    struct stated_layout *layout = MEMORY_NEW(as->memory, struct stated_layout);
     as->object->layout = layout;
     asm_expect_end(as);
     while (asm_next_statement(as)) {

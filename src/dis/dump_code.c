@@ -7,6 +7,7 @@
 #include "codec/operands.h"
 #include "dis/hex.h"
 #include "dis/vgpr_banks.h"
+#include "isa/forms.h"
 #include "object/kernels.h"
 #include "syntax/print.h"
 
@@ -16,6 +17,7 @@
 enum {
     TEXT_COLUMNS = 59,
     LINE_CAPACITY = PRINT_CAPACITY + BANK_COMMENTS_CAPACITY + 192,
+    PLAIN_RUN_SIZE = 16 * 1024,
     FEWEST_SKIPPED_ZEROS = 8,
     BYTES_IN_A_ROW = 8,
     BYTES_IN_A_JOB = 16 * 1024,
@@ -39,11 +41,16 @@ struct section_dump {
     VECTOR(size_t) job_ends; // Indices of stretches.
 };
 
-// Pads the text that starts at `text`, and writes the comment up to its colon.
-static inline char *put_address(char *text, char *end, uint64_t address)
+static inline char *pad_text(char *text, char *end)
 {
     memset(end, ' ', 64);
-    end = end < text + TEXT_COLUMNS ? text + TEXT_COLUMNS : end;
+    return end < text + TEXT_COLUMNS ? text + TEXT_COLUMNS : end;
+}
+
+// Pads the text that starts at `text`, and writes the comment up to its colon.
+static char *put_address(char *text, char *end, uint64_t address)
+{
+    end = pad_text(text, end);
     if (address >> 32) {
         char high[8];
         put_hex8(high, (uint32_t)(address >> 32), UPPER_CASE);
@@ -82,8 +89,7 @@ static char *put_nearest_label(char *out, const struct label *label, uint64_t ad
 }
 
 // Returns how many bytes it took. Like LLVM's, it may read on past the next label.
-static inline size_t dump_instruction(const struct section_dump *dump, struct buffer *out, uint64_t offset,
-                                      unsigned *banks)
+static size_t dump_instruction(const struct section_dump *dump, struct buffer *out, uint64_t offset, unsigned *banks)
 {
     const char *const bytes = dump->section->contents.data + offset;
     const size_t available = dump->section->size - offset;
@@ -125,6 +131,33 @@ static inline size_t dump_instruction(const struct section_dump *dump, struct bu
     return size;
 }
 
+// The fast path, for instructions that need no label, comment or look at their neighbours. Returns where it stopped.
+static uint64_t dump_plain_instructions(const struct section_dump *dump, struct buffer *out, uint64_t at, uint64_t end)
+{
+    const struct target *const target = dump->target;
+    const char *const bytes = dump->section->contents.data;
+    const uint64_t base = dump->section->address;
+    if (target_has(target, FEATURE_VGPR_BANKS) || base > UINT32_MAX || base + end > UINT32_MAX)
+        return at;
+    char *p = buffer_reserve(out, PLAIN_RUN_SIZE + LINE_CAPACITY);
+    const char *const full = p + PLAIN_RUN_SIZE;
+    struct instruction instruction;
+    while (p < full && decode_instruction(target, bytes + at, end - at, &instruction) && instruction.words[0] &&
+           !form_has_trait(instruction.form, TRAIT_JUMPS)) {
+        char *const text = PUT_TEXT(p, "\t");
+        p = pad_text(text, print_instruction(target, &instruction, (struct slice){0}, text));
+        const hex_digits digits = hex_digits_of((uint32_t)(base + at), instruction.words[0], UPPER_CASE);
+        p = (char *)memcpy(PUT_TEXT(p, "// 0000"), &digits, 8) + 8;
+        p = (char *)memcpy(PUT_TEXT(p, ": "), (const char *)&digits + 8, 8) + 8;
+        for (size_t i = 1; i < instruction.size / 4U; i++)
+            p = put_hex8(PUT_TEXT(p, " "), instruction.words[i], UPPER_CASE);
+        p = PUT_TEXT(p, "\n");
+        at += instruction.size;
+    }
+    buffer_commit(out, p);
+    return at;
+}
+
 static size_t skippable_zeros(const char *bytes, size_t available)
 {
     if (available < FEWEST_SKIPPED_ZEROS || load64(bytes))
@@ -151,8 +184,11 @@ static void dump_instructions(const struct section_dump *dump, struct stream *ou
     unsigned banks = 0;
     while (at < end && !out->failed) {
         const bool relocated = next < dump->relocation_count && dump->relocations[next].offset < end;
-        const uint64_t available = (relocated ? dump->relocations[next].offset : end) - at;
-        const size_t zeros = skips_zeros ? skippable_zeros(dump->section->contents.data + at, available) : 0;
+        const uint64_t stop = relocated ? dump->relocations[next].offset : end;
+        at = dump_plain_instructions(dump, &out->text, at, stop);
+        if (at == end)
+            break;
+        const size_t zeros = skips_zeros ? skippable_zeros(dump->section->contents.data + at, stop - at) : 0;
         if (zeros)
             buffer_append_text(&out->text, "\t\t...\n");
         at += zeros ? zeros : dump_instruction(dump, &out->text, at, &banks);

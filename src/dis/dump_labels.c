@@ -87,6 +87,14 @@ static int compare_addresses(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static void list_untyped(struct memory *memory, struct label_list *list)
+{
+    list->untyped.count = 0;
+    for (size_t i = 0; i < list->labels.count; i++)
+        if (list->labels.items[i].type == STT_NOTYPE)
+            *VECTOR_PUSH(memory, list->untyped) = list->labels.items[i];
+}
+
 // L0, L1 ... in the order of their addresses. The search reads straight through the section, whatever symbols say.
 static void label_branch_targets(struct memory *memory, const struct target *target, const struct elf_section *section,
                                  struct label_list *list)
@@ -114,20 +122,17 @@ static void label_branch_targets(struct memory *memory, const struct target *tar
     }
     memory_free(memory, targets.items);
     sort_labels(list);
-}
-
-static size_t labels_before(const struct label_list *list, uint64_t address)
-{
-    return PARTITION_POINT(list->labels.count, i, list->labels.items[i].address < address);
+    list_untyped(memory, list);
 }
 
 void dump_labels_complete(struct dump_labels *labels, const struct target *target, const struct elf_section *section)
 {
     struct memory *memory = labels->dump->job->memory;
     struct label_list *list = &labels->sections[section - labels->dump->elf->sections];
+    list_untyped(memory, list);
     if (labels->dump->options->symbolize_operands)
         label_branch_targets(memory, target, section, list);
-    const size_t first = labels_before(list, section->address);
+    const size_t first = PARTITION_POINT(list->labels.count, i, list->labels.items[i].address < section->address);
     if (first < list->labels.count && list->labels.items[first].address == section->address)
         return;
     const struct slice shown = slice_of(printable(memory, section->name));
@@ -138,13 +143,9 @@ void dump_labels_complete(struct dump_labels *labels, const struct target *targe
 
 const struct label *operand_label(const struct label_list *list, uint64_t address)
 {
-    for (size_t i = labels_before(list, address); i < list->labels.count; i++) {
-        if (list->labels.items[i].address != address)
-            break;
-        if (list->labels.items[i].type == STT_NOTYPE)
-            return &list->labels.items[i];
-    }
-    return NULL;
+    const size_t found = PARTITION_POINT(list->untyped.count, i, list->untyped.items[i].address < address);
+    return found < list->untyped.count && list->untyped.items[found].address == address ? &list->untyped.items[found]
+                                                                                        : NULL;
 }
 
 static const struct label *last_label_up_to(const struct label_list *list, uint64_t address)

@@ -15,6 +15,7 @@ struct label {
 // By address, and then by name.
 struct label_list {
     VECTOR(struct label) labels;
+    VECTOR(struct label) untyped; // Only these can stand for an operand. Filled by dump_labels_complete().
 };
 
 struct dump_labels {

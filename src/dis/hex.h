@@ -6,17 +6,22 @@
 
 enum letter_case { UPPER_CASE = 'A' - '9' - 1, LOWER_CASE = 'a' - '9' - 1 };
 
-// All eight digits are made at once, one in each byte of a word.
+typedef int8_t hex_digits __attribute__((vector_size(16)));
+
+// The digits of two words at once, one in each lane.
+static inline hex_digits hex_digits_of(uint32_t first, uint32_t second, enum letter_case letters)
+{
+    typedef uint64_t two_halves __attribute__((vector_size(16)));
+    const two_halves bytes = {__builtin_bswap64((uint64_t)first << 32 | second), 0};
+    const hex_digits values = 15 & __builtin_shufflevector((hex_digits)(bytes >> 4), (hex_digits)bytes, 0, 16, 1, 17, 2,
+                                                           18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    return values + '0' + ((values > 9) & (int8_t)letters);
+}
+
 static inline char *put_hex8(char *out, uint32_t value, enum letter_case letters)
 {
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t digits = value;
-    digits = (digits | digits << 16) & 0x0000ffff0000ffff;
-    digits = (digits | digits << 8) & 0x00ff00ff00ff00ff;
-    digits = (digits | digits << 4) & 0x0f * ones;
-    const uint64_t is_letter = (digits + 6 * ones) >> 4 & ones;
-    store64(out, __builtin_bswap64(digits + '0' * ones + is_letter * letters));
-    return out + 8;
+    const hex_digits digits = hex_digits_of(value, 0, letters);
+    return (char *)memcpy(out, &digits, 8) + 8;
 }
 
 // Writes a string literal without its NUL.

@@ -11,14 +11,14 @@
 enum { BYTES_IN_A_PIECE = 32 * 1024 };
 
 // A whole section, or some functions of one.
-struct piece {
+struct source_piece {
     const struct object_section *section;
     size_t first_function, function_count;
 };
 
 struct pieces {
     const struct source *source;
-    VECTOR(struct piece) list;
+    VECTOR(struct source_piece) list;
 };
 
 static bool is_debug_section(const struct object_section *section)
@@ -144,7 +144,7 @@ static void write_piece(void *context, size_t index, const struct job *job)
 {
     const struct pieces *pieces = context;
     const struct source *source = pieces->source;
-    const struct piece *piece = &pieces->list.items[index];
+    const struct source_piece *piece = &pieces->list.items[index];
     const struct object_section *section = piece->section;
     if (!piece->first_function && source->elf)
         write_section_start(&job->out->text, source, section);
@@ -169,12 +169,12 @@ static void write_sections(const struct source *source, const struct job *job)
 {
     struct pieces pieces = {.source = source};
     for (size_t i = 0; i < source->order.count; i++) {
-        struct piece piece = {.section = source->order.items[i]};
+        struct source_piece piece = {.section = source->order.items[i]};
         const struct section_index *index = section_index(&source->code, piece.section);
         for (size_t next = 0; next < index->function_count; next++, piece.function_count++) {
             if (index->functions[next].start - index->functions[piece.first_function].start >= BYTES_IN_A_PIECE) {
                 *VECTOR_PUSH(job->memory, pieces.list) = piece;
-                piece = (struct piece){piece.section, next, 0};
+                piece = (struct source_piece){piece.section, next, 0};
             }
         }
         if (piece.section != source->got)

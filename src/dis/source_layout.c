@@ -10,7 +10,7 @@
 // Each level says what the one before it does, and more.
 enum level { LEVEL_NOTHING, LEVEL_SEGMENTS, LEVEL_DYNAMIC, LEVEL_TABLES, LEVEL_PLACES, LEVEL_COUNT };
 
-static struct layout cut_to_level(struct layout layout, enum level level)
+static struct stated_layout cut_to_level(struct stated_layout layout, enum level level)
 {
     if (level < LEVEL_PLACES)
         layout.places.count = 0;
@@ -88,7 +88,7 @@ static void write_entry(struct buffer *out, const struct layout_entry *entry)
     buffer_append_char(out, '\n');
 }
 
-static void write_layout(struct buffer *out, const struct layout *layout)
+static void write_layout(struct buffer *out, const struct stated_layout *layout)
 {
     buffer_append_text(out,
                        "\n; How this object's linker laid it out. Without this block, the layout is that of lld 22.\n"
@@ -118,7 +118,7 @@ const char *plan_layout(struct source *source, const struct job *job, struct buf
     const struct object_section *const got = source->got = got_that_code_makes(source);
     if (source->is_partial)
         return NULL;
-    struct layout whole;
+    struct stated_layout whole;
     loadable_layout(source->elf, &source->code.object, &whole);
     struct trial trial = {source->elf, &source->code, source->order.items, source->order.count, .got = got};
     struct slice difference = {0};
@@ -126,7 +126,7 @@ const char *plan_layout(struct source *source, const struct job *job, struct buf
     // With the GOT as data, the source has a say in the order of its entries too.
     for (int attempt = 0; attempt <= (got != NULL); attempt++, trial.got = NULL) {
         for (enum level level = LEVEL_NOTHING; level <= last; level++) {
-            const struct layout layout = cut_to_level(whole, level);
+            const struct stated_layout layout = cut_to_level(whole, level);
             trial.layout = &layout;
             if (!trial_link(job->memory, &trial, &difference))
                 continue;

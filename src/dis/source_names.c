@@ -53,9 +53,10 @@ static bool is_operand_word(const struct target *target, struct slice name)
     return !is_expression;
 }
 
-static struct slice spelling(const struct source *source, struct slice name)
+static struct slice spelling(const struct source *source, const struct object_symbol *symbol, struct slice name)
 {
-    if (is_identifier(name) && !is_operand_word(&source->code.target, name))
+    const bool may_be_operand = symbol->place != SYMBOL_ABSOLUTE || symbol->binding != STB_LOCAL;
+    if (is_identifier(name) && !(may_be_operand && is_operand_word(&source->code.target, name)))
         return name;
     struct buffer text = {.memory = source->code.object.memory};
     append_quoted(&text, name);
@@ -126,7 +127,7 @@ void name_symbols(struct source *source)
             continue;
         const struct slice name = unique_name(object->memory, &owners, symbol);
         source->is_renamed[i] = name.size != symbol->name.size;
-        source->names[i] = spelling(source, name);
+        source->names[i] = spelling(source, symbol, name);
     }
     for (size_t i = 0; i < source->code.kernels.count; i++)
         if (source->kernel_is_left_out[i])

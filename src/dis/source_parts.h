@@ -7,6 +7,7 @@
 
 #include "analysis/pc_sequence.h"
 #include "dis/source.h"
+#include "isa/forms.h"
 #include "isa/generated_tables.h"
 
 #include <stdatomic.h>
@@ -92,7 +93,7 @@ struct pc_reference {
 
 static inline bool may_hold_address(const struct instruction *instruction)
 {
-    return instruction_has_trait(instruction, TRAIT_JUMPS) || instruction_has_trait(instruction, TRAIT_READS_PC);
+    return form_has_trait(instruction->form, TRAIT_JUMPS) || form_has_trait(instruction->form, TRAIT_READS_PC);
 }
 
 enum { MOST_PC_REFERENCES = 2 * MOST_PC_SEQUENCES };

@@ -246,9 +246,11 @@ static void mark_function(const struct source *source, const struct function *fu
             at += end - at < 4 ? end - at : 4;
             continue;
         }
-        if (starts_pc_sequence(&instruction))
-            mark_sequences(source, &target, function, at, &instruction);
         at += instruction.size;
+        if (!may_hold_address(&instruction))
+            continue;
+        if (starts_pc_sequence(&instruction))
+            mark_sequences(source, &target, function, at - instruction.size, &instruction);
         if (instruction_branch_distance(&instruction, &distance) && at + (uint64_t)distance <= section->size &&
             !relocation_at(&source->code, (struct place){section, at - instruction.size}))
             mark_branch(source, (struct place){section, at}, at + (uint64_t)distance);

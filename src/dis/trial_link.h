@@ -11,7 +11,7 @@ struct trial {
     const struct object_section *const *sections; // In the order of the source.
     size_t section_count;
     const struct object_section *got; // If not NULL, the linker is to make this section from the code's references.
-    const struct layout *layout;
+    const struct stated_layout *layout;
 };
 
 // If the image is not the same, `difference` names the first part of it that differs.

@@ -83,7 +83,7 @@ struct linker {
     struct link_input *inputs;
     size_t input_count;
 
-    const struct layout *layout; // Empty unless an input states one.
+    const struct stated_layout *layout; // Empty unless an input states one.
     struct name_map stated_sections;
     bool allows_text_relocations;
     uint64_t stated_texts; // Where the strings of its dynamic entries start in .dynstr.

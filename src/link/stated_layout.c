@@ -14,7 +14,7 @@ static bool has_stated_tag(const struct linker *linker, int64_t tag)
 
 void link_find_stated_layout(struct linker *linker)
 {
-    static const struct layout none = {0};
+    static const struct stated_layout none = {0};
     linker->layout = &none;
     for (size_t i = linker->input_count; i-- > 0;)
         if (linker->inputs[i].object->layout)
@@ -118,7 +118,7 @@ static void place_unnamed_sections(struct arranger *arranger)
 
 void link_arrange_as_stated(struct linker *linker)
 {
-    const struct layout *layout = linker->layout;
+    const struct stated_layout *layout = linker->layout;
     struct arranger arranger = {.linker = linker};
     for (size_t i = 0; i < linker->sections.count; i++) {
         struct output_section *section = linker->sections.items[i];

@@ -28,7 +28,7 @@ struct layout_entry {
 };
 
 // Each part that is empty or 0 is left to the linker.
-struct layout {
+struct stated_layout {
     VECTOR(struct layout_segment) segments; // The PT_LOADs also give the order of the sections.
     VECTOR(struct layout_place) places;
     VECTOR(struct layout_entry) dynamic;

@@ -44,7 +44,8 @@ static bool is_in_a_load(const struct elf_file *elf, const struct elf_section *s
 }
 
 // A linker drops the PT_LOAD of an empty section only after it has given out the addresses.
-static void add_dropped_loads(const struct elf_file *elf, size_t *next_section, uint64_t before, struct layout *out)
+static void add_dropped_loads(const struct elf_file *elf, size_t *next_section, uint64_t before,
+                              struct stated_layout *out)
 {
     for (; *next_section < elf->section_count; ++*next_section) {
         const struct elf_section *section = &elf->sections[*next_section];
@@ -58,7 +59,7 @@ static void add_dropped_loads(const struct elf_file *elf, size_t *next_section, 
     }
 }
 
-static void read_segments(const struct elf_file *elf, struct layout *out)
+static void read_segments(const struct elf_file *elf, struct stated_layout *out)
 {
     size_t next_section = 1;
     for (size_t i = 0; i < elf->segment_count && elf->segment_count <= MOST_SEGMENTS; i++) {
@@ -72,7 +73,7 @@ static void read_segments(const struct elf_file *elf, struct layout *out)
                 (struct layout_place){section->name, section->address, section->offset};
 }
 
-static void read_dynamic_entries(const struct elf_file *elf, struct layout *out)
+static void read_dynamic_entries(const struct elf_file *elf, struct stated_layout *out)
 {
     const struct elf_section *dynamic = elf_section_of_type(elf, SHT_DYNAMIC);
     if (!dynamic || dynamic->link >= elf->section_count)
@@ -93,7 +94,7 @@ static void read_dynamic_entries(const struct elf_file *elf, struct layout *out)
     }
 }
 
-static void read_hash_tables(const struct elf_file *elf, struct layout *out)
+static void read_hash_tables(const struct elf_file *elf, struct stated_layout *out)
 {
     const struct elf_section *gnu = elf_section_of_type(elf, SHT_GNU_HASH);
     const struct elf_section *plain = elf_section_of_type(elf, SHT_HASH);
@@ -113,9 +114,9 @@ static void read_hash_tables(const struct elf_file *elf, struct layout *out)
         out->hash_buckets = buckets;
 }
 
-void loadable_layout(const struct elf_file *elf, const struct object *object, struct layout *out)
+void loadable_layout(const struct elf_file *elf, const struct object *object, struct stated_layout *out)
 {
-    *out = (struct layout){0};
+    *out = (struct stated_layout){0};
     read_segments(elf, out);
     read_dynamic_entries(elf, out);
     read_hash_tables(elf, out);

@@ -7,6 +7,6 @@
 #include "object/object.h"
 
 // `object` is what loadable_read() made of the file. A value that no linker would choose is left out.
-void loadable_layout(const struct elf_file *elf, const struct object *object, struct layout *out);
+void loadable_layout(const struct elf_file *elf, const struct object *object, struct stated_layout *out);
 
 #endif

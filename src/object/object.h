@@ -72,7 +72,7 @@ struct object {
     VECTOR(struct object_symbol *) symbols; // In any mix of bindings: the writer moves the local ones to the front.
     // What the section of type SECTION_TYPE_ADDRSIG lists. The writer makes that section's contents.
     VECTOR(struct object_symbol *) significant_symbols;
-    const struct layout *layout; // What the source asks of the linker, or NULL. An ELF file cannot hold it.
+    const struct stated_layout *layout; // What the source asks of the linker, or NULL. An ELF file cannot hold it.
     // Turns a `where` into a place. May be NULL.
     struct object_origin (*locate)(const void *context, const void *where);
     // Sends a note for each expansion and inclusion that led to a `where`. May be NULL.

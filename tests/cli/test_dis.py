@@ -89,7 +89,7 @@ def test_every_kind_of_relocation_and_symbol(wavesmith, llvm):
         .amdgpu_lds tile, 256, 16
         .comm common, 24, 3
         .set minus, -5
-        start: s_nop 1
+        start: s_branch far
         v_mov_b32 v0, tile@abs32@lo
         s_mov_b32 s0, maybe@abs32@hi+4
         s_mov_b32 s0, .Lvalue@rel32@lo+4
