@@ -41,17 +41,20 @@ static bool is_operator(const char *p)
     }
 }
 
-// Copies up to the next byte that could end an argument or needs care, and returns its place.
-static inline const char *copy_plain_run(struct buffer *text, const char *p)
+// Copies up to the next blank, comma, quote, slash or end of the statement, and returns its place. This loop sees
+// nearly all bytes of all arguments, so it also counts the parentheses itself.
+static inline const char *copy_plain_run(struct buffer *text, const char *p, size_t *depth)
 {
     for (;;) {
         const unsigned_bytes16 c = load_bytes16(p);
-        // Below '*' lie the blanks, line ends, quotes and parentheses.
-        const unsigned size = first_match((c < '*') | (c == ',') | (c == '/') | (c == ';'));
+        const unsigned size = first_match((c <= '"') | in_range(c, '\'', ')') | (c == ',') | (c == '/') | (c == ';'));
+        const bool is_parenthesis = size < sizeof c && (p[size] == '(' || p[size] == ')');
         memcpy(buffer_reserve(text, sizeof c), &c, sizeof c);
-        text->size += size;
-        p += size;
-        if (size < sizeof c)
+        if (is_parenthesis)
+            *depth = p[size] == '(' ? *depth + 1 : *depth - (*depth > 0);
+        text->size += size + is_parenthesis;
+        p += size + is_parenthesis;
+        if (size < sizeof c && !is_parenthesis)
             return p;
     }
 }
@@ -75,16 +78,15 @@ static bool copy_argument(struct assembler *as)
 {
     struct buffer *text = &as->macros.argument_text;
     const char *start = as->cursor;
-    const char *p = copy_plain_run(text, start);
-    for (size_t depth = 0; depth || *p != ','; p = copy_plain_run(text, p)) {
+    const char *p = start;
+    size_t depth = 0;
+    while (*(p = copy_plain_run(text, p, &depth)) != ',' || depth) {
         const char *next = skip_blanks(p);
         if (at_statement_end(next)) {
             as->cursor = next;
             return !depth || asm_error(as, start, "a '(' in this argument is never closed");
         }
         if (next == p || (depth && *p != '/')) {
-            depth += *p == '(';
-            depth -= *p == ')' && depth;
             if (*p == '"' || *p == '\'')
                 p = copy_quoted(as, p);
             else
@@ -160,9 +162,11 @@ static bool read_argument(struct assembler *as, bool takes_rest, struct argument
 static struct slice accept_argument_name(struct assembler *as)
 {
     const char *start = asm_peek(as);
-    const char *end = char_is(*start, CHAR_NAME_START) ? skip_name(start) : start;
+    if (!char_is(*start, CHAR_NAME_START))
+        return (struct slice){0};
+    const char *end = skip_name(start);
     const char *next = skip_blanks(end);
-    if (end == start || next[0] != '=' || next[1] == '=')
+    if (next[0] != '=' || next[1] == '=')
         return (struct slice){0};
     as->cursor = next + 1;
     return slice_between(start, end);

@@ -10,6 +10,11 @@ static struct object_origin locate(const void *context, const void *where)
     return (struct object_origin){place.file, place.line, place.column, place.source_line};
 }
 
+static void trace(const void *where, struct diagnostics *diagnostics)
+{
+    location_trace(*(const struct location *)where, diagnostics);
+}
+
 static void export_sections(struct assembler *as)
 {
     for (size_t i = 0; i < as->sections.all.count; i++) {
@@ -213,6 +218,7 @@ static void export_significance(struct assembler *as)
 void export_object(struct assembler *as)
 {
     as->object->locate = locate;
+    as->object->trace = trace;
     use_weak_targets(as);
     for (size_t i = 0; i < as->symbols.significant.count; i++) {
         struct asm_symbol *symbol = significant_symbol(as->symbols.significant.items[i]);

@@ -4,6 +4,7 @@
 #include "asm/encoding_comment.h"
 #include "asm/keyword.h"
 #include "asm/predefined.h"
+#include "asm/skip.h"
 
 enum { BRANCH_FIELD_SIZE = 2 };
 
@@ -109,10 +110,8 @@ static bool admit_instruction(struct assembler *as, struct asm_section *section)
     return claim_section_bytes(as, 0, asm_glance(as, as->statement));
 }
 
-bool assemble_instruction(struct assembler *as)
+static inline bool assemble_one(struct assembler *as)
 {
-    if (!as->target.processor)
-        return asm_require_target(as);
     const char *cursor = as->statement;
     struct parsed_instruction parsed;
     const bool is_parsed = parse_instruction(&as->target, &as->host, &cursor, &parsed);
@@ -137,6 +136,38 @@ bool assemble_instruction(struct assembler *as)
         parsed.agpr_end > counts[REGISTER_FILE_AGPR])
         return count_registers(as, &parsed);
     return true;
+}
+
+// Most instructions are followed by a line with another. This finds that out with a fraction of the statement loop's
+// work: the line has an indented word that is no macro, and no ':' or '=' can follow the word.
+static inline bool advance_to_plain_instruction(struct assembler *as)
+{
+    const char *p = as->cursor;
+    if (*p != '\n' || ++p >= as->sources.stop)
+        return false;
+    while (*p == '\t' || *p == ' ')
+        p++;
+    if (*p < 'a' || *p > 'z' || as->macros.name_sizes[*p & 31])
+        return false;
+    const char *end = p;
+    for (unsigned size = sizeof(bytes16); size == sizeof(bytes16); end += size) {
+        const unsigned_bytes16 c = load_bytes16(end);
+        size = first_match((c < '0') | in_range(c, ':', '='));
+    }
+    if (*end != '\n' && (*end != ' ' || !(char_is(end[1], CHAR_NAME) || end[1] == '-')))
+        return false;
+    as->statement = p;
+    return true;
+}
+
+bool assemble_instructions(struct assembler *as)
+{
+    if (!as->target.processor)
+        return asm_require_target(as);
+    while (assemble_one(as))
+        if (!advance_to_plain_instruction(as))
+            return true;
+    return false;
 }
 
 void tell_listener(struct assembler *as)

@@ -6,8 +6,8 @@
 
 void set_up_instruction_host(struct assembler *as);
 
-// Assembles the statement at as->statement.
-bool assemble_instruction(struct assembler *as);
+// Assembles the statement at as->statement, and perhaps the instructions that follow it.
+bool assemble_instructions(struct assembler *as);
 
 // After layout.
 void tell_listener(struct assembler *as);

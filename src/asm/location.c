@@ -1,6 +1,12 @@
 // Line numbers. Nothing counts lines while it reads; a text gets an index when a place in it is first described.
 #include "asm/assembler.h"
+#include "asm/skip.h"
 #include "base/search.h"
+
+#include <stdio.h>
+
+// A long chain of expansions shows only so many of its innermost and its outermost steps.
+enum { CHAIN_HEAD = 10, CHAIN_TAIL = 3, LONGEST_SHOWN_NAME = 200 };
 
 struct location asm_locate(struct assembler *as, const char *where)
 {
@@ -19,19 +25,16 @@ struct slice location_expansion(struct location location)
     return location.source->name;
 }
 
-static bool ends_line(const char *p)
-{
-    return *p == '\n' || (*p == '\r' && p[1] != '\n');
-}
-
 // From 0.
 static size_t line_index(struct source *source, const char *where)
 {
     if (!source->line_starts.count) {
         *VECTOR_PUSH(source->storage.memory, source->line_starts) = source->text;
-        for (const char *p = source->text; p < source->end; p++)
-            if (ends_line(p))
-                *VECTOR_PUSH(source->storage.memory, source->line_starts) = p + 1;
+        for (const char *p = source->text; p < source->end;) {
+            p = skip_line(p, source->end);
+            if (p[-1] == '\n' || p[-1] == '\r')
+                *VECTOR_PUSH(source->storage.memory, source->line_starts) = p;
+        }
     }
     return PARTITION_POINT(source->line_starts.count - 1, i, source->line_starts.items[i + 1] <= where);
 }
@@ -72,4 +75,28 @@ void location_describe(struct location location, struct diagnostic *out)
     out->line = line_number(source, location.where);
     out->column = (size_t)(location.where - start) + 1;
     out->source_line = slice_between(start, end);
+}
+
+size_t location_trace(struct location location, struct diagnostics *diagnostics)
+{
+    const struct source *source = location.source;
+    size_t length = 0;
+    for (const struct source *step = source; step && step->parent.source; step = step->parent.source)
+        length++;
+    size_t size = length;
+    for (size_t i = 0; i < length; i++, source = source->parent.source) {
+        const bool is_shown = i < CHAIN_HEAD || i + CHAIN_TAIL >= length;
+        char message[LONGEST_SHOWN_NAME + sizeof "in the expansion of ''"] = "in the file included here";
+        if (!is_shown && i != CHAIN_HEAD)
+            continue;
+        if (!is_shown)
+            (void)snprintf(message, sizeof message, "%zu more steps are left out", length - CHAIN_HEAD - CHAIN_TAIL);
+        else if (source->name.size)
+            (void)snprintf(message, sizeof message, "in the expansion of '%.*s'", SLICE_ARGS(source->name));
+        struct diagnostic note = {.severity = SEVERITY_NOTE, .message = message};
+        location_describe(source->parent, &note);
+        diagnostics_send(diagnostics, &note);
+        size += sizeof message + note.source_line.size;
+    }
+    return size;
 }

@@ -6,8 +6,8 @@
 #include "base/bytes.h"
 
 struct binary_operator {
-    uint8_t code;
-    uint8_t precedence; // 0 if there is no operator.
+    _Alignas(4) uint8_t code; // So that one load takes all three.
+    uint8_t precedence;       // 0 if there is no operator.
     uint8_t size;
 };
 
@@ -25,7 +25,7 @@ static inline struct binary_operator binary_operator_at(const char *p)
 {
 #define PAIR(first, second) ((first) | (second) << 8)
     const struct binary_operator single = one_byte_operators[(unsigned char)p[0]];
-    if (!single.size || !one_byte_operators[(unsigned char)p[1]].size)
+    if (!single.size || char_is(p[1], CHAR_NAME | CHAR_BLANK))
         return single;
     switch (load16(p)) {
     case PAIR('|', '|'): return (struct binary_operator){OPERATOR_LOGICAL_OR, 1, 2};
@@ -48,7 +48,11 @@ static inline struct binary_operator binary_operator_at(const char *p)
 // OPERATOR_NONE if the byte is none.
 static inline enum expression_operator unary_operator(char c)
 {
-    return c == '-' ? OPERATOR_NEGATE : c == '+' ? OPERATOR_PLUS : c == '~' ? OPERATOR_NOT : c == '!' ? OPERATOR_LOGICAL_NOT : OPERATOR_NONE;
+    return c == '-'   ? OPERATOR_NEGATE
+           : c == '+' ? OPERATOR_PLUS
+           : c == '~' ? OPERATOR_NOT
+           : c == '!' ? OPERATOR_LOGICAL_NOT
+                      : OPERATOR_NONE;
 }
 
 static inline bool is_odd_shift(enum expression_operator code, int64_t count)

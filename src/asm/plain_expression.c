@@ -1,5 +1,5 @@
-// Macro-heavy source spends most of its time on arithmetic with symbols that are known. One loop with a small stack does
-// that about three times as fast as the recursive parser, which keeps all that is rare.
+// Macro-heavy source spends most of its time on arithmetic with symbols that are known. One loop with a small stack
+// does that about three times as fast as the recursive parser, which keeps all that is rare.
 #include "asm/plain_expression.h"
 
 #include "asm/operators.h"
@@ -15,7 +15,7 @@ struct waiting {
 
 static inline const char *skip_spaces(const char *p)
 {
-    while (*p == ' ' || *p == '\t')
+    while (__builtin_expect((unsigned char)*p <= ' ', false) && char_is(*p, CHAR_BLANK))
         p++;
     return p;
 }
@@ -49,11 +49,13 @@ static inline const char *read_constant(struct assembler *as, const char *start,
     return end;
 }
 
-// False for what needs a warning or an error.
+// False for what needs a warning or an error. The two commonest operators skip the switch.
 static inline bool apply(const struct waiting *waiting, int64_t *value)
 {
     if (waiting->code == OPERATOR_ADD)
         return apply_operator(OPERATOR_ADD, waiting->left, *value, value);
+    if (waiting->code == OPERATOR_MULTIPLY)
+        return apply_operator(OPERATOR_MULTIPLY, waiting->left, *value, value);
     if (waiting->precedence == UNARY_PRECEDENCE)
         return apply_operator(waiting->code, *value, 0, value);
     return !is_odd_shift(waiting->code, *value) && apply_operator(waiting->code, waiting->left, *value, value);
@@ -67,10 +69,10 @@ static inline const char *read_operand(struct assembler *as, const char *p, stru
         p = skip_spaces(p);
         if (*top >= last)
             return NULL;
-        if (char_is(*p, CHAR_DIGIT))
-            return read_plain_number(p, value);
         if (char_is(*p, CHAR_NAME_START))
             return read_constant(as, p, value);
+        if (char_is(*p, CHAR_DIGIT))
+            return read_plain_number(p, value);
         const enum expression_operator code = unary_operator(*p);
         if (!code && *p != '(')
             return NULL;

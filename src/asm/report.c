@@ -5,11 +5,7 @@
 
 #include <inttypes.h>
 
-enum {
-    REPORT_COST = 1024, // Bounds what a runaway loop can print.
-    CHAIN_HEAD = 10,    // A long chain shows this many of its innermost steps ...
-    CHAIN_TAIL = 3,     // ... and of its outermost.
-};
+enum { REPORT_COST = 1024 }; // Bounds what a runaway loop can print.
 
 static void send(struct assembler *as, enum severity severity, const char *name, struct location location,
                  const char *message)
@@ -18,26 +14,6 @@ static void send(struct assembler *as, enum severity severity, const char *name,
     location_describe(location, &diagnostic);
     asm_charge(as, REPORT_COST + diagnostic.source_line.size);
     diagnostics_send(as->diagnostics, &diagnostic);
-}
-
-static void send_chain(struct assembler *as, const struct source *source)
-{
-    size_t length = 0;
-    for (const struct source *step = source; step && step->parent.source; step = step->parent.source)
-        length++;
-    for (size_t i = 0; i < length; i++, source = source->parent.source) {
-        const bool shown = i < CHAIN_HEAD || i + CHAIN_TAIL >= length;
-        if (!shown && i != CHAIN_HEAD)
-            continue;
-        as->message.size = 0;
-        if (!shown)
-            buffer_printf(&as->message, "%zu more steps of the chain are left out", length - CHAIN_HEAD - CHAIN_TAIL);
-        else if (source->name.size)
-            buffer_printf(&as->message, "in the expansion of '%.*s'", SLICE_ARGS(source->name));
-        else
-            buffer_append_text(&as->message, "in the file included here");
-        send(as, SEVERITY_NOTE, NULL, source->parent, buffer_text(&as->message));
-    }
 }
 
 static bool is_silenced(const struct assemble_options *options, const char *name)
@@ -90,7 +66,7 @@ __attribute__((format(printf, 5, 0))) static void report(struct assembler *as, e
         buffer_vprintf(&as->message, format, arguments);
     send(as, severity, name, location, buffer_text(&as->message));
     if (severity != SEVERITY_NOTE)
-        send_chain(as, location.source);
+        asm_charge(as, location_trace(location, as->diagnostics));
 }
 
 #define REPORT(severity, name, location)                                                                               \

@@ -40,16 +40,21 @@ static inline unsigned first_match(bytes16 matches)
 #endif
 }
 
+// Moves the range to the bottom of the signed bytes, where one comparison finds it.
+static inline bytes16 in_range(unsigned_bytes16 c, unsigned char first, unsigned char last)
+{
+    return (bytes16)(c + (unsigned char)(0x80 - first)) < (signed char)(0x80 + last - first + 1);
+}
+
 // The first byte at or after `p` that is not CHAR_NAME.
 static inline const char *skip_name(const char *p)
 {
-    for (;; p += 16) {
+    for (;;) {
         const unsigned_bytes16 c = load_bytes16(p);
-        const bytes16 letter = (unsigned_bytes16)((c | 0x20) - 'a') < 26;
-        const bytes16 digit = (unsigned_bytes16)(c - '0') < 10;
-        const unsigned size = first_match(~(letter | digit | (c == '_') | (c == '.') | (c == '$') | (c == '?')));
-        if (size < 16)
-            return p + size;
+        p += first_match(~(in_range(c | 0x20, 'a', 'z') | in_range(c, '0', '9') | (c == '_') | (c == '.')));
+        if (__builtin_expect(!char_is(*p, CHAR_NAME), true))
+            return p;
+        p++;
     }
 }
 

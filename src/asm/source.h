@@ -24,6 +24,9 @@ struct location asm_locate(struct assembler *as, const char *where);
 // Fills in the file, line, column and source line. Inside an expansion, these are of the macro's or loop's body.
 void location_describe(struct location location, struct diagnostic *out);
 
+// Sends a note for each expansion and inclusion that led to the location. Returns about how many bytes they hold.
+size_t location_trace(struct location location, struct diagnostics *diagnostics);
+
 // The statement that included or expanded the location's text; no place for the main file.
 struct location location_parent(struct location location);
 

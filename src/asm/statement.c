@@ -68,14 +68,14 @@ static inline bool run_named_statement(struct assembler *as, struct slice name, 
         return read_assignment(as, name, as->statement);
     }
     if (name.data[0] != '.' && !may_be_macro(as, name))
-        return assemble_instruction(as);
+        return assemble_instructions(as);
     const struct keyword *keyword = find_keyword(as, name);
     as->cursor = next;
     if (keyword && keyword->macro && !as->macros.disabled)
         return call_macro(as, keyword->macro);
     if (keyword && keyword->directive)
         return keyword->directive->handle(as, keyword->directive->variant);
-    return name.data[0] == '.' ? refuse_directive(as, name) : assemble_instruction(as);
+    return name.data[0] == '.' ? refuse_directive(as, name) : assemble_instructions(as);
 }
 
 // rare_statement = comment | integer ':' | quoted_name (':' | '=' expression)

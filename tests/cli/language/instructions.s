@@ -50,6 +50,17 @@ s_sleep \count
 s_nop 1
 .purgem s_nop
 s_nop 2
+//--- statements-after-an-instruction
+s_nop 0
+  label: s_nop 1
+  spaced : s_nop 2
+  s_nop=3
+  s_nop s_nop
+  value /* a */ = 4
+  s_nop value
+  a_name_of_more_than_sixteen_bytes = 5
+  s_endpgm
+  s_sleep -0
 //--- next-free-registers
 v_mov_b32 v7, s9
 .long .amdgcn.next_free_vgpr, .amdgcn.next_free_sgpr
