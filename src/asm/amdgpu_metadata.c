@@ -109,7 +109,7 @@ static bool take_pal(struct assembler *as, struct metadata *root, const struct m
 // directive YAML end-directive
 bool amdgpu_metadata(struct assembler *as, int variant)
 {
-    const bool allowed = amdgpu_require(as, variant);
+    const bool allowed = amdgpu_require(as, (enum directive_family)variant);
     const char *end = variant == FAMILY_HSA   ? ".end_amdgpu_metadata"
                       : variant == FAMILY_PAL ? ".end_amdgpu_pal_metadata"
                                               : ".end_amd_amdgpu_hsa_metadata";
