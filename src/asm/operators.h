@@ -4,6 +4,7 @@
 
 #include "asm/expression.h"
 #include "base/bytes.h"
+#include "base/scan.h"
 
 struct binary_operator {
     _Alignas(4) uint8_t code; // So that one load takes all three.
