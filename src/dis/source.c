@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { BYTES_IN_A_PIECE = 32 * 1024 };
+enum { BYTES_IN_A_PIECE = 32 * 1024, OLDEST_VERSION_IN_LLVM = 4 };
 
 // A whole section, or some functions of one.
 struct source_piece {
@@ -203,6 +203,9 @@ static void write_header(const struct source *source, const struct job *job)
         remark(source, job, SEVERITY_NOTE, "the debug sections are left out");
     if (source->is_partial)
         remark(source, job, SEVERITY_NOTE, "the kernels that do not match are left out");
+    if (source->options->llvm_syntax && identity_version(object->identity) &&
+        identity_version(object->identity) < OLDEST_VERSION_IN_LLVM)
+        remark(source, job, SEVERITY_WARNING, "LLVM 22 does not assemble code objects of this version");
     const struct identity made =
         identity_of_target(&source->code.target, object->identity.os_abi, identity_version(object->identity));
     if (made.flags != object->identity.flags || made.abi_version != object->identity.abi_version)

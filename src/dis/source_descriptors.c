@@ -96,7 +96,7 @@ static bool has_block(const struct source *source, const struct job *job, const 
     if (!is_undisturbed(source, job, kernel))
         return false;
     if (kernel->is_version2)
-        return !source->options->llvm_syntax && fields_cover_header(source, kernel);
+        return fields_cover_header(source, kernel);
     return identity_version(source->code.object.identity) > 2 && symbols_fit_block(source, kernel) &&
            (!source->options->llvm_syntax || is_exact(source, kernel));
 }

@@ -136,6 +136,9 @@ const char *plan_layout(struct source *source, const struct job *job, struct buf
             return NULL;
         }
     }
+    if (!difference.size)
+        return "this object has relocations or sections that the linker does not make, so its source will not link as "
+               "it is";
     struct buffer problem = {.memory = job->memory};
     buffer_printf(&problem, "this source links to an equivalent object, but not to the same loaded image: %s differs",
                   printable(job->memory, difference));

@@ -175,8 +175,7 @@ static bool write_note(const struct note_writer *writer, const struct elf_file *
         is_written = write_metadata(writer, &root);
     } else if (note->type == NOTE_HSA_ISA_NAME && is_laid_out_as_usual(writer, "AMD")) {
         is_written = write_isa_name(writer);
-    } else if (identity_version(elf->identity) == 2 && !writer->source->options->llvm_syntax &&
-               is_laid_out_as_usual(writer, "AMD")) {
+    } else if (identity_version(elf->identity) == 2 && is_laid_out_as_usual(writer, "AMD")) {
         is_written = write_version2_note(writer);
     }
     if (is_written)

@@ -146,7 +146,7 @@ static void link_and_compare(void *context)
 
 bool trial_link(struct memory *memory, const struct trial *trial, struct slice *difference)
 {
-    struct attempt attempt = {.trial = trial, .difference = SLICE("what the linker accepts")};
+    struct attempt attempt = {.trial = trial};
     with_scratch(memory, &attempt.memory, link_and_compare, &attempt);
     *difference = attempt.difference;
     return attempt.is_same;

@@ -14,7 +14,7 @@ struct trial {
     const struct stated_layout *layout;
 };
 
-// If the image is not the same, `difference` names the first part of it that differs.
+// If the image is not the same, `difference` names the first part of it that differs, or is empty if the link failed.
 bool trial_link(struct memory *memory, const struct trial *trial, struct slice *difference);
 
 #endif

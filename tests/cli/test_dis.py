@@ -113,7 +113,7 @@ def test_every_kind_of_relocation_and_symbol(wavesmith, llvm):
 
 
 @pytest.mark.parametrize("version", [2, 3, 4])
-def test_objects_of_an_old_toolchain(round_trip, version):
+def test_objects_of_an_old_toolchain(wavesmith, round_trip, version):
     source = compiled("calls", "gfx1030" if version > 2 else "gfx900", f"-mcode-object-version={version}", version=14)
     data = assembled(
         source, "gfx1030" if version > 2 else "gfx900", f"--amdhsa-code-object-version={version}", version=14
@@ -122,6 +122,7 @@ def test_objects_of_an_old_toolchain(round_trip, version):
     assert data_in_code(text) == []
     assert text.count("\t.amd_kernel_code_t" if version == 2 else "\t.amdhsa_kernel ") == 2
     assert ("\t.amd_amdgpu_hsa_metadata" if version == 2 else "\t.amdgpu_metadata") in text
+    assert ("LLVM 22 does not assemble" in wavesmith("dis", "--llvm-syntax", "original").stderr) == (version < 4)
 
 
 @pytest.mark.parametrize(
