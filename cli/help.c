@@ -43,10 +43,10 @@ static void append_value_name(const struct option *option, struct slice last_nam
     const bool is_letter = last_name.size == 2;
     if (option->style == OPTION_OPTIONAL_VALUE)
         buffer_printf(text, "[=%s]", option->value);
-    else if (is_letter)
-        buffer_printf(text, " %s", option->value);
+    else if (option->style == OPTION_JOINED)
+        buffer_printf(text, "%s%s", strchr(",-", last_name.data[last_name.size - 1]) ? "" : " ", option->value);
     else
-        buffer_printf(text, "%s%s", option->style == OPTION_JOINED ? "" : "=", option->value);
+        buffer_printf(text, "%s%s", is_letter ? " " : "=", option->value);
 }
 
 void spell_option(const struct option *option, struct buffer *text)

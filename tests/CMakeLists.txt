@@ -1,21 +1,39 @@
-# Each unit/test_*.c is a program; the other files there are helpers that all of them may use.
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+# Every test_*.c and test_*.py is a test of its own, so that `ctest -j` runs them side by side. CI runs packaging/.
+
+function(add_programs folder working_directory)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/test_*.c)
+  foreach(source IN LISTS sources)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${folder}-${name} ${source})
+    set_target_properties(${folder}-${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder})
+    target_link_libraries(${folder}-${name} PRIVATE ${ARGN} PkgConfig::cmocka)
+    add_test(NAME ${folder}/${name} COMMAND ${folder}-${name} WORKING_DIRECTORY ${working_directory})
+  endforeach()
+endfunction()
+
+function(add_scripts folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/test_*.py)
+  foreach(source IN LISTS sources)
+    get_filename_component(name ${source} NAME_WE)
+    add_test(NAME ${folder}/${name} COMMAND ${PYTEST} -q ${source})
+    set_tests_properties(${folder}/${name} PROPERTIES ENVIRONMENT WAVESMITH_BUILD=${PROJECT_BINARY_DIR})
+  endforeach()
+endfunction()
+
+# The other files in unit/ are helpers that all unit tests may use.
 file(GLOB unit_helpers CONFIGURE_DEPENDS unit/*.c)
-list(REMOVE_ITEM unit_helpers ${unit_tests})
+list(FILTER unit_helpers EXCLUDE REGEX "/test_[^/]*$")
 add_library(unit-helpers STATIC ${unit_helpers})
 target_link_libraries(unit-helpers PUBLIC wavesmith-core ${dependencies} PkgConfig::cmocka)
+add_programs(unit ${CMAKE_CURRENT_SOURCE_DIR} unit-helpers)
 
-foreach(source IN LISTS unit_tests)
-  get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE unit-helpers)
-  add_test(NAME unit/${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-endforeach()
+# The packaged libraries are linked statically, so that --wrap reaches their allocations too.
+add_programs(api ${PROJECT_SOURCE_DIR} wavesmith-core -Wl,-Bstatic ${packaged_libraries} -Wl,-Bdynamic ${system_libraries})
+target_link_options(api-test_failed_allocations PRIVATE
+                    -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free)
 
-# Each cli/test_*.py is a test of its own, so that `ctest -j` runs them side by side.
-file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
-foreach(source IN LISTS command_tests)
-  get_filename_component(name ${source} NAME_WE)
-  add_test(NAME cli/${name} COMMAND ${PYTEST} -q ${source})
-  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT WAVESMITH_BUILD=${PROJECT_BINARY_DIR})
-endforeach()
+add_scripts(cli)
+# These load the libraries into programs that have no sanitizer.
+if(NOT WAVESMITH_SANITIZE)
+  add_scripts(library)
+endif()

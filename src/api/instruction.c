@@ -144,8 +144,7 @@ const char *ws_mnemonic(const ws_instruction *instruction)
 
 const char *ws_second_mnemonic(const ws_instruction *instruction)
 {
-    const struct form *second = bound(instruction)->instruction.second;
-    return second ? instruction_mnemonic(&(struct instruction){.form = second}) : NULL;
+    return instruction_second_mnemonic(&bound(instruction)->instruction);
 }
 
 ws_class ws_instruction_class(const ws_instruction *instruction)

@@ -113,7 +113,7 @@ static bool has_mnemonic(size_t processor, size_t mnemonic)
     return false;
 }
 
-void describe_owners(size_t mnemonic, struct message *out)
+void describe_processors(const bool has[PROCESSOR_COUNT], struct message *out)
 {
     const char *separator = "";
     const char *first = NULL;
@@ -121,7 +121,7 @@ void describe_owners(size_t mnemonic, struct message *out)
     for (size_t i = 0; i <= PROCESSOR_COUNT; i++) {
         if (i < PROCESSOR_COUNT && processors[i].features.words[FEATURE_GENERIC / 64] >> (FEATURE_GENERIC % 64) & 1)
             continue;
-        if (i < PROCESSOR_COUNT && has_mnemonic(i, mnemonic)) {
+        if (i < PROCESSOR_COUNT && has[i]) {
             last = processors[i].name;
             first = first ? first : last;
         } else if (first) {
@@ -130,6 +130,14 @@ void describe_owners(size_t mnemonic, struct message *out)
             first = NULL;
         }
     }
+}
+
+void describe_owners(size_t mnemonic, struct message *out)
+{
+    bool has[PROCESSOR_COUNT];
+    for (size_t i = 0; i < PROCESSOR_COUNT; i++)
+        has[i] = has_mnemonic(i, mnemonic);
+    describe_processors(has, out);
 }
 
 static void describe_address(const struct target *target, const struct refusal *refusal,

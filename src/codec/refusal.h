@@ -22,7 +22,8 @@ void describe_slot(const struct target *target, const struct slot *slot, struct 
 // The form's operands and modifiers, as in "vdst, src0, src1 [clamp]".
 void describe_form(const struct form *form, struct message *out);
 
-// The processors that have the mnemonic, as ranges: "gfx908, gfx90a to gfx950".
+// A set of processors, or those that have the mnemonic, as ranges: "gfx908, gfx90a to gfx950".
+void describe_processors(const bool has[PROCESSOR_COUNT], struct message *out);
 void describe_owners(size_t mnemonic, struct message *out);
 
 #endif

@@ -27,6 +27,26 @@ enum suffix split_suffix(struct slice *name)
     return suffix;
 }
 
+bool exists_on(const struct target *target, const struct form *forms)
+{
+    FOR_FORMS (forms, form)
+        if (target_meets(target, form->condition))
+            return true;
+    return false;
+}
+
+const struct form *forms_by_any_name(const struct target *target, size_t mnemonic)
+{
+    const unsigned here = target->processor->generation;
+    for (unsigned generation = 0; generation < GENERATION_COUNT; generation++) {
+        const size_t first = mnemonic_forms[generation][mnemonic];
+        for (size_t other = 0; first && other < MNEMONIC_COUNT; other++)
+            if (mnemonic_forms[generation][other] == first && exists_on(target, first_form(here, other)))
+                return first_form(here, other);
+    }
+    return NULL;
+}
+
 const struct slot *find_slot(const struct layout *layout, enum field field)
 {
     for (size_t i = (size_t)layout->operand_count + layout->modifier_count; i-- > 0;)

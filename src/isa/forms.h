@@ -72,6 +72,12 @@ static inline const struct form *first_form(unsigned generation, size_t mnemonic
 #define FOR_FORMS(first, each)                                                                                         \
     for (const struct form *each = (first); each; (each) = (each)->flags & FORM_LAST ? NULL : (each) + 1)
 
+// Whether the target has any of a mnemonic's forms.
+bool exists_on(const struct target *target, const struct form *forms);
+
+// The target's forms of what any generation calls `mnemonic`, or NULL.
+const struct form *forms_by_any_name(const struct target *target, size_t mnemonic);
+
 // Compares a word at a time. NAME_PADDING bytes must be readable at both names.
 static inline bool same_padded_name(const char *a, const char *b, size_t size)
 {

@@ -3,27 +3,6 @@
 #include "codec/refusal.h"
 #include "syntax/statement.h"
 
-static bool exists_on(const struct target *target, const struct form *forms)
-{
-    FOR_FORMS (forms, form)
-        if (target_meets(target, form->condition))
-            return true;
-    return false;
-}
-
-// The name that the target has for what another generation calls `mnemonic`, or NULL.
-static const char *local_name(const struct target *target, size_t mnemonic)
-{
-    const unsigned here = target->processor->generation;
-    for (unsigned generation = 0; generation < GENERATION_COUNT; generation++) {
-        const size_t first = mnemonic_forms[generation][mnemonic];
-        for (size_t other = 0; first && other < MNEMONIC_COUNT; other++)
-            if (mnemonic_forms[generation][other] == first && exists_on(target, first_form(here, other)))
-                return mnemonic_name(first_form(here, other)->mnemonic).data;
-    }
-    return NULL;
-}
-
 void explain_unknown_mnemonic(const struct statement *statement, const struct half *half)
 {
     const struct parser *parser = &statement->parser;
@@ -33,7 +12,8 @@ void explain_unknown_mnemonic(const struct statement *statement, const struct ha
     if (half->mnemonic >= 0) {
         struct message owners = {0};
         describe_owners((size_t)half->mnemonic, &owners);
-        const char *name = local_name(target, (size_t)half->mnemonic);
+        const struct form *local = forms_by_any_name(target, (size_t)half->mnemonic);
+        const char *name = local ? mnemonic_name(local->mnemonic).data : NULL;
         parse_error(parser, half->name.data, "instruction not supported on this GPU");
         parse_report(parser, SEVERITY_NOTE, NULL, half->name.data, "%s is on %s%s%s%s%s",
                      mnemonic_name((size_t)half->mnemonic).data, owners.text, name ? "; " : "",

@@ -1,0 +1,23 @@
+// The instruction reference as text. Where a function takes a processor, NULL stands for all of them.
+#ifndef WAVESMITH_REFERENCE_REFERENCE_H
+#define WAVESMITH_REFERENCE_REFERENCE_H
+
+#include "base/buffer.h"
+#include "codec/instruction.h"
+
+// An instruction's forms, operands and modifiers, and the processors that have each.
+void write_instruction_page(const struct target *target, size_t mnemonic, struct buffer *out);
+
+// These two write a line for each finding, and return how many there are.
+size_t write_matches(const struct processor *processor, const char *pattern, struct buffer *out);
+size_t write_gated_forms(const struct processor *processor, enum feature feature, struct buffer *out);
+
+// The instructions that are new, gone and renamed.
+void write_differences(const struct processor *from, const struct processor *to, struct buffer *out);
+
+void write_processors(struct buffer *out);
+
+// Every bit of the instruction, with the field that it belongs to.
+void write_bit_fields(const struct target *target, const struct instruction *instruction, struct buffer *out);
+
+#endif

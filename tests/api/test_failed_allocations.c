@@ -1,0 +1,214 @@
+// Fails each allocation of a call in turn, those of libyaml, msgpack-c and zlib too. The call must then say so or give
+// the right result all the same, and leak nothing. The linker sends the allocator's calls here.
+#include "api_test.h"
+
+#include <errno.h>
+#include <zlib.h>
+
+static size_t allocation_count, failing_allocation;
+static ptrdiff_t live_blocks;
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming, misc-use-internal-linkage)
+void *__real_realloc(void *block, size_t size);
+void __real_free(void *block);
+void *__wrap_realloc(void *block, size_t size), *__wrap_malloc(size_t size), *__wrap_calloc(size_t count, size_t size);
+char *__wrap_strdup(const char *text);
+void __wrap_free(void *block);
+
+void *__wrap_realloc(void *block, size_t size)
+{
+    if (++allocation_count == failing_allocation) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    live_blocks += !block;
+    return __real_realloc(block, size);
+}
+
+void *__wrap_malloc(size_t size)
+{
+    return __wrap_realloc(NULL, size);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    void *block = __wrap_malloc(count * size);
+    return block ? memset(block, 0, count * size) : NULL;
+}
+
+char *__wrap_strdup(const char *text)
+{
+    char *copy = __wrap_malloc(strlen(text) + 1);
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+}
+
+void __wrap_free(void *block)
+{
+    live_blocks -= block != NULL;
+    __real_free(block);
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, misc-use-internal-linkage)
+
+// Does the call and frees its results, of which it gives a checksum.
+typedef ws_status call_function(ws_file input, unsigned long *checksum);
+
+static void fail_each_allocation(call_function *call, ws_file input, ws_status expected_status)
+{
+    const ptrdiff_t live_before = live_blocks;
+    unsigned long expected = 0;
+    allocation_count = 0;
+    assert_int_equal(call(input, &expected), expected_status);
+    const size_t total = allocation_count;
+    size_t refusals = 0;
+    for (size_t i = 1; i <= total; i++) {
+        unsigned long checksum = 0;
+        allocation_count = 0;
+        failing_allocation = i;
+        const ws_status status = call(input, &checksum);
+        failing_allocation = 0;
+        refusals += status == WS_NO_MEMORY;
+        if (status != WS_NO_MEMORY && (status != expected_status || checksum != expected))
+            fail_msg("allocation %zu of %zu failed, and the result was wrong: %s", i, total, ws_status_text(status));
+        if (live_blocks != live_before)
+            fail_msg("allocation %zu of %zu failed, and %td blocks leaked", i, total, live_blocks - live_before);
+    }
+    assert_true(refusals > 0);
+}
+
+static unsigned long checksum_of(const void *data, size_t size)
+{
+    return crc32_z(0, data, size);
+}
+
+static ws_status take_output(ws_status status, ws_buffer *output, unsigned long *checksum)
+{
+    *checksum = checksum_of(output->data, output->size);
+    ws_buffer_free(output);
+    return status;
+}
+
+static bool include_example(void *context, const char *path, const char *from, ws_file *file)
+{
+    (void)context, (void)path, (void)from;
+    *file = read_example_kernel();
+    return true;
+}
+
+static ws_status assemble(ws_file input, unsigned long *checksum)
+{
+    const ws_assemble_options options = {
+        .size = sizeof options, .flags = WS_DEBUG_LINES, .on_include = include_example};
+    ws_buffer output;
+    return take_output(ws_assemble(input.data, input.size, &options, &output), &output, checksum);
+}
+
+static ws_status disassemble(ws_file input, unsigned long *checksum)
+{
+    ws_buffer output;
+    return take_output(ws_disassemble(input.data, input.size, NULL, &output), &output, checksum);
+}
+
+static ws_status open_code_object(ws_file input, unsigned long *checksum)
+{
+    ws_code_object *code_object;
+    const ws_status status = ws_code_object_open(input.data, input.size, NULL, &code_object);
+    if (status == WS_OK)
+        *checksum = ws_metadata_read(ws_code_object_kernel(code_object, 0)->metadata).size;
+    ws_code_object_free(code_object);
+    return status;
+}
+
+static bool sum_member(void *checksum, const ws_file *file)
+{
+    *(unsigned long *)checksum += checksum_of(file->data, file->size);
+    return true;
+}
+
+static ws_status extract(ws_file input, unsigned long *checksum)
+{
+    return ws_extract(input.data, input.size, &(ws_read_options){.size = sizeof(ws_read_options), .context = checksum},
+                      sum_member);
+}
+
+static ws_status create_target(ws_file input, unsigned long *checksum)
+{
+    ws_target *target;
+    const ws_status status = ws_target_create(input.name, NULL, &target, NULL);
+    *checksum = target ? ws_target_wave_size(target) : 0;
+    ws_target_free(target);
+    return status;
+}
+
+static void while_assembling(void **state)
+{
+    (void)state;
+    static const char good[] = ".include \"saxpy.s\"\n.text\n"
+                               ".macro wait count\n.rept \\count\ns_nop later\n.endr\n.endm\n.set later, 1\nwait 3\n"
+                               "1: s_branch 1b\n.data\n.quad saxpy\n";
+    static const char bad[] = ".include \"saxpy.s\"\nv_mvo_b32 v0, v1\n.long missing - saxpy\n";
+    fail_each_allocation(assemble, (ws_file){.data = good, .size = strlen(good)}, WS_OK);
+    fail_each_allocation(assemble, (ws_file){.data = bad, .size = strlen(bad)}, WS_BAD_INPUT);
+    fail_each_allocation(create_target, (ws_file){.name = "gfx900"}, WS_OK);
+}
+
+static void while_reading_a_code_object(void **state)
+{
+    (void)state;
+    const ws_file source = read_example_kernel();
+    ws_buffer bytes;
+    assert_int_equal(ws_assemble(source.data, source.size, NULL, &bytes), WS_OK);
+    const ws_file input = {.data = bytes.data, .size = bytes.size};
+    fail_each_allocation(disassemble, input, WS_OK);
+    fail_each_allocation(open_code_object, input, WS_OK);
+    ws_buffer_free(&bytes);
+}
+
+static void while_decompressing_a_bundle(void **state)
+{
+    (void)state;
+    static const struct __attribute__((packed)) {
+        char magic[24];
+        uint64_t count, offset, size, id_size;
+        char id[32], member[4];
+    } plain = {"__CLANG_OFFLOAD_BUNDLE__", 1, sizeof plain - 4, 4, 31, "hipv4-amdgcn-amd-amdhsa--gfx900", "abc"};
+    struct {
+        char magic[4];
+        uint16_t version, method;
+        uint32_t stored_size, plain_size;
+        uint64_t hash;
+        unsigned char stream[256];
+    } packed = {{'C', 'C', 'O', 'B'}, .version = 2, .plain_size = sizeof plain};
+    unsigned long size = sizeof packed.stream;
+    assert_int_equal(compress(packed.stream, &size, (const unsigned char *)&plain, sizeof plain), Z_OK);
+    packed.stored_size = (uint32_t)(sizeof packed - sizeof packed.stream + size);
+    fail_each_allocation(extract, (ws_file){.data = &packed, .size = packed.stored_size}, WS_OK);
+}
+
+static void instructions_need_no_allocation(void **state)
+{
+    (void)state;
+    static const char text[] = "v_fma_f32 v0, v1, -s2, 1.0 clamp";
+    ws_target *target;
+    assert_int_equal(ws_target_create("gfx1201", NULL, &target, NULL), WS_OK);
+    allocation_count = 0;
+    ws_instruction instruction;
+    char scratch[WS_TEXT_CAPACITY];
+    assert_int_equal(ws_parse(target, text, 9, &instruction, &(ws_error){0}), WS_BAD_INPUT);
+    assert_int_equal(ws_parse(target, text, strlen(text), &instruction, NULL), WS_OK);
+    assert_int_equal(ws_set_modifier(&instruction, "clamp", 0, NULL), WS_OK);
+    assert_int_equal(ws_decode(target, scratch, ws_encode(&instruction, scratch, sizeof scratch), &instruction), 8);
+    ws_print(&instruction, WS_SYNTAX_EXACT, scratch, sizeof scratch);
+    assert_int_equal(allocation_count, 0);
+    ws_target_free(target);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(while_assembling),
+        cmocka_unit_test(while_reading_a_code_object),
+        cmocka_unit_test(while_decompressing_a_bundle),
+        cmocka_unit_test(instructions_need_no_allocation),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

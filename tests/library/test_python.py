@@ -1,0 +1,163 @@
+"""The Python package."""
+
+import copy
+import ctypes
+import doctest
+import gc
+import pickle
+import re
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import wavesmith as ws
+from wavesmith import Instruction, Operand, OperandFlag, OperandKind, _native
+
+
+@pytest.fixture(scope="module")
+def source(root):
+    return (root / "examples/saxpy.s").read_text()
+
+
+def test_structs_and_constants_agree_with_the_header(run, root):
+    checks = {}
+    for name, struct in vars(_native).items():
+        if isinstance(struct, type) and ctypes.Structure in struct.__bases__:
+            c_name = "ws" + re.sub("[A-Z]", lambda letter: "_" + letter[0].lower(), name)
+            checks[f"sizeof({c_name})"] = ctypes.sizeof(struct)
+            checks |= {f"offsetof({c_name}, {field})": getattr(struct, field).offset for field, _ in struct._fields_}
+    prefixes = {OperandKind: "OPERAND_", ws.Trait: "TRAIT_", ws.SpecialRegister: "", OperandFlag: ""}
+    checks |= {f"WS_{prefix}{value.name}": int(value) for kind, prefix in prefixes.items() for value in kind if value}
+    checks |= {f"WS_{name}": value for name, value in vars(_native).items() if name.isupper() and type(value) is int}
+    assert len(checks) > 100
+    asserts = "".join(f'_Static_assert({left} == {right}, "{left}");\n' for left, right in checks.items())
+    run("cc", "-fsyntax-only", "-include", root / "include/wavesmith.h", "-x", "c", "-", stdin=asserts)
+
+
+def test_documented_sessions(root):
+    Path("saxpy.s").write_text((root / "examples/saxpy.s").read_text())
+    for results in (doctest.testmod(ws), doctest.testfile(str(root / "docs/python.md"), module_relative=False)):
+        assert results.attempted > 0 and results.failed == 0
+
+
+def test_assemble_gives_what_the_command_gives(wavesmith, source):
+    assert ws.assemble(source) == wavesmith("as", "-", "-o", "-", stdin=source, binary=True).stdout
+    assert (
+        ws.assemble(source, output="relocatable")
+        == wavesmith("as", "-c", "-", "-o", "-", stdin=source, binary=True).stdout
+    )
+
+
+def test_round_trip(source):
+    code_object = ws.assemble(source)
+    assert (
+        ws.CodeObject(ws.assemble(ws.disassemble(code_object))).kernels["saxpy"].code
+        == ws.CodeObject(code_object).kernels["saxpy"].code
+    )
+    noise = bytes(range(256)) + b"\x01"
+    assert ws.assemble(ws.disassemble(noise, "gfx700", raw=True), "gfx700", output="raw") == noise
+
+
+def test_error_carries_every_diagnostic():
+    with pytest.raises(ws.Error) as caught:
+        ws.assemble("s_nop 0\n  v_mvo_b32 v0, v1\n.nonsense", "gfx942", name="k.s")
+    errors = [d for d in caught.value.diagnostics if d.severity == "error"]
+    assert [(d.file, d.line, d.column) for d in errors] == [("k.s", 2, 3), ("k.s", 3, 1)]
+    assert "\n  v_mvo_b32 v0, v1\n  ^\n" in str(caught.value)
+    assert pickle.loads(pickle.dumps(caught.value)).diagnostics == caught.value.diagnostics
+
+
+def test_warnings_and_prints():
+    with pytest.warns(ws.SourceWarning, match="careful"):
+        ws.assemble('.warning "careful"', "gfx942")
+    seen = []
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        ws.assemble('.warning "careful"\n.print "hello"', "gfx942", on_diagnostic=seen.append)
+    assert [(d.severity, d.message) for d in seen] == [("warning", "careful"), ("print", "hello\n")]
+
+
+def test_includes_and_defines():
+    files = {"a.s": '.byte K\n.incbin "b.bin"\n.byte 3', "b.bin": b"\0\xff"}
+    assert (
+        ws.assemble('.include "a.s"', "gfx942", output="raw", include=files.get, defines={"K": -1}) == b"\xff\0\xff\3"
+    )
+    for include in (None, files.get):
+        with pytest.raises(ws.Error, match="include"):
+            ws.assemble('.include "c.s"', "gfx942", include=include)
+    with pytest.raises(KeyError):
+        ws.assemble('.include "c.s"', "gfx942", include=files.__getitem__)
+
+
+def test_limits():
+    assert len(ws.assemble(".fill 2000", "gfx942", output="raw")) == 2000
+    with pytest.raises(ws.Error, match="1000"):
+        ws.assemble(".fill 2000", "gfx942", limits={"section_size": 1000})
+
+
+@pytest.mark.parametrize(
+    ("options", "exception"),
+    [
+        ({"output": "elf"}, ValueError),
+        ({"limits": {"size": 1}}, ValueError),
+        ({"code_object_version": 99}, ValueError),
+        ({"defines": {"K": 2**64}}, OverflowError),
+        ({"defines": {"K\0L": 1}}, ValueError),
+    ],
+)
+def test_bad_arguments(options, exception):
+    with pytest.raises(exception):
+        ws.assemble("", "gfx942", **options)
+
+
+def test_code_object(source):
+    code_object = ws.CodeObject(ws.assemble(source))
+    assert (code_object.target.id, code_object.version) == ("gfx1201", 6)
+    assert code_object.metadata["amdhsa.version"] == [1, 2]
+    kernel = copy.copy(code_object).kernels["saxpy"]
+    del code_object
+    gc.collect()
+    assert (kernel.target.wave_size, kernel.vgprs, kernel.lds_size, len(kernel.descriptor)) == (32, 4, 0, 64)
+    assert kernel.descriptor_fields["kernarg_size"] == 24
+    assert [argument[".offset"] for argument in kernel.metadata[".args"]] == [0, 8, 16, 20]
+    instructions = list(kernel.instructions())
+    assert {i.branch_target for i in instructions} == {None, instructions[-1].address}
+
+
+def test_damaged_code_object(source):
+    with pytest.raises(ws.Error, match=r"cut\.hsaco"):
+        ws.CodeObject(ws.assemble(source)[:200], name="cut.hsaco")
+
+
+def test_extract(wavesmith, source):
+    bundle = wavesmith("as", "--bundle", "-", "-o", "-", stdin=source, binary=True).stdout
+    assert ws.extract(bundle) == [("hipv4-amdgcn-amd-amdhsa--gfx1201", ws.assemble(source))]
+
+
+def test_instructions_are_values():
+    add = Instruction.parse("v_add_f32 v1, s2, v3", "gfx942")
+    assert add == Instruction.build("v_add_f32", add.operands, "gfx942") == next(ws.decode(bytes(add), "gfx942"))
+    negated = add.with_operand(2, Operand(OperandKind.VGPR, 9, flags=OperandFlag.NEG))
+    assert (str(negated), len(negated)) == ("v_add_f32_e64 v1, s2, -v9", 8)
+    assert str(add) == "v_add_f32_e32 v1, s2, v3"
+    with pytest.raises(ws.Error):
+        add.with_operand(0, Operand(OperandKind.SGPR, 1))
+
+
+def test_decode_names_the_bad_place():
+    with pytest.raises(ws.Error, match="at 0x104"):
+        list(ws.decode(bytes.fromhex("000081bf ff02067e"), "gfx942", 0x100))
+
+
+def test_targets():
+    assert {"gfx600", "gfx1251"} < set(ws.processors())
+    assert ws.Target("gfx1201", "+wavefrontsize64").wave_size == 64
+    with pytest.raises(ws.Error, match="gfx9999"):
+        ws.Target("gfx9999")
+
+
+def test_threads(source):
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(ws.assemble, [source] * 50)) == {ws.assemble(source)}
