@@ -2,12 +2,16 @@
 
 #include <stdlib.h>
 
-static struct object_origin locate(const void *context, const void *where)
+static struct object_origin locate(const void *where)
 {
-    (void)context;
     struct diagnostic place = {0};
     location_describe(*(const struct location *)where, &place);
     return (struct object_origin){place.file, place.line, place.column, place.source_line};
+}
+
+static struct slice suggest(void *as, struct slice name)
+{
+    return asm_suggest_symbol(as, name);
 }
 
 static void trace(const void *where, struct diagnostics *diagnostics)
@@ -107,10 +111,8 @@ static void export_symbol(struct assembler *as, struct asm_symbol *symbol)
     entry.undeclared = entry.place == SYMBOL_UNDEFINED && !symbol->declared && !symbol->signature;
     if (entry.type == STT_SECTION)
         entry.name = (struct slice){0};
-    if (entry.undeclared) {
+    if (entry.undeclared)
         warn_of_mistyped_register(as, symbol);
-        entry.suggestion = asm_suggest_symbol(as, symbol->name);
-    }
     const struct asm_symbol *sized = size_giver(symbol, base);
     int64_t size = 0;
     if (sized->size)
@@ -219,6 +221,8 @@ void export_object(struct assembler *as)
 {
     as->object->locate = locate;
     as->object->trace = trace;
+    as->object->suggest = suggest;
+    as->object->suggest_context = as;
     use_weak_targets(as);
     for (size_t i = 0; i < as->symbols.significant.count; i++) {
         struct asm_symbol *symbol = significant_symbol(as->symbols.significant.items[i]);

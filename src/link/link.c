@@ -15,7 +15,7 @@ void link_report(struct linker *linker, enum severity severity, const struct lin
         return;
     struct object_origin origin = {.file = input ? input->object->name : NULL};
     if (input && where && input->object->locate)
-        origin = input->object->locate(input->object->locate_context, where);
+        origin = input->object->locate(where);
     struct buffer message = {.memory = linker->memory};
     va_list arguments;
     va_start(arguments, format);

@@ -57,15 +57,16 @@ static void advise(const struct site *site, const char *advice)
     link_report(site->linker, SEVERITY_NOTE, site->input, NULL, "%s", advice);
 }
 
-// The assembler has looked among its own symbols and the registers; the other inputs are new to it.
+// The assembler knows its own symbols and the registers, and the linker knows the other inputs.
 static const char *suggest_symbol(const struct site *site)
 {
+    const struct object *object = site->input->object;
     struct suggestion suggestion = {.typed = site->symbol->chosen->name};
     for (size_t i = 0; i < site->linker->globals.count; i++)
         if (site->linker->globals.items[i]->defined)
             suggestion_offer(&suggestion, site->linker->globals.items[i]->chosen->name);
-    const struct slice meant =
-        site->symbol->chosen->suggestion.size ? site->symbol->chosen->suggestion : suggestion.best;
+    const struct slice own = object->suggest ? object->suggest(object->suggest_context, suggestion.typed) : SLICE("");
+    const struct slice meant = own.size ? own : suggestion.best;
     struct buffer text = {.memory = site->linker->memory};
     if (meant.size)
         buffer_printf(&text, "; did you mean '%.*s'?", SLICE_ARGS(meant));

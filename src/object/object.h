@@ -50,8 +50,7 @@ enum symbol_place {
 };
 
 struct object_symbol {
-    struct slice name;       // Empty for STT_SECTION.
-    struct slice suggestion; // What an undeclared name probably means, such as a register; may be empty.
+    struct slice name; // Empty for STT_SECTION.
     struct object_section *section;
     uint64_t value, size;
     const void *where;  // Its definition or else its first use, for object.locate; or NULL.
@@ -74,10 +73,12 @@ struct object {
     VECTOR(struct object_symbol *) significant_symbols;
     const struct stated_layout *layout; // What the source asks of the linker, or NULL. An ELF file cannot hold it.
     // Turns a `where` into a place. May be NULL.
-    struct object_origin (*locate)(const void *context, const void *where);
+    struct object_origin (*locate)(const void *where);
     // Sends a note for each expansion and inclusion that led to a `where`. May be NULL.
     void (*trace)(const void *where, struct diagnostics *diagnostics);
-    const void *locate_context;
+    // What an undefined name probably means, such as a register; empty if nothing is near. May be NULL.
+    struct slice (*suggest)(void *context, struct slice name);
+    void *suggest_context;
 };
 
 // Each appends a zeroed item; a new section's alignment is 1. The addresses hold as long as the memory.

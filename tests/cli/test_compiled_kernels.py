@@ -49,3 +49,15 @@ def test_other_operating_systems(wavesmith, compile_kernel, triple, processor):
     compile_kernel(triple, processor, "calls", "-O2")
     wavesmith("as", "-c", f"--triple={triple}", f"-mcpu={processor}", "k.s", "-o", "ours.o")
     assert_same_object("ours.o", "theirs.o")
+
+
+def test_templates_in_two_objects_are_linked_once(wavesmith, llvm, root):
+    for name in "float", "double":
+        options = ["-S", "-O2", "-w", "-x", "hip", "--offload-arch=gfx942", "--cuda-device-only", f"-DELEMENT={name}"]
+        llvm("clang", *options, "-nogpuinc", "-nogpulib", root / "tests/kernels/templates.hip", "-o", f"{name}.s")
+        llvm("llvm-mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", f"{name}.s", "-o", f"{name}.o")
+    wavesmith("as", "-c", "float.s", "-o", "ours.o")
+    assert_same_object("ours.o", "float.o")
+    llvm("ld.lld", "-shared", "float.o", "double.o", "-o", "theirs.so")
+    wavesmith("as", "float.s", "double.s", "-o", "ours.so")
+    assert_same_link("ours.so", "theirs.so")

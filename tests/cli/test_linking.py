@@ -98,6 +98,8 @@ def test_mismatched_processors(wavesmith):
         ([".globl f\nf:", "\n.globl f\nf:"], "1.s:3:1: error: duplicate symbol 'f'(.|\n)*0.s:2:1: note: it is first"),
         (["\nv_mov_b32 v0, vv1"], r"0.s:2:15: error: undefined symbol 'vv1'; did you mean 'v1'\?"),
         (["table: .long tabel@rel32@lo, tabel@rel32@hi"], r"0.s:1:14: error: undefined .*did you mean 'table'\?"),
+        ([".long tabel@rel32@lo", ".globl table\ntable:"], r"0.s:1:7: error: undefined .*did you mean 'table'\?"),
+        ([".macro m\n.long x\n.endm\nm"], "0.s:2:7: error: undefined (.|\n)*0.s:4:1: note: in the expansion of 'm'"),
         ([".data\n.quad elsewhere"], "0.s:2:7: error: undefined symbol 'elsewhere'(.|\n)*--allow-undefined"),
         ([".globl f\n.long f@rel32@lo"], "0.s:2:7: error: undefined symbol 'f'(.|\n)*through @gotpcrel32"),
         ([".hidden f\n.long f@gotpcrel32@lo"], "0.s:2:7: error: undefined symbol 'f'"),
