@@ -59,13 +59,15 @@ static inline const char *copy_plain_run(struct buffer *text, const char *p, siz
     }
 }
 
-// Copies a string without its quotes, or a character literal, and returns the place after it.
-static const char *copy_quoted(struct assembler *as, const char *p)
+// Copies a string without its quotes, a character literal or one byte. Returns the place after it, or NULL.
+static const char *copy_token(struct assembler *as, const char *p)
 {
-    const char *after = skip_enclosed(p, as->sources.top->end);
-    const size_t quote = *p == '"' && after > p + 1;
-    buffer_append_slice(&as->macros.argument_text, slice_between(p + quote, after - quote));
-    return after;
+    as->cursor = p;
+    if (!asm_skip_token(as))
+        return NULL;
+    const size_t quote = *p == '"';
+    buffer_append_slice(&as->macros.argument_text, slice_between(p + quote, as->cursor - quote));
+    return as->cursor;
 }
 
 static bool ends_with_operator(const char *start, const char *end)
@@ -87,10 +89,8 @@ static bool copy_argument(struct assembler *as)
             return !depth || asm_error(as, start, "a '(' in this argument is never closed");
         }
         if (next == p || (depth && *p != '/')) {
-            if (*p == '"' || *p == '\'')
-                p = copy_quoted(as, p);
-            else
-                buffer_append_char(text, *p++);
+            if (!(p = copy_token(as, p)))
+                return false;
         } else if (depth || ends_with_operator(start, p) || is_operator(next)) {
             p = next;
         } else {
@@ -102,13 +102,14 @@ static bool copy_argument(struct assembler *as)
 }
 
 // The rest of the statement as it stands.
-static void copy_rest(struct assembler *as)
+static bool copy_rest(struct assembler *as)
 {
-    const char *p = as->cursor;
-    while (!at_statement_end(p))
-        p = *p == '"' || *p == '\'' || *p == '/' ? skip_enclosed(p, as->sources.top->end) : p + 1;
-    buffer_append_slice(&as->macros.argument_text, slice_between(as->cursor, p));
-    as->cursor = p;
+    const char *start = as->cursor;
+    while (!at_statement_end(as->cursor))
+        if (!asm_skip_token(as))
+            return false;
+    buffer_append_slice(&as->macros.argument_text, slice_between(start, as->cursor));
+    return true;
 }
 
 // bracketed = '<' ('!' BYTE | BYTE)* '>'. False if the '>' is missing, and then nothing is read.
@@ -151,7 +152,7 @@ static bool read_argument(struct assembler *as, bool takes_rest, struct argument
     else if (as->macros.alternate && first == '<' && copy_bracketed(as))
         is_read = true;
     else if (takes_rest)
-        copy_rest(as);
+        is_read = copy_rest(as);
     else
         is_read = copy_argument(as);
     out->size = as->macros.argument_text.size - out->start;

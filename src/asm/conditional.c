@@ -52,15 +52,15 @@ static bool skip_branch(struct assembler *as)
 }
 
 // The text up to the end of the statement, or to a comma if asked, without blanks around it.
-static struct slice read_text(struct assembler *as, bool stops_at_comma)
+static bool read_text(struct assembler *as, bool stops_at_comma, struct slice *out)
 {
-    const char *start = asm_peek(as);
-    const char *last = start;
+    *out = (struct slice){asm_peek(as), 0};
     while (!asm_at_end(as) && !(stops_at_comma && *as->cursor == ',')) {
-        const char *after = *as->cursor == '"' ? skip_string(as->cursor, as->sources.top->end) : NULL;
-        last = as->cursor = after ? after : as->cursor + 1;
+        if (!asm_skip_token(as))
+            return false;
+        *out = slice_between(out->data, as->cursor);
     }
-    return slice_between(start, last);
+    return true;
 }
 
 static bool read_comparison(struct assembler *as, bool of_strings, bool *same)
@@ -69,9 +69,7 @@ static bool read_comparison(struct assembler *as, bool of_strings, bool *same)
     for (size_t i = 0; i < 2; i++) {
         if (i && !asm_expect(as, ','))
             return false;
-        if (!of_strings)
-            texts[i] = read_text(as, !i);
-        else if (!asm_read_string(as, &texts[i]))
+        if (!(of_strings ? asm_read_string(as, &texts[i]) : read_text(as, !i, &texts[i])))
             return false;
     }
     *same = slice_equal(texts[0], texts[1]);
@@ -103,15 +101,17 @@ static bool read_number_test(struct assembler *as, enum test test, bool *holds)
 
 static bool read_test(struct assembler *as, enum test test, bool *holds)
 {
-    struct slice name;
+    struct slice text;
     if (test < TEST_DEFINED)
         return read_number_test(as, test, holds) && asm_expect_end(as);
     if (test <= TEST_UNDEFINED) {
-        if (!asm_read_name(as, "a symbol name", &name))
+        if (!asm_read_name(as, "a symbol name", &text))
             return false;
-        *holds = is_defined(as, asm_find_symbol(as, name));
+        *holds = is_defined(as, asm_find_symbol(as, text));
     } else if (test <= TEST_NOT_BLANK) {
-        *holds = !read_text(as, false).size;
+        if (!read_text(as, false, &text))
+            return false;
+        *holds = !text.size;
     } else if (!read_comparison(as, test >= TEST_SAME_STRING, holds)) {
         return false;
     }

@@ -83,6 +83,19 @@ static bool read_quoted(struct assembler *as, bool is_name, struct slice *out)
     return true;
 }
 
+bool asm_skip_token(struct assembler *as)
+{
+    const char *p = as->cursor;
+    const char *end = as->sources.top->end;
+    struct slice unused;
+    if (*p == '"' && !skip_string(p, end))
+        return read_quoted(as, true, &unused);
+    if (p[0] == '/' && p[1] == '*' && skip_block_comment(p) == p)
+        return asm_expected(as, "the end of the comment");
+    as->cursor = *p == '"' || *p == '\'' || *p == '/' ? skip_enclosed(p, end) : p + 1;
+    return true;
+}
+
 bool asm_read_string(struct assembler *as, struct slice *out)
 {
     return *asm_peek(as) == '"' ? read_quoted(as, false, out) : asm_expected(as, "a string in double quotes");

@@ -47,6 +47,10 @@ bool asm_read_name(struct assembler *as, const char *what, struct slice *out);
 // A string, with its escapes replaced. The text holds until four more have been read.
 bool asm_read_string(struct assembler *as, struct slice *out);
 
+// Moves over the string, character literal or block comment at the cursor, or else over one byte. False for one that
+// never ends.
+bool asm_skip_token(struct assembler *as);
+
 // The byte that a backslash and this letter stand for, or -1.
 int simple_escape(char letter);
 

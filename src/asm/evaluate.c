@@ -230,6 +230,9 @@ bool asm_refuse_undefined(struct assembler *as, const struct asm_symbol *symbol,
 {
     if (symbol->numeric)
         return asm_error_at(as, location, "no label with this number follows");
+    if (!as->target.processor && slice_starts_with(symbol->name, ".amdgcn."))
+        return asm_error_at(as, location, "'%.*s' needs a processor: give -mcpu, or put .amdgcn_target above this line",
+                            SLICE_ARGS(symbol->name));
     const struct slice meant = asm_suggest_symbol(as, symbol->name);
     const char *state = as->evaluator.epoch ? "is not defined" : "must be defined before this line";
     if (meant.size)

@@ -142,8 +142,10 @@ static bool handle_fill(struct assembler *as, int variant)
     int64_t number;
     if (!count || !read_optional_number(as, &size))
         return false;
-    if (size < 0 || (size > 8 && !as->options->allow_truncation))
-        return asm_error(as, where, "the size of each copy must be 0 to 8 bytes, not %" PRId64, size);
+    if (size < 0)
+        return asm_error(as, where, "the size of each copy is negative: %" PRId64, size);
+    if (size > 8)
+        asm_warning(as, NULL, where, "'.fill' makes each copy 8 bytes, not %" PRId64, size);
     size = size > 8 ? 8 : size;
     if (!read_fill_value(as, size && size <= 4 ? (unsigned)size : 8, &value) || !asm_expect_end(as))
         return false;

@@ -25,6 +25,7 @@ static const struct usual_section {
     {".init_array", SHT_INIT_ARRAY, SHF_ALLOC | SHF_WRITE},
     {".fini_array", SHT_FINI_ARRAY, SHF_ALLOC | SHF_WRITE},
     {".preinit_array", SHT_PREINIT_ARRAY, SHF_ALLOC | SHF_WRITE},
+    {".eh_frame", SHT_PROGBITS, SHF_ALLOC},
     {".note", SHT_NOTE, 0},
 };
 

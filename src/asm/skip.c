@@ -1,24 +1,30 @@
 #include "asm/skip.h"
 
+// How far beyond its first line a string may go on. It bounds the search that a missing quote starts.
+enum { LONGEST_STRING_TAIL = 4096 };
+
 const char *skip_string(const char *p, const char *end)
 {
     bool spans_lines = false;
     for (p++; p < end && *p != '"'; p++) {
-        spans_lines |= *p == '\n';
         p += *p == '\\';
+        if ((*p == '\n' || *p == '\r') && !spans_lines) {
+            spans_lines = true;
+            end = end - p > LONGEST_STRING_TAIL ? p + LONGEST_STRING_TAIL : end;
+        }
     }
     if (p >= end)
         return NULL;
-    // A string may span lines. But a quote that a word follows more likely opens the next string than closes this one.
-    const char *next = skip_blanks(p + 1);
-    return !spans_lines || at_statement_end(next) || *next == ',' ? p + 1 : NULL;
+    // A quote on a later line that a word follows more likely opens the next string than closes this one.
+    const char *next = p + 1 + strspn(p + 1, " \t");
+    return !spans_lines || at_statement_end(next) || *next == ',' || *next == '/' ? p + 1 : NULL;
 }
 
 const char *skip_enclosed(const char *p, const char *end)
 {
     if (*p == '"') {
         const char *after = skip_string(p, end);
-        return after ? after : p + 1;
+        return after ? after : p + strcspn(p, "\r\n");
     }
     if (*p == '\'') {
         const char *last = p + 1 + (p[1] == '\\');

@@ -79,6 +79,7 @@ static inline const char *skip_line(const char *p, const char *end)
 const char *skip_string(const char *p, const char *end);
 
 // `p` is at a quote or a slash. Skips the string, character or block comment that starts there, or else one byte.
+// A string that never ends takes its line, and such a comment all the rest.
 const char *skip_enclosed(const char *p, const char *end);
 
 // The start of the next statement.

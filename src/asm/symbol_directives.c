@@ -77,6 +77,14 @@ static bool set_visibility(struct assembler *as, struct asm_symbol *symbol, int 
     return true;
 }
 
+static bool mention(struct assembler *as, struct asm_symbol *symbol, int attribute, const char *where)
+{
+    (void)attribute;
+    (void)where;
+    list_symbol(as, "\t.no_dead_strip\t", symbol, "\n");
+    return true;
+}
+
 // symbols = [name (',' name)*]
 static bool read_symbols(struct assembler *as, int attribute,
                          bool (*apply)(struct assembler *as, struct asm_symbol *symbol, int attribute,
@@ -91,7 +99,7 @@ static bool read_symbols(struct assembler *as, int attribute,
             return false;
         if (!apply)
             continue;
-        if (slice_starts_with(symbol->name, ".L"))
+        if (apply != mention && slice_starts_with(symbol->name, ".L"))
             return asm_error(as, where,
                              "a name that starts with .L stays out of the symbol table, so it takes no attributes");
         asm_use_symbol(as, symbol);
@@ -115,6 +123,12 @@ static bool handle_visibility(struct assembler *as, int visibility)
 static bool handle_extern(struct assembler *as, int variant)
 {
     return read_symbols(as, variant, NULL);
+}
+
+// It means nothing in ELF, but LLVM's listing has one after each .set.
+static bool handle_no_dead_strip(struct assembler *as, int variant)
+{
+    return read_symbols(as, variant, mention);
 }
 
 static const struct symbol_type {
@@ -304,6 +318,7 @@ const struct directive symbol_directives[] = {
     {".protected", handle_visibility, STV_PROTECTED},
     {".internal", handle_visibility, STV_INTERNAL},
     {".extern", handle_extern, 0},
+    {".no_dead_strip", handle_no_dead_strip, 0},
     {".type", handle_type, 0},
     {".size", handle_size, 0},
     {".comm", handle_common, false},

@@ -89,6 +89,8 @@ def errors(result):
         (".macro m a b\n.endm\nm a=1, 2", "3:8", "cannot follow one with a name"),
         (".macro m a\n.endm\nm (1", "3:3", "never closed"),
         (".macro m a\n.long \\b\n.endm\nm 1", "2:7", "'\\b' names no parameter"),
+        ('.macro m a\n.endm\nm "1\n.byte 0', "3:3", "this string never ends"),
+        (".macro m a:vararg\n.endm\nm 1 /*\n.byte 0", "3:5", "this comment never ends"),
         (".purgem m", "1:9", "there is no macro 'm'"),
         ('.error "tile too wide"', "1:1", "tile too wide"),
         ('.include "absent.inc"\nnot_reported', "1:10", "cannot read 'absent.inc'"),
@@ -181,6 +183,11 @@ def test_a_named_warning_can_be_turned_off(wavesmith, name, source, message):
     assert message in wavesmith(*MC, "-Wall", stdin=source).stderr
 
 
+def test_a_predefined_symbol_asks_for_a_processor(wavesmith):
+    source = '.if .amdgcn.gfx_generation_number\n.endif\n.amdgcn_target "amdgcn-amd-amdhsa--gfx942"'
+    assert "needs a processor" in wavesmith("as", "-", "-o", "k.hsaco", stdin=source, status=1).stderr
+
+
 def test_a_mistyped_register_is_an_error_in_a_loadable_object(wavesmith):
     result = wavesmith("as", "-mcpu=gfx942", "-", "-o", "k.hsaco", stdin="v_mov_b32 v0, vv1", status=1)
     [(place, message)] = errors(result)
@@ -242,6 +249,7 @@ def test_a_file_that_is_no_source_gets_one_error_with_the_cause(wavesmith, conte
 
 def test_a_name_keeps_every_byte_through_the_listing(wavesmith):
     source = '.section "s\\n\\"", "a"\n.globl "a\\nb\\"c\\303"\n"a\\nb\\"c\\303": .long "a\\nb\\"c\\303"\n'
+    source += '.set "\\t", 1\n.set .Lx, 2\n'
     wavesmith(*MC, stdin=source)
     direct = Path("out.o").read_bytes()
     assert b'a\nb"c\303\0' in direct

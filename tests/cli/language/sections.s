@@ -100,6 +100,7 @@ late = 32
 .section .init_array.1
 .section .data1
 .section .textual
+.section .eh_frame
 .section .debug_str, "MS", @progbits, 1
 .section a-b+c
 .section "with space"

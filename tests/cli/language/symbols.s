@@ -13,6 +13,9 @@ x = x + 2
 .set b, 2
 .long b
 .set b, 3
+//--- no-dead-strip
+.no_dead_strip a, b
+b: a:
 //--- order-of-names
 x = b + 1
 b = 2
