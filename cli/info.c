@@ -17,9 +17,12 @@ static const struct option options[] = {
     [GRAPH] = {"--cfg", "KERNEL", "Write a Graphviz picture of this kernel's control flow", OPTION_PLAIN},
     [MCPU] = CHOOSE_MCPU_OPTION,
     [KERNEL] = KERNEL_OPTION,
-    [JOBS] = JOBS_OPTION,
+    [JOBS] = {"-j --jobs", "N", "Use N threads (default: one for each core, up to 6)", OPTION_JOINED},
     [LIMIT] = DECOMPRESSED_LIMIT_OPTION,
 };
+
+// Each thread holds a code object's metadata, so the default must not make the memory grow with the cores.
+enum { MOST_DEFAULT_THREADS = 6 };
 
 enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_GRAPH };
 
@@ -146,6 +149,8 @@ static enum exit_status run_info(const struct invocation *invocation)
                                .selection = {.kernels.text = pattern, .code_objects_only = true}};
     if (!binary_work_from_options(&work, MCPU, JOBS, LIMIT))
         return EXIT_BAD_USAGE;
+    if (!option_given(arguments, JOBS) && work.threads > MOST_DEFAULT_THREADS)
+        work.threads = MOST_DEFAULT_THREADS;
     struct text_output text;
     if (!text_output_open(&text, invocation->memory, invocation->diagnostics, option_value(arguments, OUTPUT),
                           TEXT_PLAIN))
