@@ -11,8 +11,16 @@ from pathlib import Path
 Command = Sequence[str | Path]
 
 
+def run(command: Command, stdout: int = subprocess.DEVNULL) -> "subprocess.CompletedProcess[bytes]":
+    """Shows what the command says on standard error only if it fails."""
+    result = subprocess.run(command, stdout=stdout, stderr=subprocess.PIPE, check=False)
+    if result.returncode:
+        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{result.stderr.decode(errors='replace')}")
+    return result
+
+
 def output_of(command: Command) -> bytes:
-    return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    return run(command, subprocess.PIPE).stdout
 
 
 def processor_seconds() -> float:
@@ -33,7 +41,7 @@ class Timer:
         try:
             start = clock()
             for command in commands:
-                subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+                run(command)
             return clock() - start
         finally:
             os.sched_setaffinity(0, allowed)
@@ -46,6 +54,4 @@ class Timer:
 
 def peak_bytes(command: Command) -> int:
     """The most resident memory, mapped files included. A child of this large process would start with its peak."""
-    timed = ["/usr/bin/time", "--format=%M", *command]
-    result = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
-    return 1024 * int(result.stderr.split()[-1])
+    return 1024 * int(run(["/usr/bin/time", "--format=%M", *command]).stderr.split()[-1])

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import corpus
 import workloads
-from measure import Command, Timer, output_of, peak_bytes
+from measure import Command, Timer, output_of, peak_bytes, run
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,8 @@ class Bench:
         """Our command and LLVM's for a source, once they are seen to agree."""
         our_object, their_object = self.path("ours.o"), self.path("theirs.o")
         ours, theirs = self.wavesmith("as", "-c", source, "-o", our_object), self.llvm_mc(source, their_object)
-        output_of(ours)
-        output_of(theirs)
+        run(ours)
+        run(theirs)
         require_same_contents(our_object, their_object)
         return ours, theirs
 
@@ -71,7 +70,7 @@ class Bench:
 
     @cached_property
     def object(self) -> Path:
-        output_of(self.llvm_mc(self.source, self.path("kernels.o")))
+        run(self.llvm_mc(self.source, self.path("kernels.o")))
         return self.path("kernels.o")
 
     @cached_property
@@ -89,15 +88,14 @@ class Bench:
         lines = (line.decode() for line in corpus.instruction_lines(self.source))
         # Without their labels, branches go to the next instruction.
         text = "".join(line.split(".LBB")[0] + "0\n" if ".LBB" in line else line for line in lines)
-        output_of(self.llvm_mc(self.write("code.s", text), self.path("code.o")))
-        output_of(["llvm-objcopy-22", f"--dump-section=.text={self.path('code.bin')}", self.path("code.o")])
+        run(self.llvm_mc(self.write("code.s", text), self.path("code.o")))
+        run(["llvm-objcopy-22", f"--dump-section=.text={self.path('code.bin')}", self.path("code.o")])
         return self.path("code.bin")
 
 
 def require_same_contents(ours: Path, theirs: Path) -> None:
     dump = ["llvm-readelf-22", "-x", ".text", "-x", ".rodata", "-x", ".note"]
-    contents = [subprocess.run([*dump, path], capture_output=True, check=True).stdout for path in (ours, theirs)]
-    if contents[0] != contents[1]:
+    if output_of([*dump, ours]) != output_of([*dump, theirs]):
         raise SystemExit(f"{ours} differs from {theirs}, so its time would mean nothing")
 
 
@@ -113,8 +111,8 @@ def disassemble(bench: Bench) -> Iterator[Result]:
     if output_of(objdump) != output_of(llvm):
         raise SystemExit(f"the listings of {bench.object} differ, so their times would mean nothing")
     dis = bench.wavesmith("dis", "-j1", bench.object)
-    output_of([*dis, "-o", bench.path("again.s")])
-    output_of(bench.wavesmith("as", "-c", bench.path("again.s"), "-o", bench.path("again.o")))
+    run([*dis, "-o", bench.path("again.s")])
+    run(bench.wavesmith("as", "-c", bench.path("again.s"), "-o", bench.path("again.o")))
     require_same_contents(bench.path("again.o"), bench.object)
 
     objdump_time, dis_time, llvm_time = bench.timer.best([objdump], [dis], [llvm])
@@ -164,11 +162,11 @@ def threads(bench: Bench) -> Iterator[Result]:
     copies = [shutil.copy(source, bench.path(f"many-{i}.s")) for i in range(100)]
     yield compare("`as -c`, 100 files", "as", "-c", *copies, "--output-dir", bench.path(""))
 
-    output_of(bench.wavesmith("as", "--bundle", source, "-o", bench.path("bundle")))
+    run(bench.wavesmith("as", "--bundle", source, "-o", bench.path("bundle")))
     bundle = bench.path("bundle").read_bytes()
     bench.path("bundles").write_bytes(100 * (bundle + bytes(-len(bundle) % 4096)))
     section = f"--add-section=.hip_fatbin={bench.path('bundles')}"
-    output_of(["llvm-objcopy-22", section, bench.build / "wavesmith", bench.path("fat")])
+    run(["llvm-objcopy-22", section, bench.build / "wavesmith", bench.path("fat")])
     yield compare("`dis`, a fat binary of 100 code objects", "dis", bench.path("fat"))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from measure import Command, output_of, peak_bytes
+from measure import Command, peak_bytes, run
 from rows import Bench, print_heading, print_line, quantity
 from workloads import SHAPES
 
@@ -15,7 +15,7 @@ def commands_for(bench: Bench, shape: str, factor: int) -> dict[str, Command]:
     source = bench.write(f"scaling-{factor}.s", write_source(bench.processor, factor * round(count * bench.size)))
     code_object = source.with_suffix(".hsaco")
     assemble = bench.wavesmith("as", source, "-o", code_object)
-    output_of(assemble)
+    run(assemble)
     return {"as": assemble, "dis": bench.wavesmith("dis", "-j1", code_object)}
 
 
