@@ -16,6 +16,7 @@ struct dump_options {
     bool symbolize_operands; // Makes up labels for branch targets.
     bool show_zeros;         // Does not skip runs of zeros.
     bool demangle;
+    bool hides_addresses;          // Of labels and relocations.
     struct name_list sections;     // If not empty, only these.
     struct name_list code_symbols; // If not empty, only the code at these.
     const struct target *target;   // In place of the file's; may be NULL.

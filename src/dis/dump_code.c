@@ -171,8 +171,10 @@ static size_t skippable_zeros(const char *bytes, size_t available)
 static void dump_relocation(const struct section_dump *dump, struct buffer *out,
                             const struct elf_relocation *relocation)
 {
-    buffer_printf(out, "\t\t%016" PRIx64 ":  %s\t", dump->section->address + relocation->offset,
-                  relocation_type_name(relocation->type));
+    buffer_append_text(out, "\t\t");
+    if (!dump->dump->options->hides_addresses)
+        buffer_printf(out, "%016" PRIx64 ":  ", dump->section->address + relocation->offset);
+    buffer_printf(out, "%s\t", relocation_type_name(relocation->type));
     append_relocation_value(out, dump->dump, relocation);
     buffer_append_char(out, '\n');
 }
@@ -239,9 +241,20 @@ static size_t dump_any_descriptor(const struct section_dump *dump, struct buffer
     return size;
 }
 
-static bool is_asked_for(const struct dump_options *options, const struct label *label)
+static struct slice name_to_ask_for(const struct dump_options *options, const struct label *label)
 {
-    return name_list_has(options->code_symbols, options->demangle ? label->shown : label->name);
+    return options->demangle ? label->shown : label->name;
+}
+
+static void dump_label(struct buffer *out, const struct dump_options *options, const struct label *label)
+{
+    char *p = buffer_reserve(out, 32 + label->shown.size);
+    if (!options->hides_addresses) {
+        p = put_hex8(p, (uint32_t)(label->address >> 32), LOWER_CASE);
+        p = PUT_TEXT(put_hex8(p, (uint32_t)label->address, LOWER_CASE), " ");
+    }
+    p = (char *)memcpy(PUT_TEXT(p, "<"), label->shown.data, label->shown.size) + label->shown.size;
+    buffer_commit(out, PUT_TEXT(p, ">:\n"));
 }
 
 static void dump_stretch(const struct section_dump *dump, struct stream *out, const struct stretch *stretch)
@@ -251,13 +264,9 @@ static void dump_stretch(const struct section_dump *dump, struct stream *out, co
     buffer_append_char(&out->text, '\n');
     for (size_t i = 0; i < stretch->label_count; i++) {
         const struct label *label = &stretch->labels[i];
-        const bool shown = options->code_symbols.count ? is_asked_for(options, label) : i + 1 == stretch->label_count;
-        if (shown) {
-            char *p = put_hex8(buffer_reserve(&out->text, 32), (uint32_t)(label->address >> 32), LOWER_CASE);
-            buffer_commit(&out->text, PUT_TEXT(put_hex8(p, (uint32_t)label->address, LOWER_CASE), " <"));
-            buffer_append_slice(&out->text, label->shown);
-            buffer_append_text(&out->text, ">:\n");
-        }
+        if (options->code_symbols.count ? name_list_has(options->code_symbols, name_to_ask_for(options, label))
+                                        : i + 1 == stretch->label_count)
+            dump_label(&out->text, options, label);
         is_data &= label->type == STT_OBJECT || label->type == STT_COMMON;
     }
     if (dump->section->type == SHT_NOBITS) {
@@ -285,7 +294,7 @@ static bool is_wanted(const struct dump_options *options, const struct stretch *
     bool wanted = !options->code_symbols.count;
     for (size_t i = 0; i < options->code_symbols.count; i++) {
         for (const struct label *label = stretch->labels; label < stretch->labels + stretch->label_count; label++)
-            if (slice_equal(options->code_symbols.names[i], options->demangle ? label->shown : label->name))
+            if (slice_equal(options->code_symbols.names[i], name_to_ask_for(options, label)))
                 wanted = found[i] = true;
     }
     return wanted;

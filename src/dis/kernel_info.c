@@ -1,6 +1,5 @@
 #include "dis/kernel_info.h"
 
-#include "base/bytes.h"
 #include "base/name_map.h"
 #include "codec/instruction.h"
 #include "object/kernels.h"
@@ -93,10 +92,7 @@ static void read_arguments(struct memory *memory, const struct metadata *kernel,
 static uint64_t field(const struct target *target, const struct kernel *kernel, const char *name, uint64_t absent)
 {
     const size_t index = descriptor_field_named(target, slice_of(name));
-    if (index == DESCRIPTOR_FIELD_ROWS)
-        return absent;
-    const struct descriptor_field_row *row = &descriptor_field_table[index];
-    return load32(kernel->descriptor_bytes.data + row->offset) >> row->bits.low & low_mask(row->bits.width);
+    return index < DESCRIPTOR_FIELD_ROWS ? descriptor_bits(kernel->descriptor_bytes.data, index) : absent;
 }
 
 static uint64_t version2_field(const struct kernel *kernel, const char *name)

@@ -14,6 +14,7 @@ enum { HANGING_BRANCH_DISTANCE = 4 * 0x3f };
 struct code_writer {
     struct writer writer;
     const struct function *function;
+    uint64_t preloaded_entry;
     struct target target;
     enum exact_syntax syntax;
     struct buffer operand; // What stands in place of the next instruction's branch target or literal.
@@ -167,16 +168,23 @@ static void write_with_references(struct code_writer *code, uint64_t at, const s
     }
 }
 
+static uint64_t write_any_alignment(struct code_writer *code, uint64_t at, uint64_t end)
+{
+    if (at == code->function->start)
+        return at;
+    if (at < code->preloaded_entry && code->preloaded_entry < end)
+        return write_entry_alignment(&code->writer, at, code->preloaded_entry);
+    return write_loop_alignment(&code->writer, at, end);
+}
+
 static void write_instructions(struct code_writer *code, uint64_t at, uint64_t end)
 {
     struct writer *writer = &code->writer;
     const char *const bytes = writer->section->data;
     const uint32_t nop = writer->source->nop;
-    const bool aligns_loops = writer->source->sections[writer->section->ordinal].loops;
     while (at < end && !writer->job->out->failed) {
-        if (aligns_loops && at != code->function->start &&
-            (at == writer->next_mark || (end - at >= 4 && load32(bytes + at) == nop)))
-            at = write_loop_alignment(writer, at, end);
+        if (at == writer->next_mark || (end - at >= 4 && load32(bytes + at) == nop))
+            at = write_any_alignment(code, at, end);
         struct instruction instruction;
         if (!decode_instruction(&code->target, bytes + at, end - at, &instruction)) {
             const uint64_t next = end - at < 4 ? end : at + 4;
@@ -230,6 +238,7 @@ void write_function(const struct source *source, const struct job *job, const st
         return;
     struct code_writer code;
     code.function = function;
+    code.preloaded_entry = preloaded_entry(source, function);
     code.syntax = source->options->llvm_syntax ? EXACT_LLVM : EXACT_WAVESMITH;
     code.operand = (struct buffer){.memory = job->memory};
     code.waiting_count = 0;

@@ -2,6 +2,7 @@
 #include "dis/source_parts.h"
 
 #include "base/bytes.h"
+#include "object/kernels.h"
 
 #include <inttypes.h>
 
@@ -84,20 +85,40 @@ void write_alignment(struct buffer *out, const struct source *source, struct gap
         buffer_printf(out, "\t.p2alignl %u, 0x%" PRIx32 "\n", gap.alignment, gap.fill);
 }
 
+// Returns where the code goes on: at `aligned` if nothing but padding lies before it, or else at `at`.
+static uint64_t write_padding_up_to(struct writer *writer, uint64_t at, uint64_t aligned, unsigned alignment)
+{
+    if (!is_filled(writer->section, at, aligned, writer->source->nop) || peek_relocation(writer, aligned) ||
+        (at != aligned && mark_after(writer, at) < aligned))
+        return at;
+    if (at != aligned)
+        write_marks(writer, at, 1);
+    buffer_printf(writer->out, "\t.p2align %u\n", alignment);
+    return aligned;
+}
+
+uint64_t preloaded_entry(const struct source *source, const struct function *function)
+{
+    const size_t index = descriptor_field_with_role(&source->code.target, DESCRIPTOR_ROLE_PRELOAD_LENGTH);
+    const struct kernel *kernel = function->kernel;
+    if (!kernel || kernel->is_version2 || index == DESCRIPTOR_FIELD_ROWS ||
+        (function->start | function->section->alignment) % (1U << KERNEL_ALIGNMENT))
+        return 0;
+    return descriptor_bits(kernel->descriptor_bytes.data, index) ? function->start + (1U << KERNEL_ALIGNMENT) : 0;
+}
+
+uint64_t write_entry_alignment(struct writer *writer, uint64_t at, uint64_t entry)
+{
+    return write_padding_up_to(writer, at, entry, KERNEL_ALIGNMENT);
+}
+
 // A loop that was aligned without any padding shows it only by its size.
 uint64_t write_loop_alignment(struct writer *writer, uint64_t at, uint64_t end)
 {
     const struct compiler_padding_row *padding = writer->source->padding;
     const atomic_uchar *loops = writer->source->sections[writer->section->ordinal].loops;
     const uint64_t loop = align_up(at, UINT64_C(1) << padding->loop);
-    if (!loops || loop >= end || !(loops[loop >> padding->loop] & (loop == at ? LOOP_IS_SHORT : LOOP_STARTS)) ||
-        !is_filled(writer->section, at, loop, writer->source->nop) || peek_relocation(writer, loop))
+    if (!loops || loop >= end || !(loops[loop >> padding->loop] & (loop == at ? LOOP_IS_SHORT : LOOP_STARTS)))
         return at;
-    if (loop != at) {
-        if (mark_after(writer, at) != loop)
-            return at;
-        write_marks(writer, at, 1);
-    }
-    buffer_printf(writer->out, "\t.p2align %u\n", padding->loop);
-    return loop;
+    return write_padding_up_to(writer, at, loop, padding->loop);
 }

@@ -186,7 +186,11 @@ struct gap gap_after(const struct source *source, const struct function *functio
 void write_code_end(struct buffer *out, const struct source *source);
 void write_alignment(struct buffer *out, const struct source *source, struct gap gap);
 
-// Writes the directive if the code at `at` is a loop or the padding before one, and returns where the loop starts.
+// Where firmware that preloads the kernel's arguments enters it, past the code that loads them; or 0.
+uint64_t preloaded_entry(const struct source *source, const struct function *function);
+
+// Each writes a directive if the code at `at` is the padding before that entry or a loop, and returns where it ends.
+uint64_t write_entry_alignment(struct writer *writer, uint64_t at, uint64_t entry);
 uint64_t write_loop_alignment(struct writer *writer, uint64_t at, uint64_t end);
 
 // ---- source_code.c, source_data.c, source_descriptors.c, source_notes.c

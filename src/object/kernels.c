@@ -18,13 +18,17 @@ static struct place entry_of(const struct code_object *code, const struct kernel
                              (int64_t)((uint64_t)relocation->addend - DESCRIPTOR_ENTRY_OFFSET));
 }
 
+uint32_t descriptor_bits(const char *bytes, size_t field)
+{
+    const struct descriptor_field_row *row = &descriptor_field_table[field];
+    return (uint32_t)(load32(bytes + row->offset) >> row->bits.low & low_mask(row->bits.width));
+}
+
 bool descriptor_is_wave64(const struct target *target, const char *bytes)
 {
     if (!target_has(target, FEATURE_WAVE32_SUPPORT) || !target_has(target, FEATURE_WAVE64_SUPPORT))
         return target_has(target, FEATURE_WAVE64_SUPPORT);
-    const struct descriptor_field_row *field =
-        &descriptor_field_table[descriptor_field_with_role(target, DESCRIPTOR_ROLE_WAVE32)];
-    return !(load32(bytes + field->offset) >> field->bits.low & 1);
+    return !descriptor_bits(bytes, descriptor_field_with_role(target, DESCRIPTOR_ROLE_WAVE32));
 }
 
 static bool has_room(const struct object_symbol *symbol, size_t size)

@@ -9,6 +9,9 @@
 // NAME.kd, with room for a descriptor after it.
 bool is_descriptor_symbol(const struct object_symbol *symbol);
 
+// What a descriptor holds in the bits of a row of descriptor_field_table.
+uint32_t descriptor_bits(const char *bytes, size_t field);
+
 // Takes either kind of descriptor: they keep the wave size in the same bit.
 bool descriptor_is_wave64(const struct target *target, const char *bytes);
 

@@ -199,6 +199,15 @@ def test_an_edit_gives_what_it_gives_in_the_compilers_source(wavesmith, kernel, 
         assert ours[name].data == theirs[name].data, name
 
 
+def test_the_entry_for_preloaded_arguments_stays_in_its_place(wavesmith, round_trip):
+    source = compiled("tables", "gfx942", "-mllvm", "-amdgpu-kernarg-preload-count=4")
+    assert ".amdhsa_user_sgpr_kernarg_preload_length 0" not in source
+    sources = [round_trip(loadable(source, "gfx942")), source]
+    ours, theirs = (re.sub(r"^(smooth:.*\n)", r"\1s_nop 7\n", text, flags=re.MULTILINE) for text in sources)
+    wavesmith("as", "-", "-o", "ours", stdin=ours)
+    assert_same_image("ours", put("theirs", loadable(theirs, "gfx942")))
+
+
 def test_frames_follow_their_functions(wavesmith, llvm, round_trip):
     function = ".type {name},@function\n{name}:\n.cfi_startproc\ns_nop 1\n.cfi_endproc\n.size {name},4\n"
     source = round_trip(loadable(function.format(name="f") + function.format(name="g"), "gfx900"))

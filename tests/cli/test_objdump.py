@@ -66,6 +66,7 @@ zeros:
 OPTIONS = [
     "-d",
     "-dr",
+    "-dr --no-leading-addr",
     "-h -t -r",
     "-dz --no-show-raw-insn",
     "-d --symbolize-operands",
