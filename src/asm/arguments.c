@@ -41,22 +41,31 @@ static bool is_operator(const char *p)
     }
 }
 
-// Copies up to the next blank, comma, quote, slash or end of the statement, and returns its place. This loop sees
-// nearly all bytes of all arguments, so it also counts the parentheses itself.
-static inline const char *copy_plain_run(struct buffer *text, const char *p, size_t *depth)
+// Passes over the bytes that an argument takes as they are, and counts the parentheses among them.
+static inline const char *skip_plain_run(const char *p, size_t *depth)
 {
     for (;;) {
         const unsigned_bytes16 c = load_bytes16(p);
-        const unsigned size = first_match((c <= '"') | in_range(c, '\'', ')') | (c == ',') | (c == '/') | (c == ';'));
-        const bool is_parenthesis = size < sizeof c && (p[size] == '(' || p[size] == ')');
-        memcpy(buffer_reserve(text, sizeof c), &c, sizeof c);
-        if (is_parenthesis)
-            *depth = p[size] == '(' ? *depth + 1 : *depth - (*depth > 0);
-        text->size += size + is_parenthesis;
-        p += size + is_parenthesis;
-        if (size < sizeof c && !is_parenthesis)
+        const unsigned size = first_match(((bytes16)c <= '"') | in_range(c, '\'', ')') | (c == ',') | (c == '/') |
+                                          (c == ';') | (c == '='));
+        p += size;
+        if (*p == '(')
+            ++*depth;
+        else if (*p == ')')
+            *depth -= *depth > 0;
+        else if (size < sizeof c)
             return p;
+        else
+            continue;
+        p++;
     }
+}
+
+static const char *copy_plain_run(struct buffer *text, const char *p, size_t *depth)
+{
+    const char *end = skip_plain_run(p, depth);
+    buffer_append_slice(text, slice_between(p, end));
+    return end;
 }
 
 // Copies a string without its quotes, a character literal or one byte. Returns the place after it, or NULL.
@@ -190,12 +199,56 @@ static bool fill_in_fallbacks(struct assembler *as, struct slice macro_name, con
     return true;
 }
 
+// The end of an argument that is the very text that stands at `p`, or NULL if it needs more care.
+static inline const char *skip_plain_argument(const char *p)
+{
+    size_t depth = 0;
+    for (;; p++) {
+        p = skip_plain_run(p, &depth);
+        if (*p == '=' && p[1] == '=')
+            p++;
+        else if (*p != '/' || p[1] == '/' || p[1] == '*')
+            return depth ? NULL : p;
+    }
+}
+
+// Most calls have only such arguments, with commas between them. Then one copy of the line holds them all, which is
+// several times as fast as building each. Returns how many there are; if they are not all plain, 0.
+static inline size_t read_plain_arguments(struct assembler *as, struct argument *arguments, size_t most)
+{
+    const char *start = as->cursor;
+    const char *p = start;
+    for (size_t count = 0; count < most;) {
+        const char *end = as->macros.alternate && (*p == '%' || *p == '<') ? NULL : skip_plain_argument(p);
+        if (!end)
+            break;
+        arguments[count++] = (struct argument){(size_t)(p - start), (size_t)(end - p)};
+        for (p = end; *p == ' ';)
+            p++;
+        if (*p != ',') {
+            if (!at_statement_end(p))
+                break;
+            buffer_append_slice(&as->macros.argument_text, slice_between(start, end));
+            as->cursor = p;
+            return count;
+        }
+        for (p++; *p == ' ';)
+            p++;
+    }
+    return 0;
+}
+
 // arguments = ([NAME '='] argument [','])*
 bool read_call_arguments(struct assembler *as, struct slice macro_name, const struct parameter_list *parameters)
 {
     clear_arguments(as);
-    for (size_t i = 0; i < parameters->count; i++)
-        *VECTOR_PUSH(as->memory, as->macros.arguments) = (struct argument){0};
+    while (as->macros.arguments.capacity < parameters->count)
+        as->macros.arguments.items = vector_grow(as->memory, as->macros.arguments.items, &as->macros.arguments.capacity,
+                                                 sizeof(struct argument));
+    const size_t positional =
+        parameters->count - (parameters->count && parameters->items[parameters->count - 1].takes_rest);
+    for (size_t i = read_plain_arguments(as, as->macros.arguments.items, positional); i < parameters->count; i++)
+        as->macros.arguments.items[i] = (struct argument){0};
     bool has_named = false;
     for (size_t position = 0; !asm_at_end(as); position++) {
         const char *where = as->cursor;

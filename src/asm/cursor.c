@@ -90,6 +90,8 @@ bool asm_skip_token(struct assembler *as)
     struct slice unused;
     if (*p == '"' && !skip_string(p, end))
         return read_quoted(as, true, &unused);
+    if ((unsigned char)*p > '~' || ((unsigned char)*p < ' ' && *p != '\t'))
+        return asm_expected(as, "plain text");
     if (p[0] == '/' && p[1] == '*' && skip_block_comment(p) == p)
         return asm_expected(as, "the end of the comment");
     as->cursor = *p == '"' || *p == '\'' || *p == '/' ? skip_enclosed(p, end) : p + 1;

@@ -48,7 +48,7 @@ bool asm_read_name(struct assembler *as, const char *what, struct slice *out);
 bool asm_read_string(struct assembler *as, struct slice *out);
 
 // Moves over the string, character literal or block comment at the cursor, or else over one byte. False for one that
-// never ends.
+// never ends, and for a byte that only they may hold.
 bool asm_skip_token(struct assembler *as);
 
 // The byte that a backslash and this letter stand for, or -1.

@@ -53,6 +53,8 @@ static struct term read_nested(struct assembler *as, struct term (*read)(struct 
 // As in LLVM, a distance between labels stays a tree: an instruction takes it as a literal, whatever its value.
 static struct term fold(struct assembler *as, struct term term)
 {
+    if (term.tree->kind == EXPRESSION_SYMBOL && term.tree->symbol->kind != ASM_SYMBOL_VARIABLE)
+        return term;
     const struct value value = asm_value(as, term.tree);
     return value_is_number(value) && !value.from_labels ? (struct term){.number = value.number} : term;
 }

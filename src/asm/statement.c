@@ -81,7 +81,7 @@ static inline bool run_named_statement(struct assembler *as, struct slice name, 
 // rare_statement = comment | integer ':' | quoted_name (':' | '=' expression)
 __attribute__((noinline)) static bool run_rare_statement(struct assembler *as)
 {
-    const bool starts_line = as->cursor == as->sources.top->text || as->cursor[-1] == '\n';
+    const bool starts_line = as->cursor == as->sources.top->text || as->cursor[-1] == '\n' || as->cursor[-1] == '\r';
     const char *p = as->cursor = as->statement;
     const char *end = as->sources.top->end;
     if (as->listing && starts_line && (*p == '\n' || *p == '\r'))

@@ -240,7 +240,16 @@ static int compare_endings(const void *left, const void *right)
 {
     const struct slice a = ((const struct name_use *)left)->name;
     const struct slice b = ((const struct name_use *)right)->name;
-    for (size_t i = 1; i <= a.size && i <= b.size; i++)
+    const size_t shorter = a.size < b.size ? a.size : b.size;
+    size_t i = 0;
+    // The last byte of a little-endian word counts most, so whole words compare in the right order.
+    for (; i + sizeof(uint64_t) <= shorter; i += sizeof(uint64_t)) {
+        const uint64_t of_a = load64(a.data + a.size - i - sizeof(uint64_t));
+        const uint64_t of_b = load64(b.data + b.size - i - sizeof(uint64_t));
+        if (of_a != of_b)
+            return of_b > of_a ? 1 : -1;
+    }
+    while (++i <= shorter)
         if (a.data[a.size - i] != b.data[b.size - i])
             return (unsigned char)b.data[b.size - i] - (unsigned char)a.data[a.size - i];
     return (b.size > a.size) - (b.size < a.size);

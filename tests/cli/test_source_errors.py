@@ -100,6 +100,8 @@ def errors(result):
         (".cfi_startproc", "1:1", "'.cfi_endproc' is missing"),
         ("0xbf810000", "1:1", "data needs a directive"),
         (".long\u00a01", "1:6", "this is a no-break space (U+00A0); write a plain space"),
+        (".macro m a\n.endm\nm 1,\u00a0", "3:5", "no-break space"),
+        (".macro m a b\n.endm\nm 1,\u00a02", "3:5", "no-break space"),
         ("s_nop\u00a00", "1:6", "no-break space"),
         (".ascii \u201ca\u201d", "1:8", 'this is a curly quote (U+201C); write "'),
         (".long \u22121", "1:7", "typographic minus"),

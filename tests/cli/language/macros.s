@@ -25,6 +25,20 @@ show "a b" "c,d"
 show 1, 2, c=3 4
 show ',' 'x'
 show |v1| -|v2|
+//--- plain-arguments
+.macro show a b=5 c=6
+.ascii "[\a][\b][\c]"
+.endm
+show
+show 1
+show 1,
+show 1,,3
+show a_name_of_sixteen,(((a)+(b))*((c)+(d))),x/2 ; comment
+show x==1 , x<=2, x!=3// comment
+show 1, b=2
+show 1,	2
+show f(1,2), ), 3
+show 1, 2 3
 //--- parameters
 .macro a, x, y
 .long \x, \y
