@@ -1,0 +1,102 @@
+"""Instructions that LLVM 22 gets wrong, or takes without a word although they are suspect."""
+
+from pathlib import Path
+
+import pytest
+from raw_code import assemble, disassemble, llvm_assemble, run_as, to_words
+
+
+@pytest.mark.parametrize(
+    ("processor", "source", "words"),
+    [
+        ("gfx942", "s_mov_b32 s3, K\n.set K, 5", "be8300ff 00000005"),
+        ("gfx1200", "v_pk_fmac_f16 v5, 0.5, v2", "780a04f0"),
+        ("gfx1200", "v_pk_fmac_f16 v5, 0x38003800, v2", "780a04f0"),
+        ("gfx1200", "v_pk_fmac_f16 v5, 0x3800, v2", "780a04ff 00003800"),
+        ("gfx1100", "v_pk_fmac_f16 v5, 0.5, v2", "780a04f0"),
+        ("gfx1250", "v_mul_f64 v[2:3], lit(2.0), v[4:5]", "0c0408ff 40000000"),
+    ],
+)
+def test_the_bytes_are_what_the_source_says(wavesmith, processor, source, words):
+    assert assemble(wavesmith, processor, source) == words
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("buffer_load_dword v3, v4, s[4:7], 0 offen offset:4100", "offset is 4100, and must be an integer from 0 to 4095"),
+        ("v_mov_b32_dpp v3, v4 row_shl:1 row_mask:0x13", "row_mask is 19, and must be an integer from 0 to 15"),
+        ("v_mov_b32_dpp v3, v4 row_shl:1 bank_mask:0x21", "bank_mask is 33, and must be an integer from 0 to 15"),
+        ("s_nop 0x10003", "is 65539, and must be an integer from -32768 to 65535"),
+        ("s_waitcnt vmcnt(0) vmcnt(5)", "vmcnt is given twice"),
+    ],
+)
+def test_a_value_is_cut_only_on_request(wavesmith, llvm, source, message):
+    assert message in run_as(wavesmith, "gfx942", source, status=1).stderr
+    assert assemble(wavesmith, "gfx942", source, "--allow-truncation") == llvm_assemble(llvm, "gfx942", source)
+
+
+@pytest.mark.parametrize("options", [[], ["--allow-truncation"]])
+def test_vop3_takes_no_64_bit_literal(wavesmith, options):
+    source = "v_fma_f64 v[2:3], lit64(2.0), v[4:5], v[6:7]"
+    assert "64-bit literal" in run_as(wavesmith, "gfx1250", source, *options, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("processor", "source", "name", "plain"),
+    [
+        ("gfx1100", "v_dot4_i32_i8 v3, v4, v5, v6", "unsigned-alias", "v_dot4_i32_i8 v3, v4, v5, v6 neg_lo:[1,1,0]"),
+        ("gfx1030", "v_fma_mix_f32 v3, v7, 3.0, v7", "mixed-literal", "v_fma_mix_f32 v3, v7, s3, v7"),
+        ("gfx942", "s_mov_b64 s[2:3], -17", "literal-sign", "s_mov_b64 s[2:3], -16"),
+        ("gfx942", "v_ceil_f64 v[0:1], 0.1", "inexact-double", "v_ceil_f64 v[0:1], 1.5"),
+        ("gfx942", "v_add_u16 v0, 0.1, v1", "float-for-integer", "v_add_u16 v0, 0x2e66, v1"),
+        ("gfx942", "v_pk_add_f16 v0, v1, v2 op_sel:[0,0,1]", "ignored-element", "v_pk_add_f16 v0, v1, v2 op_sel:[0,1]"),
+    ],
+)
+def test_suspect_source_gets_llvms_bytes_and_a_named_warning(wavesmith, llvm, processor, source, name, plain):
+    words = llvm_assemble(llvm, processor, source)
+    result = run_as(wavesmith, processor, source)
+    assert to_words(result.stdout) == words
+    assert result.stderr.count("warning: ") == 1
+    assert f"[{name}]" in result.stderr
+    assert assemble(wavesmith, processor, source, f"-Wno-{name}") == words
+    assert assemble(wavesmith, processor, plain) == llvm_assemble(llvm, processor, plain)
+
+
+def test_mc_and_cc_leave_the_named_warnings_off(wavesmith):
+    Path("k.s").write_text("s_mov_b64 s[2:3], -17\n")
+    assert wavesmith("mc", "-triple=amdgcn", "-mcpu=gfx942", "k.s").stderr == ""
+    assert wavesmith("cc", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx942", "-c", "k.s").stderr == ""
+
+
+def test_a_mistyped_register_is_an_error_in_a_loadable_object(wavesmith):
+    result = wavesmith("as", "-mcpu=gfx942", "-", "-o", "k.hsaco", stdin="v_mov_b32 v0, vv1\n", status=1)
+    assert "undefined symbol 'vv1'; did you mean 'v1'?" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("processor", "words", "start"),
+    [
+        ("gfx900", "d1010003 0001ff04", ".long 0xd1010003"),
+        ("gfx942", "020608f9 07060605", ".long 0x020608f9, 0x07060605"),
+        ("gfx942", "7e0602ff", ".long 0x7e0602ff"),
+        ("gfx700", "bf810000", "s_endpgm"),
+        ("gfx1201", "d5320803 00020b04", "v_add_f16_e64 v3.l, v4.h, v5.l"),
+        ("gfx1100", "d5030003 02020b04", "v_add_f32_e64 v3, v4, v5 flip:[0x0,0x2000000]"),
+        ("gfx950", "d3ac6000 00023f1e d3ad0800 04022108", "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], "),
+        ("gfx1030", "d7030003 000208f4", "v_add_nc_u16 v3, 2.0, v4"),
+        ("gfx942", "bf8cffff", "s_waitcnt 0xffff"),
+    ],
+)
+def test_disassembly_keeps_every_bit(wavesmith, processor, words, start):
+    assert disassemble(wavesmith, processor, words)[0].startswith(start)
+
+
+@pytest.mark.parametrize(("options", "mask"), [(["-mattr=+wavefrontsize64"], "vcc"), ([], "vcc_lo")])
+def test_the_descriptor_gives_the_wave_size(wavesmith, options, mask):
+    source = (
+        f".globl k\n.p2align 8\n.type k,@function\nk: v_cmp_eq_u32_e32 {mask}, v0, v1\ns_endpgm\n.rodata\n.p2align 6\n"
+        ".amdhsa_kernel k\n.amdhsa_next_free_vgpr 2\n.amdhsa_next_free_sgpr 0\n.end_amdhsa_kernel\n"
+    )
+    wavesmith("as", "-mcpu=gfx1201", *options, "-", "-o", "k.hsaco", stdin=source)
+    assert f"v_cmp_eq_u32_e32 {mask}, v0, v1" in wavesmith("dis", "k.hsaco").stdout
