@@ -37,3 +37,9 @@ add_scripts(cli)
 if(NOT WAVESMITH_SANITIZE)
   add_scripts(library)
 endif()
+
+add_executable(samples differential/samples.c)
+target_link_libraries(samples PRIVATE unit-helpers)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME differential COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/differential/run.py --build
+                                   ${PROJECT_BINARY_DIR})
