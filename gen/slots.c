@@ -13,6 +13,7 @@ enum hint {
     HINT_LAST = 1 << 5,
     HINT_CLASSES = 1 << 6, // `accepts` has been set.
     HINT_SPREAD = 1 << 7,  // Half as many registers in wave64.
+    HINT_DROPPED = 1 << 8, // LLVM takes the modifier and encodes nothing, so here it has no bits.
 };
 
 struct sketch {
@@ -41,6 +42,7 @@ static const struct {
     {"cuts", SLOT_CUTS, 0, 0},
     {"either", SLOT_EITHER, 0, 0},
     {"positive", SLOT_POSITIVE, 0, 0},
+    {"dropped", SLOT_CUTS, 0, HINT_DROPPED},
     {"step", SLOT_STEP, 0, 0},
     {"folds", SLOT_FOLDS, 0, 0},
     {"even", SLOT_EVEN, 0, 0},
@@ -368,7 +370,7 @@ static void add_modifier(struct sketch *sketch)
     }
     if (has_notation(sketch, "bits") || sketch->item->elements)
         take_elements(sketch);
-    else
+    else if (!(sketch->hints & HINT_DROPPED))
         take_pieces(sketch, sketch->field, 0);
     unsigned index = 0;
     for (const struct piece *piece = slot->pieces; piece < slot->pieces + MAX_PIECES; piece++) {

@@ -197,6 +197,14 @@ static bool encode_vcc(struct encoder *encoder, const struct slot *slot, const s
     return argument->count == count || refuse(encoder, REASON_SIZE, slot, argument, count);
 }
 
+static bool has_longer_form(const struct form *form)
+{
+    FOR_FORMS (form, later)
+        if (form_layout(later)->size > form_layout(form)->size && !later->suffix)
+            return true;
+    return false;
+}
+
 static bool encode_immediate(struct encoder *encoder, const struct slot *slot, const struct argument *argument)
 {
     if (argument->deferred && slot->notation == NOTATION_BRANCH)
@@ -214,8 +222,8 @@ static bool encode_immediate(struct encoder *encoder, const struct slot *slot, c
     }
     if (argument->number.is_float && !encoder->allow_truncation)
         return refuse(encoder, REASON_CLASS, slot, argument, 0);
-    // lit() asks for the form whose offset is a word of its own.
-    if (argument->number.forced && slot_width(slot) < 32)
+    // lit() asks for the form whose offset is a word of its own, where there is one.
+    if (argument->number.forced && has_longer_form(encoder->form))
         return refuse(encoder, REASON_NO_LITERAL, slot, argument, 0);
     encoder->beyond_llvm |= argument->number.forced != FORCED_NONE;
     return encode_number(encoder, slot, argument, argument->number.bits);
@@ -377,7 +385,7 @@ static bool encode_sized_operands(struct encoder *encoder)
 bool encode_finish(struct encoder *encoder)
 {
     struct instruction *instruction = encoder->instruction;
-    if (encoder->needs_sizing && !encode_sized_operands(encoder))
+    if (encoder->needs_sizing && !(check_buffer_address(encoder) && encode_sized_operands(encoder)))
         return false;
     if (instruction->literal_size) {
         store64(&instruction->words[instruction->size / 4], encoder->literal);

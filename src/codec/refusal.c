@@ -146,14 +146,24 @@ static void describe_address(const struct target *target, const struct refusal *
     struct address shape;
     image_address_shape(target, instruction, refusal->slot, refusal->value, &shape);
     if (!takes_address_list(refusal->slot)) {
-        message_add(out, "the address has too %s registers for this instruction",
-                    refusal->argument->count < shape.count[0] ? "few" : "many");
+        unsigned most = shape.count[0];
+        while (image_address_tolerates(instruction, shape.count[0], most + 1))
+            most++;
+        message_add(out, "the address of this instruction is %u to %u VGPRs", shape.count[0], most);
         return;
     }
-    message_add(out, "with this dim and a16 the address is %s", shape.entry_count > 1 ? "a list of " : "");
+    bool has_runs = false;
     for (size_t i = 0; i < shape.entry_count; i++)
-        message_add(out, "%s%u", i ? ", " : "", shape.count[i]);
-    message_add(out, " VGPR%s", shape.entry_count == 1 && shape.count[0] == 1 ? "" : "s");
+        has_runs |= shape.count[i] > 1;
+    message_add(out, "with this dim and a16 the address is ");
+    if (shape.entry_count == 1 || !has_runs) {
+        const unsigned count = shape.entry_count * (unsigned)shape.count[0];
+        message_add(out, "%s%u VGPR%s", shape.entry_count > 1 ? "a list of " : "", count, count == 1 ? "" : "s");
+        return;
+    }
+    for (size_t i = 0; i < shape.entry_count; i++)
+        message_add(out, "%s%u", i ? ", " : "a list of runs of ", shape.count[i]);
+    message_add(out, " VGPRs");
 }
 
 static void describe_varying_size(const struct refusal *refusal, struct message *out)
@@ -233,8 +243,12 @@ static void describe_rule(const struct target *target, const struct refusal *ref
 static void describe_range(const struct target *target, const struct refusal *refusal, struct message *out)
 {
     const struct slot *slot = refusal->slot;
-    message_add(out, "%s is %" PRId64 ", and must be ", slot_name(slot), refusal->value);
-    describe_slot(target, slot, out);
+    if (slot_width(slot)) {
+        message_add(out, "%s is %" PRId64 ", and must be ", slot_name(slot), refusal->value);
+        describe_slot(target, slot, out);
+    } else {
+        message_add(out, "on %s this instruction has no bits for %s", target->processor->name, slot_name(slot));
+    }
     if (slot->flags & SLOT_CUTS)
         message_add(out, "; --allow-truncation cuts it as LLVM does");
 }
@@ -248,11 +262,80 @@ static void describe_pinned(const struct refusal *refusal, struct message *out)
                     is_missing ? "an atomic instruction with a destination needs %s"
                                : "with %s an atomic instruction returns a value, and needs a destination",
                     field == FIELD_TH ? "th:TH_ATOMIC_RETURN" : field_names[field]);
+    else if (field == FIELD_DIM)
+        message_add(out, "this instruction needs a dimension such as dim:2D");
     else if (field == FIELD_DPP_CTRL)
         message_add(out, "a DPP instruction needs a control such as quad_perm:[0,1,2,3] or row_shl:1");
     else
         message_add(out, is_missing ? "this instruction needs %s" : "this instruction cannot have this %s",
                     field_names[field]);
+}
+
+static const struct slot *first_with_acc(const struct layout *layout, unsigned bit)
+{
+    size_t i = 0;
+    while (layout_slot(layout, i)->acc != bit)
+        i++;
+    return layout_slot(layout, i);
+}
+
+static void describe_number(const struct refusal *refusal, struct message *out)
+{
+    const struct slot *slot = refusal->slot;
+    const struct number number = refusal->argument->number;
+    const enum constant_kind kind = slot_constants(slot);
+    if (number.forced == FORCED_LITERAL64 && is_64bit_kind(kind)) {
+        message_add(out, "this form has no room for a 64-bit literal; use lit(), or move the value into registers");
+    } else if (number.is_float) {
+        double value;
+        memcpy(&value, &number.bits, sizeof value);
+        message_add(out,
+                    kind == CONSTANT_KIND_INT64 ? "%s is a 64-bit integer (%s), and %g is no inline constant"
+                                                : "%s has type %s, and %g is outside its range",
+                    slot_name(slot), value_type_table[slot->type].name, value);
+    } else {
+        const unsigned width = is_16bit_kind(kind) ? 16 : 32;
+        message_add(out, "%s is %" PRId64 ", and its literal must be from %" PRId64 " to %" PRIu64, slot_name(slot),
+                    number.bits, -(INT64_C(1) << (width - 1)), low_mask(width));
+    }
+}
+
+static void describe_operand(const struct target *target, const struct refusal *refusal, struct message *out)
+{
+    const struct slot *slot = refusal->slot;
+    const bool lacks_room = refusal->reason == REASON_NO_LITERAL;
+    message_add(out, "%s: %s must be ", lacks_room ? "this form has no room for a literal" : "invalid operand",
+                slot_name(slot));
+    describe_slot(target, slot, out);
+    if (lacks_room)
+        message_add(out, "; move the value into a register");
+    else if (slot->accepts & CLASS(SGPR) && refusal->reason == REASON_CLASS &&
+             refusal->argument->classes & ~(VECTOR_CLASSES | NUMBER_CLASSES | CLASS(SYMBOL) | CLASS(OFF)))
+        message_add(out, ", and not this special register");
+}
+
+static bool some_form_takes(const struct target *target, const struct form *form, enum field field)
+{
+    FOR_FORMS (first_form(target->processor->generation, form->mnemonic), other)
+        if (find_slot(form_layout(other), field) && target_meets(target, other->condition))
+            return true;
+    return false;
+}
+
+static void describe_not_taken(const struct target *target, const struct refusal *refusal, struct message *out)
+{
+    const enum field field = (enum field)refusal->value;
+    const bool is_old_policy = field == FIELD_GLC || field == FIELD_SLC || field == FIELD_DLC;
+    message_add(out, "on %s this instruction takes no %s", target->processor->name,
+                field == FIELD_OMOD       ? "mul or div"
+                : field == FIELD_DPP_CTRL ? "DPP control"
+                                          : field_names[field]);
+    if (some_form_takes(target, refusal->form, field))
+        message_add(out, " with these operands and modifiers");
+    else if (is_old_policy && some_form_takes(target, refusal->form, FIELD_TH))
+        message_add(out, "; use th and scope");
+    else if (is_old_policy && some_form_takes(target, refusal->form, FIELD_SC0))
+        message_add(out, "; use sc0, sc1 and nt");
 }
 
 void describe_refusal(const struct target *target, const struct refusal *refusal, const struct instruction *instruction,
@@ -268,11 +351,7 @@ void describe_refusal(const struct target *target, const struct refusal *refusal
     case REASON_CLASS:
     case REASON_SIZE:
     case REASON_NO_LITERAL:
-        message_add(out,
-                    refusal->reason == REASON_NO_LITERAL ? "this form has no room for a literal: %s must be "
-                                                         : "invalid operand: %s must be ",
-                    slot_name(slot));
-        describe_slot(target, slot, out);
+        describe_operand(target, refusal, out);
         break;
     case REASON_MARK:
         message_add(out, "%s takes no %s here", slot_name(slot),
@@ -281,21 +360,17 @@ void describe_refusal(const struct target *target, const struct refusal *refusal
                                                 : "neg()");
         break;
     case REASON_NUMBER:
-        message_add(out, "%s has type %s, which cannot hold this number%s", slot_name(slot),
-                    value_type_table[slot->type].name,
-                    refusal->argument->number.forced == FORCED_LITERAL64 ? " as a 64-bit literal in this form" : "");
+        describe_number(refusal, out);
         break;
     case REASON_RANGE:
         describe_range(target, refusal, out);
         break;
     case REASON_MIXED_FILES:
-        message_add(out, "the data and the destination must both be VGPRs or both be AGPRs");
+        message_add(out, "%s and %s must both be VGPRs or both be AGPRs", slot_name(first_with_acc(layout, slot->acc)),
+                    slot_name(slot));
         break;
     case REASON_MODIFIER_NOT_TAKEN:
-        message_add(out, "on %s this instruction takes no %s with these operands", target->processor->name,
-                    refusal->value == FIELD_OMOD       ? "mul or div"
-                    : refusal->value == FIELD_DPP_CTRL ? "DPP control"
-                                                       : field_names[refusal->value]);
+        describe_not_taken(target, refusal, out);
         break;
     case REASON_MODIFIER_MISSING:
     case REASON_MODIFIER_FORBIDDEN:

@@ -95,10 +95,10 @@ static bool check_wide_dpp(struct encoder *encoder)
     return refuse(encoder, REASON_WIDE_DPP, slot, NULL, 0);
 }
 
-static bool check_buffer_address(struct encoder *encoder)
+bool check_buffer_address(struct encoder *encoder)
 {
     const struct instruction *instruction = encoder->instruction;
-    return !get_field(instruction, FIELD_ADDR64) ||
+    return !has_rule(encoder->form, RULE_BUFFER_ADDRESS) || !get_field(instruction, FIELD_ADDR64) ||
            !(get_field(instruction, FIELD_OFFEN) | get_field(instruction, FIELD_IDXEN)) ||
            refuse(encoder, REASON_ADDR64, find_slot(form_layout(encoder->form), FIELD_ADDR64), NULL, 0);
 }
@@ -158,8 +158,12 @@ static bool check_scalar_halves(struct encoder *encoder)
         get_field(encoder->instruction, FIELD_OP_SEL) | get_field(encoder->instruction, FIELD_OP_SEL_HI);
     for (size_t i = 1; i < layout->operand_count; i++) {
         const struct argument *source = encoder->arguments[0][i];
-        if (high >> (i - 1) & 1 && !(source->classes & (VECTOR_CLASSES | NUMBER_CLASSES | CLASS(NULL))))
+        if (!(high >> (i - 1) & 1) || source->classes & (VECTOR_CLASSES | NUMBER_CLASSES | CLASS(NULL)))
+            continue;
+        // Shipped kernels do break this rule, and must come back from their disassembly.
+        if (!encoder->any_16bit_syntax)
             return refuse(encoder, REASON_SCALAR_HALF, NULL, source, 0);
+        encoder->beyond_llvm = true;
     }
     return true;
 }
@@ -208,7 +212,7 @@ bool check_other_rules(struct encoder *encoder)
     return (!has_rule(form, RULE_CONSTANT_BUS) || check_constant_bus(encoder)) &&
            (!has_rule(form, RULE_SCALAR_HALVES) || check_scalar_halves(encoder)) &&
            (!has_rule(form, RULE_WIDE_DPP) || check_wide_dpp(encoder)) &&
-           (!has_rule(form, RULE_BUFFER_ADDRESS) || check_buffer_address(encoder)) &&
+
            (!has_rule(form, RULE_IMAGE_RULE) || check_image(encoder)) &&
            (!has_rule(form, RULE_MATRIX_OVERLAP) || check_matrix_overlap(encoder));
 }

@@ -4,6 +4,9 @@
 
 #include "codec/encode.h"
 
+// It goes before the sizes of operands, which follow from the same modifiers.
+bool check_buffer_address(struct encoder *encoder);
+
 bool check_other_rules(struct encoder *encoder);
 
 static inline bool check_rules(struct encoder *encoder)

@@ -4,6 +4,14 @@
 enum { HWREG_ID_BITS = 6, HWREG_OFFSET_LOW = 6, HWREG_SIZE_LOW = 11, HWREG_WIDTH = 32 };
 enum { MESSAGE_OPERATION_LOW = 4, MESSAGE_OPERATIONS = 8, MESSAGE_STREAM_LOW = 8, MESSAGE_STREAMS = 4 };
 
+// A source may define a symbol for a name that is newer than these tables.
+static bool is_known_here(const struct parser *parser)
+{
+    struct parser ahead = *parser;
+    struct expression_value value;
+    return parser->host->expression && parse_expression(&ahead, EXPRESSION_PRIMARY, &value) && !value.deferred;
+}
+
 static bool parse_register_id(struct parser *parser, int64_t *id)
 {
     const struct slice name = scan_name(parser->p);
@@ -20,6 +28,8 @@ static bool parse_register_id(struct parser *parser, int64_t *id)
     }
     if (exists_elsewhere)
         return not_on_processor(parser, name);
+    if (slice_starts_with(name, "HW_REG_") && !is_known_here(parser))
+        return UNKNOWN_ROW(parser, name, "hardware register", hardware_register_table);
     return parse_bounded(parser, "the register id", 0, (int64_t)low_mask(HWREG_ID_BITS), id);
 }
 
@@ -128,6 +138,8 @@ static bool parse_message_id(struct parser *parser, const struct message_row **n
             return target_meets(parser->target, row->when) || not_on_processor(parser, name);
         }
     }
+    if (slice_starts_with(name, "MSG_") && !is_known_here(parser))
+        return UNKNOWN_ROW(parser, name, "message", message_table);
     return parse_bounded(parser, "the message id", 0, message_ids(parser->target) - 1, id);
 }
 
@@ -166,11 +178,14 @@ bool parse_sendmsg(struct parser *parser, int64_t *value)
         return false;
     if (named) {
         const struct message_operation_row *known = find_operation(parser->target, named->kind, operation);
-        if (has_operation != (named->kind != MESSAGE_KIND_PLAIN))
-            return parse_error(parser, operation_place, "%s %s operation", named->name,
-                               has_operation ? "takes no" : "needs an");
+        const struct message_operation_row *example = find_operation(parser->target, named->kind, 1);
+        if (has_operation != (example != NULL))
+            return parse_error(parser, operation_place, "%s %s%s", named->name,
+                               has_operation ? "takes no operation" : "needs an operation, such as ",
+                               example ? example->name : "");
         if (has_operation && !known)
-            return parse_error(parser, operation_place, "%s has no such operation", named->name);
+            return parse_error(parser, operation_place, "%s has no such operation; one is %s", named->name,
+                               example->name);
         if (has_stream && !known->streams)
             return parse_error(parser, stream_place, "%s takes no stream", known->name);
     }
@@ -264,7 +279,7 @@ char *print_version(unsigned value, char *out)
         flags |= row->value > UINT8_MAX ? value & row->value : 0;
         name = row->value == (uint8_t)value ? row->name : name;
     }
-    if ((value & ~flags) > UINT8_MAX || (!name && !flags))
+    if ((value & ~flags) > UINT8_MAX)
         return put_hex(out, value);
     for (int i = 1; i < __builtin_popcount(flags); i++)
         *out++ = '(';

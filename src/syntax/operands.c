@@ -228,8 +228,10 @@ static bool parse_address(struct statement *statement, struct argument *out)
         const char *place = parser->p;
         if (!(accept_char(parser, '[') ? parse_run(statement, place, out) : parse_list_entry(statement, out)))
             return false;
-        if (!(out->classes & CLASS(VGPR)) || address->entry_count == MAX_ADDRESS_ENTRIES)
-            return parse_error(parser, place, "an address list is at most %d VGPRs", MAX_ADDRESS_ENTRIES);
+        if (!(out->classes & CLASS(VGPR)))
+            return parse_error(parser, place, "an address list holds only VGPRs");
+        if (address->entry_count == MAX_ADDRESS_ENTRIES)
+            return parse_error(parser, place, "an address list has at most %d entries", MAX_ADDRESS_ENTRIES);
         address->first[address->entry_count] = (uint8_t)(out->code - VGPR_CODE);
         address->count[address->entry_count++] = out->count;
     } while (accept_char(parser, ','));
@@ -276,7 +278,11 @@ static bool parse_plain(struct statement *statement, enum expression_extent exte
                                                              : FORCED_NONE;
     const struct slice name = scan_name(where);
     if (slice_is(name, "abs") || slice_is(name, "neg") || slice_is(name, "sext"))
-        return parse_error(parser, where, "%.*s() cannot stand here, and needs its parentheses", SLICE_ARGS(name));
+        return parse_error(parser, where,
+                           *skip_blanks(where + name.size) == '('
+                               ? "%.*s() cannot stand here: the order is neg(abs(x)), and sext(x) stands alone"
+                               : "%.*s needs its operand in parentheses",
+                           SLICE_ARGS(name));
     if (!out->number.forced)
         return parse_number(parser, extent, out);
     if (!parse_number(parser, EXPRESSION_WHOLE, out))
@@ -338,6 +344,14 @@ static bool some_form_has(const struct half *half, enum field field)
     return false;
 }
 
+static size_t most_operands(const struct half *half)
+{
+    size_t most = 0;
+    FOR_FORMS (half->forms, form)
+        most = form_layout(form)->most_written > most ? form_layout(form)->most_written : most;
+    return most;
+}
+
 static bool follows_comma(const struct half *half, const char *p)
 {
     while (p > half->name.data && char_is(p[-1], CHAR_BLANK))
@@ -345,11 +359,20 @@ static bool follows_comma(const struct half *half, const char *p)
     return p[-1] == ',';
 }
 
+static bool at_modifier_end(const char *p)
+{
+    return at_statement_end(p) || char_is(*p, CHAR_NAME_START);
+}
+
 // A flag's name may also be a symbol or a register, so it ends the operands only if the instruction has that flag or
 // could have no more operands.
 static bool at_modifier(const struct half *half, const char *p, struct slice name, const struct word *word)
 {
     if (*skip_blanks(p + name.size) == ':' && !at_second_half(skip_blanks(p + name.size)))
+        return true;
+    // A bare name after the last operand, with no comma, is a mistyped modifier.
+    if (!word && half->count && half->count >= most_operands(half) && !follows_comma(half, p) &&
+        at_modifier_end(skip_blanks(p + name.size)))
         return true;
     if (!word || !word->is_flag)
         return false;
@@ -415,7 +438,9 @@ bool parse_operands(struct statement *statement, struct half *half)
         *out = (struct argument){0};
         const struct slot *lead = half->count < layout->operand_count ? layout_slot(layout, half->count) : NULL;
         // After the last operand, a16 is a modifier and not an AGPR.
-        enum outcome outcome = lead && lead->notation <= NOTATION_BRANCH ? parse_numbered(statement, out) : ABSENT;
+        enum outcome outcome = lead && !has_own_syntax(lead) ? parse_numbered(statement, out) : ABSENT;
+        if (lead && lead->notation == NOTATION_BRANCH)
+            outcome = parse_single_register(statement, out);
         if (outcome == ABSENT && lead && has_own_syntax(lead)) {
             struct expression_value value = {0};
             outcome = outcome_of(parse_own_syntax(parser, lead, &value));

@@ -56,9 +56,14 @@ static void note_miss(const struct statement *statement, const struct half *half
 {
     const int progress = progress_of(statement, half);
     const struct refusal *refusal = &statement->encoder.refusal;
-    // Of two forms that stop at one operand, the long one takes more, and so has more to teach.
+    // Of two forms that stop at one operand, the long one takes more, and so has more to teach; and so does the one in
+    // the
+    // 16-bit syntax that was written.
+    const bool names_half =
+        refusal->argument && refusal->argument->classes & CLASS(HALF) && refusal->form->flags & FORM_TRUE16;
     if (progress > miss->progress ||
-        (progress == miss->progress && refusal->form->suffix == SUFFIX_E64 && miss->refusal.form->suffix == SUFFIX_E32))
+        (progress == miss->progress &&
+         (names_half || (refusal->form->suffix == SUFFIX_E64 && miss->refusal.form->suffix == SUFFIX_E32))))
         *miss = (struct miss){progress, *refusal, refusal->argument ? NULL : statement->refused_place,
                               *statement->encoder.instruction};
 }
@@ -120,7 +125,8 @@ static bool match(struct statement *statement, struct miss *miss)
 }
 
 // Another wave size or 16-bit syntax may be all that the instruction needs.
-static bool explain_mode(struct statement *statement, enum feature mode, const char *advice_on, const char *advice_off)
+static bool explain_mode(struct statement *statement, const char *place, enum feature mode, const char *advice_on,
+                         const char *advice_off)
 {
     const struct target *target = statement->parser.target;
     const bool is_on = target_has(target, mode);
@@ -134,7 +140,10 @@ static bool explain_mode(struct statement *statement, enum feature mode, const c
     if (fits) {
         const char *where = statement->halves[0].name.data;
         parse_error(&statement->parser, where, "operands are not valid for this GPU or mode");
-        parse_report(&statement->parser, SEVERITY_NOTE, NULL, where, "%s", is_on ? advice_off : advice_on);
+        parse_report(&statement->parser, SEVERITY_NOTE, NULL, place, "%s",
+                     statement->is_dual ? "dual issue exists only in wave32: pass -mattr=+wavefrontsize32"
+                     : is_on            ? advice_off
+                                        : advice_on);
     }
     return fits || statement->has_reported;
 }
@@ -143,13 +152,16 @@ static void explain_failure(struct statement *statement)
 {
     struct miss miss = {.progress = -1};
     match(statement, &miss);
-    if (!explain_mode(statement, FEATURE_WAVE64,
+    const char *place = miss.progress >= 0 && miss.refusal.argument ? argument_place(statement, miss.refusal.argument)
+                                                                    : statement->halves[0].name.data;
+    if (!explain_mode(statement, place, FEATURE_WAVE64,
                       "this is wave64 code and the mode is wave32: name one register for a lane mask, as in vcc_lo or "
                       "s0, or pass -mattr=+wavefrontsize64",
                       "this is wave32 code and the mode is wave64: name a pair for a lane mask, as in vcc or s[0:1], "
                       "or pass -mattr=+wavefrontsize32") &&
         (statement->encoder.any_16bit_syntax ||
-         !explain_mode(statement, FEATURE_TRUE16, "write whole registers such as v1, or pass -mattr=+real-true16",
+         !explain_mode(statement, place, FEATURE_TRUE16,
+                       "write whole registers such as v1, or pass -mattr=+real-true16",
                        "write halves such as v1.l, or pass -mattr=-real-true16")))
         explain_miss(statement, &miss);
 }

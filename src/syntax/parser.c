@@ -2,13 +2,14 @@
 
 #include "base/digits.h"
 #include "base/suggest.h"
+#include "codec/refusal.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LONGEST_MESSAGE = 512, LONGEST_FLOAT = 800 };
+enum { LONGEST_MESSAGE = 512, LONGEST_FLOAT = 800, FEW_NAMES = 8 };
 
 __attribute__((format(printf, 5, 0))) static void report_list(const struct parser *parser, enum severity severity,
                                                               const char *name, const char *where, const char *format,
@@ -160,15 +161,22 @@ bool accept_float(struct parser *parser, int64_t *bits)
 bool unknown_name(const struct parser *parser, struct slice name, const char *what, const char *names, size_t count,
                   size_t stride)
 {
-    if (!name.size)
-        return parse_error(parser, name.data, "expected the name of a %s, such as %s", what, names);
+    struct message message = {0};
     struct suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < count; i++)
         suggestion_offer(&suggestion, slice_of(names + i * stride));
-    if (!suggestion.best.size)
-        return parse_error(parser, name.data, "unknown %s '%.*s'; one is %s", what, SLICE_ARGS(name), names);
-    return parse_error(parser, name.data, "unknown %s '%.*s'; did you mean '%.*s'?", what, SLICE_ARGS(name),
-                       SLICE_ARGS(suggestion.best));
+    if (name.size)
+        message_add(&message, "unknown %s '%.*s'; ", what, SLICE_ARGS(name));
+    if (count > FEW_NAMES && suggestion.best.size) {
+        message_add(&message, "did you mean '%.*s'?", SLICE_ARGS(suggestion.best));
+    } else if (count > FEW_NAMES) {
+        message_add(&message, "expected a name such as %s", names);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            if (!i || strcmp(names + i * stride, names + (i - 1) * stride) != 0)
+                message_add(&message, "%s%s", i ? ", " : "expected one of ", names + i * stride);
+    }
+    return parse_error(parser, name.data, "%s", message.text);
 }
 
 bool not_on_processor(const struct parser *parser, struct slice name)

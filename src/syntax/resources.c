@@ -44,12 +44,10 @@ static char *print_unified_name(unsigned split, char *out)
 
 static bool parse_unified_name(struct parser *parser, struct slice name, int64_t *value)
 {
-    if (!target_has(parser->target, FEATURE_UNIFIED_FORMATS))
-        return not_on_processor(parser, name);
     for (unsigned split = 0; split < NUMBER_FORMAT_COUNT << NUMBER_FORMAT_LOW; split++) {
         char text[FORMAT_CAPACITY];
         if (slice_equal(name, slice_between(text, print_unified_name(split, text)))) {
-            *value = unify(parser->target, split);
+            *value = target_has(parser->target, FEATURE_UNIFIED_FORMATS) ? unify(parser->target, split) : -1;
             return *value >= 0 || not_on_processor(parser, name);
         }
     }

@@ -52,11 +52,12 @@ def compare_assembly(ours, theirs, texts):
             yield "bytes" if our_code and their_code else "accepts" if our_code else "refuses", text, our_code, their_code
 
 
-def compare_disassembly(theirs, samples):
-    # LLVM crashes on a reserved SDWA selector, which we print as a number.
-    samples = [(code, text) for code, text in samples if not re.search(r"_sel:7|unused:3", text)]
+def compare_disassembly(ours, theirs, samples):
+    # Only legal instructions have a text that both must agree on, and LLVM crashes on many of the others.
+    codes = assemble(ours, [text for _, text in samples])
+    samples = [(code, text) for (code, text), again in zip(samples, codes) if again == code]
     for (code, text), their_text in zip(samples, disassemble(theirs, [code for code, _ in samples])):
-        if their_text not in (text, CRASH) and "/*Invalid" not in (their_text or ""):
+        if their_text not in (text, CRASH):
             yield "prints" if their_text else "decodes", text, code, their_text
 
 
@@ -69,7 +70,7 @@ def run_batch(job):
     rng = random.Random(seed)
     found = list(compare_assembly(ours, theirs, [mutate(rng, text) if rng.random() < 0.5 else text for _, text in samples]))
     if not re.match("gfx[67]", processor):
-        found += compare_disassembly(theirs, samples)
+        found += compare_disassembly(ours, theirs, samples)
     excuses = [(kind, re.compile(text)) for kind, cpu, text in DIFFERENCES if re.fullmatch(cpu, processor)]
     unlisted = [f for f in found if not any(re.fullmatch(kind, f[0]) and text.search(f[1]) for kind, text in excuses)]
     return f"{processor} {attributes}", len(samples), len(found) - len(unlisted), unlisted
