@@ -10,7 +10,7 @@ void write_instruction_page(const struct target *target, size_t mnemonic, struct
 
 // These two write a line for each finding, and return how many there are.
 size_t write_matches(const struct processor *processor, const char *pattern, struct buffer *out);
-size_t write_gated_forms(const struct processor *processor, enum feature feature, struct buffer *out);
+size_t write_gated_forms(const struct processor *chosen, enum feature feature, struct buffer *out);
 
 // The instructions that are new, gone and renamed.
 void write_differences(const struct processor *from, const struct processor *to, struct buffer *out);
