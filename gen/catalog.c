@@ -24,12 +24,27 @@ int find_member(const struct enumeration *enumeration, struct slice name)
     return -1;
 }
 
+void offer_members(const struct enumeration *enumeration, struct suggestion *suggestion)
+{
+    FOR_EACH (enumeration->members, member)
+        suggestion_offer(suggestion, slice_of(*member));
+}
+
+void check_room(struct catalog *catalog, const struct line *line, const struct enumeration *enumeration, size_t most)
+{
+    if (enumeration->members.count > most)
+        report(catalog->reader, line, "enum %s has room for %zu members", enumeration->name, most);
+}
+
 int expect_member(struct catalog *catalog, const struct line *line, const struct enumeration *enumeration,
                   struct slice name)
 {
     const int member = find_member(enumeration, name);
-    if (member < 0)
-        report(catalog->reader, line, "unknown %s '%.*s'", enumeration->name, SLICE_ARGS(name));
+    if (member < 0) {
+        struct suggestion suggestion = {.typed = name};
+        offer_members(enumeration, &suggestion);
+        report_unknown(catalog->reader, line, enumeration->name, &suggestion);
+    }
     return member;
 }
 
@@ -55,6 +70,8 @@ static void read_enumeration(struct catalog *catalog, const struct declaration *
     FOR_EACH (declaration->rows, row)
         for (size_t i = 0; i < row->count; i++)
             add_member(catalog, row, enumeration, row->words[i]);
+    if (!enumeration->members.count)
+        report(catalog->reader, head, "enum '%s' has no members", enumeration->name);
 }
 
 // NAME MAJOR.MINOR.STEPPING ELF-MACHINE
@@ -65,8 +82,11 @@ static void read_processor(struct catalog *catalog, const struct line *row, int 
     struct processor_row processor = {.line = row, .name = row->words[0], .generation = generation};
     struct slice version = slice_of(row->words[1]);
     for (size_t i = 0; i < COUNT_OF(processor.version); i++)
-        processor.version[i] = expect_number(catalog->reader, row, take_until(&version, "."));
-    processor.elf_machine = expect_number(catalog->reader, row, slice_of(row->words[2]));
+        processor.version[i] =
+            expect_at_most(catalog->reader, row, i < 2 ? take_until(&version, ".") : version, UINT8_MAX);
+    if (strlen(processor.name) > LONGEST_PROCESSOR_NAME)
+        report(catalog->reader, row, "a processor's name has at most %d characters", LONGEST_PROCESSOR_NAME);
+    processor.elf_machine = expect_at_most(catalog->reader, row, slice_of(row->words[2]), UINT8_MAX);
     FOR_EACH (catalog->processors, other)
         if (same(other->name, processor.name) || other->elf_machine == processor.elf_machine)
             report(catalog->reader, row, "%s repeats the name or ELF machine of %s", processor.name, other->name);
@@ -89,6 +109,8 @@ static void read_generation(struct catalog *catalog, const struct declaration *d
     catalog->parents[generation] = parent;
     FOR_EACH (declaration->rows, row)
         read_processor(catalog, row, generation);
+    if (!declaration->rows.count)
+        report(catalog->reader, head, "generation %s has no processors", head->words[1]);
 }
 
 // The first or last processor that a generation's or a processor's name stands for, or -1.
@@ -101,8 +123,9 @@ static int processor_bound(struct catalog *catalog, const struct line *line, str
         if (generation >= 0 ? processor->generation == generation : slice_is(name, processor->name))
             found = (int)i;
     }
+    // Processors' names are all alike, so a suggestion would be a guess.
     if (found < 0)
-        report(catalog->reader, line, "unknown processor or generation '%.*s'", SLICE_ARGS(name));
+        report_unknown(catalog->reader, line, "processor or generation", &(struct suggestion){.typed = name});
     return found;
 }
 
@@ -115,6 +138,8 @@ static void give_feature(struct catalog *catalog, const struct line *line, size_
     const struct slice to = rest.data ? rest : from;
     const int first = from.size ? processor_bound(catalog, line, from, false) : 0;
     const int last = to.size ? processor_bound(catalog, line, to, true) : (int)catalog->processors.count - 1;
+    if (last >= 0 && first > last)
+        report(catalog->reader, line, "the range '%s' runs backwards", owners);
     for (int i = first; i >= 0 && i <= last; i++)
         set_feature(&catalog->processors.items[i].features, feature, on);
 }
@@ -129,12 +154,15 @@ static void read_feature(struct catalog *catalog, const struct line *head)
         return;
     }
     const size_t feature = (size_t)add_member(catalog, head, catalog->features, head->words[1]);
+    catalog->feature_lines[feature] = head;
+    if (head->count == 2 && same(head->words[0], "feature"))
+        report(catalog->reader, head, "no processor has feature %s", head->words[1]);
     set_feature(&catalog->modes, feature, same(head->words[0], "mode"));
     for (size_t i = 2; i < head->count; i++)
         give_feature(catalog, head, feature, head->words[i]);
 }
 
-void read_catalog(struct catalog *catalog, struct reader *reader)
+bool read_catalog(struct catalog *catalog, struct reader *reader)
 {
     *catalog = (struct catalog){.reader = reader};
     catalog->generations = add_enumeration(catalog, "generation");
@@ -143,9 +171,15 @@ void read_catalog(struct catalog *catalog, struct reader *reader)
         read_enumeration(catalog, declaration);
     FOR_DECLARATIONS (reader, "generation", declaration)
         read_generation(catalog, declaration);
+    if (!catalog->processors.count && !reader->findings.count)
+        report(reader, &whole_description, "there is no generation");
+    if (!end_stage(reader))
+        return false;
     FOR_DECLARATIONS (reader, "mode", declaration)
         read_feature(catalog, &declaration->head);
     FOR_DECLARATIONS (reader, "feature", declaration)
         read_feature(catalog, &declaration->head);
     parse_condition(catalog, NULL, SLICE("all"));
+    end_stage(reader);
+    return true;
 }

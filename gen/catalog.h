@@ -4,7 +4,7 @@
 
 #include "reader.h"
 
-enum { MAX_GENERATIONS = 16, MAX_FEATURES = 192 };
+enum { MAX_GENERATIONS = 16, MAX_FEATURES = 192, LONGEST_PROCESSOR_NAME = 19 };
 
 struct enumeration {
     const char *name;
@@ -40,15 +40,22 @@ struct catalog {
     struct enumeration *generations, *features;
     int parents[MAX_GENERATIONS]; // The generation that each one takes its facts from, or -1.
     struct features modes;        // The features that a user can turn on and off.
+    const struct line *feature_lines[MAX_FEATURES];
     VECTOR(struct processor_row) processors;
     VECTOR(struct condition) conditions; // The first one always holds.
 };
 
-void read_catalog(struct catalog *catalog, struct reader *reader);
+// False if the description has mistakes that make it useless to go on.
+bool read_catalog(struct catalog *catalog, struct reader *reader);
 
 struct enumeration *add_enumeration(struct catalog *catalog, const char *name);
 const struct enumeration *find_enumeration(const struct catalog *catalog, struct slice name);
 int add_member(struct catalog *catalog, const struct line *line, struct enumeration *enumeration, const char *name);
+
+// Reports if the enumeration has grown past `most` members.
+void check_room(struct catalog *catalog, const struct line *line, const struct enumeration *enumeration, size_t most);
+
+void offer_members(const struct enumeration *enumeration, struct suggestion *suggestion);
 
 // The member's number, or -1. expect_member() reports a missing one too.
 int find_member(const struct enumeration *enumeration, struct slice name);

@@ -1,5 +1,4 @@
-// The checks that compare forms with each other.
-#include "forms.h"
+#include "check.h"
 
 // Whether some processor of the generation, in some mode, meets both conditions.
 static bool can_coexist(struct catalog *catalog, const struct made_form *a, const struct made_form *b)
@@ -52,6 +51,16 @@ static bool is_hidden_by(const struct made_form *later, const struct made_form *
            later->layout->modifier_count == earlier->layout->modifier_count;
 }
 
+// What two forms have in common cannot be why they collide.
+static void add_own_makers(struct suspects *suspects, const struct made_form *made, const struct made_form *other)
+{
+    for (size_t i = 0; i < made->makers.count; i++)
+        if (!is_suspect(&other->makers, made->makers.lines[i]))
+            add_suspect(suspects, made->makers.lines[i]);
+    if (made->row->in[made->generation].family != other->row->in[made->generation].family)
+        add_suspect(suspects, made->row->group_line);
+}
+
 static void check_pair(struct catalog *catalog, const struct made_form *earlier, const struct made_form *later)
 {
     const bool collision = collides(earlier, later) && collides(later, earlier);
@@ -59,17 +68,18 @@ static void check_pair(struct catalog *catalog, const struct made_form *earlier,
         return;
     const int generation = later->generation;
     const char *generation_name = catalog->generations->members.items[generation];
-    catalog->reader->victim = later->row;
+    catalog->reader->victim = later->row->line;
+    struct suspects suspects = {{later->row == earlier->row ? later->form_row->line : later->row->line}, 1};
+    add_own_makers(&suspects, later, earlier);
+    add_own_makers(&suspects, earlier, later);
     if (later->row == earlier->row)
-        report(catalog->reader, later->form_row->line, "form %s cannot be reached on %s: form %s has the same %s",
-               later->form_row->name, generation_name, earlier->form_row->name, collision ? "encoding" : "text");
-    else if (later->row->in[generation].opcode != earlier->row->in[generation].opcode &&
-             later->form_row == earlier->form_row)
-        report(catalog->reader, later->form_row->line, "form %s drops bits of the opcode", later->form_row->name);
+        report_among(catalog->reader, &suspects, "form %s cannot be reached on %s: form %s has the same %s",
+                     later->form_row->name, generation_name, earlier->form_row->name, collision ? "encoding" : "text");
     else
-        report(catalog->reader, later->row->line, "%s has the encoding of %s (%s:%u) on %s",
-               later->row->in[generation].name, earlier->row->in[generation].name, earlier->row->line->file,
-               earlier->row->line->number, generation_name);
+        report_among(catalog->reader, &suspects, "%s has the encoding of %s (%s:%u) on %s",
+                     later->row->in[generation].name, earlier->row->in[generation].name, earlier->row->line->file,
+                     earlier->row->line->number, generation_name);
+    catalog->reader->victim = NULL;
 }
 
 static void check_reached(struct forms *forms)
@@ -84,21 +94,42 @@ static void check_reached(struct forms *forms)
         *name_map_slot(catalog->reader->memory, &reached, (struct slice){(char *)&made->form_row, sizeof(void *)}) =
             made;
     }
-    FOR_EACH (description->instructions, row)
-        if (!name_map_get(&reached, (struct slice){(char *)&row, sizeof(void *)}))
-            report(catalog->reader, row->line, "no processor has %s", row->line->words[0]);
+    FOR_EACH (description->instructions, row) {
+        if (name_map_get(&reached, (struct slice){(char *)&row, sizeof(void *)}))
+            continue;
+        struct suspects suspects = {{row->line, row->group_line}, 2};
+        for (size_t generation = 0; generation < MAX_GENERATIONS; generation++)
+            if (row->in[generation].family)
+                add_suspect(&suspects, row->in[generation].family->line);
+        catalog->reader->victim = row->line;
+        report_among(catalog->reader, &suspects, "no processor has %s", row->line->words[0]);
+    }
+    catalog->reader->victim = NULL;
+    end_stage(catalog->reader);
     FOR_EACH (description->families, family)
         FOR_EACH ((*family)->forms, form)
-            if (!catalog->reader->mistakes.count &&
-                !name_map_get(&reached, (struct slice){(char *)&form, sizeof(void *)}))
-                report(catalog->reader, form->line, "no instruction has form %s on any processor", form->name);
+            if (!name_map_get(&reached, (struct slice){(char *)&form, sizeof(void *)}))
+                report_among(catalog->reader, &(struct suspects){{form->line, (*family)->line}, 2},
+                             "no instruction has form %s on any processor", form->name);
 }
 
-static void check_modifier_names(struct description *description, const struct items *items)
+// What nothing uses has been neither checked nor tested, and its name may be mistyped.
+static void check_unused(const struct description *description)
 {
-    FOR_EACH (items->all, item)
-        if (item->kind == ITEM_MODIFIER && find_member(description->formats.field_names, slice_of(item->name)) < 0)
-            report(description->catalog->reader, item->line, "no format has a field named %s", item->name);
+    struct reader *reader = description->catalog->reader;
+    FOR_DECLARATIONS (reader, "bundle", bundle)
+        if (!bundle->head.is_used[1])
+            report(reader, &bundle->head, "nothing uses bundle %s", bundle->head.words[1]);
+    end_stage(reader);
+    FOR_EACH (description->formats.all, format) {
+        if (!format->line->is_used[1]) {
+            report(reader, format->line, "nothing uses format %s", format->name);
+            continue;
+        }
+        FOR_EACH (format->rows, field)
+            if (field->role == ROLE_VALUE && !*field->line->is_used)
+                report(reader, field->line, "nothing uses field %s", field->name);
+    }
 }
 
 void check_forms(struct forms *forms)
@@ -113,11 +144,8 @@ void check_forms(struct forms *forms)
                 !((value_word(earlier, 0) ^ value_word(later, 0)) & mask & later->layout->mask[0]))
                 check_pair(description->catalog, earlier, later);
     }
-    FOR_EACH (description->instructions, row) {
-        description->catalog->reader->victim = row;
-        check_modifier_names(description, row->group);
-        check_modifier_names(description, &row->items);
-    }
-    description->catalog->reader->victim = NULL;
-    check_reached(forms);
+    if (end_stage(description->catalog->reader))
+        check_reached(forms);
+    if (end_stage(description->catalog->reader))
+        check_unused(description);
 }

@@ -60,8 +60,11 @@ static unsigned parse_generations(struct catalog *catalog, const struct line *li
     const struct slice to = text.data ? text : from;
     const int first = from.size ? expect_member(catalog, line, catalog->generations, from) : 0;
     const int last = to.size ? expect_member(catalog, line, catalog->generations, to) : MAX_GENERATIONS;
-    if (first < 0 || last < 0)
-        return 0;
+    if (last >= 0 && first > last)
+        report(catalog->reader, line, "the range '%.*s..%.*s' runs backwards", SLICE_ARGS(from), SLICE_ARGS(to));
+    // A faulty range holds everywhere, so that the instructions under it are counted.
+    if (first < 0 || first > last)
+        return all_generations(catalog);
     return all_generations(catalog) & ((2U << last) - 1) & ~((1U << first) - 1);
 }
 
@@ -71,6 +74,8 @@ unsigned parse_condition(struct catalog *catalog, const struct line *line, struc
     struct condition condition = {0};
     while (text.data) {
         struct slice rest = take_until(&text, ",");
+        if (!rest.size)
+            report(catalog->reader, line, "a condition has an empty alternative");
         struct term term = {.generations = parse_generations(catalog, line, take_before_sign(&rest, 0))};
         while (rest.size) {
             struct features *set = *rest.data == '+' ? &term.required : &term.forbidden;

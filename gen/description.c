@@ -4,9 +4,11 @@
 static const struct enumeration *needed_enumeration(struct catalog *catalog, const char *name, size_t most)
 {
     const struct enumeration *found = find_enumeration(catalog, slice_of(name));
-    const struct line *start = &catalog->reader->declarations.items->head;
-    if (!found || found->members.count > most)
-        report(catalog->reader, start, "the description needs 'enum %s', of at most %zu members", name, most);
+    if (!found)
+        report(catalog->reader, &whole_description, "the description needs 'enum %s'", name);
+    FOR_DECLARATIONS (catalog->reader, "enum", declaration)
+        if (found && same(declaration->head.words[1], name))
+            check_room(catalog, &declaration->head, found, most);
     return found;
 }
 
@@ -15,6 +17,7 @@ static void name_classes(struct description *description, const char *name, uint
     struct memory *memory = description->catalog->reader->memory;
     uint32_t *set = MEMORY_NEW(memory, uint32_t);
     *set = classes;
+    *VECTOR_PUSH(memory, description->class_names) = name;
     *name_map_slot(memory, &description->class_sets, slice_of(name)) = set;
 }
 
@@ -31,10 +34,16 @@ static void read_classes(struct description *description)
         uint32_t classes = 0;
         for (size_t i = 2; i < head->count; i++) {
             const uint32_t more = find_classes(description, slice_of(head->words[i]));
-            if (!more)
-                report(reader, head, "unknown class '%s'", head->words[i]);
+            if (!more) {
+                struct suggestion suggestion = {.typed = slice_of(head->words[i])};
+                FOR_EACH (description->class_names, name)
+                    suggestion_offer(&suggestion, slice_of(*name));
+                report_unknown(reader, head, "class", &suggestion);
+            }
             classes |= more;
         }
+        if (find_classes(description, slice_of(head->words[1])))
+            report(reader, head, "class '%s' is declared twice", head->words[1]);
         name_classes(description, head->words[1], classes);
     }
 }
@@ -51,11 +60,43 @@ static void read_types(struct description *description)
             if (!expect_words(reader, row, 6, 6, "TYPE REGISTERS SIGNS HALVES SYMBOLS CONSTANTS"))
                 continue;
             add_member(description->catalog, row, description->types, row->words[0]);
+            check_room(description->catalog, row, description->types, UINT8_MAX + 1);
             int64_t cells[4];
             for (size_t i = 0; i < COUNT_OF(cells); i++)
-                cells[i] = expect_number(reader, row, slice_of(row->words[i + 1]));
+                cells[i] = expect_at_most(reader, row, slice_of(row->words[i + 1]), UINT8_MAX);
             *VECTOR_PUSH(reader->memory, description->type_rows) =
                 (struct value_type_row){cells[0], cells[1], cells[2], cells[3]};
+        }
+    }
+    if (!description->type_rows.count)
+        report(reader, &whole_description, "the description needs 'table value_type'");
+}
+
+// bundle NAME item...
+static void check_bundles(struct description *description)
+{
+    struct reader *reader = description->catalog->reader;
+    struct enumeration names = {.name = "bundle"};
+    FOR_DECLARATIONS (reader, "bundle", bundle) {
+        const struct line *head = &bundle->head;
+        if (!expect_words(reader, head, bundle->rows.count ? 2 : 3, SIZE_MAX, "bundle NAME ITEM..."))
+            continue;
+        add_member(description->catalog, head, &names, head->words[1]);
+        if (find_format(&description->formats, slice_of(head->words[1])))
+            report(reader, head, "bundle '%s' has the name of a format", head->words[1]);
+    }
+}
+
+// Items may name the forms of any family, so these names come first.
+static void name_forms(struct description *description)
+{
+    struct catalog *catalog = description->catalog;
+    FOR_DECLARATIONS (catalog->reader, "family", family) {
+        FOR_EACH (family->rows, row) {
+            if (row->count > 1 && find_member(description->form_names, slice_of(row->words[1])) < 0) {
+                add_member(catalog, row, description->form_names, row->words[1]);
+                check_room(catalog, row, description->form_names, MAX_FORM_NAMES);
+            }
         }
     }
 }
@@ -86,13 +127,20 @@ static void read_family(struct description *description, const struct declaratio
     const struct line *head = &declaration->head;
     if (!expect_words(catalog->reader, head, 3, SIZE_MAX, "family NAME CLASS ITEM..."))
         return;
+    if (!declaration->rows.count)
+        report(catalog->reader, head, "family %s has no forms", head->words[1]);
     struct family *family = MEMORY_NEW(catalog->reader->memory, struct family);
     *family = (struct family){.line = head, .name = head->words[1]};
     *VECTOR_PUSH(catalog->reader->memory, description->families) = family;
     add_member(catalog, head, description->family_names, family->name);
+    check_room(catalog, head, description->family_names, UINT8_MAX + 1);
     const int class = expect_member(catalog, head, description->instruction_classes, slice_of(head->words[2]));
-    *VECTOR_PUSH(catalog->reader->memory, family->items.all) =
-        (struct item){.line = head, .kind = ITEM_CLASS, .value = class};
+    *VECTOR_PUSH(catalog->reader->memory, family->items.all) = (struct item){.line = head,
+                                                                             .origin = head,
+                                                                             .is_used = head->is_used,
+                                                                             .is_origin_used = head->is_used,
+                                                                             .kind = ITEM_CLASS,
+                                                                             .value = class};
     read_items(description, head, 3, &family->items);
     FOR_EACH (declaration->rows, row)
         read_form(description, family, row);
@@ -124,6 +172,8 @@ static bool read_generation_word(struct description *description, const struct l
     struct slice rest = slice_of(word + size + 1);
     stated += generation;
     if (word[size] == ':') {
+        if (stated->presence.name)
+            report(catalog->reader, line, "the row has two names for %.*s", (int)size, word);
         stated->presence.name = rest.data;
         return true;
     }
@@ -132,27 +182,31 @@ static bool read_generation_word(struct description *description, const struct l
     stated->has_opcode = true;
     if (!slice_is(rest, "-")) {
         stated->presence.family = strchr(word, ':') ? expect_family(description, line, take_until(&rest, ":")) : family;
-        stated->presence.opcode = (uint32_t)expect_number(catalog->reader, line, rest);
+        stated->presence.opcode = (uint32_t)expect_at_most(catalog->reader, line, rest, UINT32_MAX);
     }
     return true;
 }
 
 // MNEMONIC (generation-word | item)...
 static void read_row(struct description *description, const struct line *line, const struct family *family,
-                     const struct items *group)
+                     const struct line *group_line, const struct items *group)
 {
     const struct catalog *catalog = description->catalog;
-    struct instruction_row row = {.line = line, .group = group};
+    struct instruction_row row = {.line = line, .group_line = group_line, .group = group};
     struct stated stated[MAX_GENERATIONS] = {0};
     for (size_t i = 1; i < line->count; i++)
-        if (!read_generation_word(description, line, line->words[i], family, stated))
-            read_item(description, line, line->words[i], &row.items);
+        line->is_used[i] = read_generation_word(description, line, line->words[i], family, stated);
+    read_items(description, line, 1, &row.items);
+    bool has_opcode = false;
     for (size_t generation = 0; generation < catalog->generations->members.count; generation++) {
         const int parent = catalog->parents[generation];
         const struct presence inherited = parent < 0 ? (struct presence){.name = line->words[0]} : row.in[parent];
         row.in[generation] = stated[generation].has_opcode ? stated[generation].presence : inherited;
         row.in[generation].name = stated[generation].presence.name ? stated[generation].presence.name : inherited.name;
+        has_opcode |= stated[generation].has_opcode;
     }
+    if (!has_opcode)
+        report(catalog->reader, line, "%s has no opcode", line->words[0]);
     *VECTOR_PUSH(catalog->reader->memory, description->instructions) = row;
 }
 
@@ -167,10 +221,14 @@ static void read_group(struct description *description, const struct declaration
     struct items *group = MEMORY_NEW(reader->memory, struct items);
     read_items(description, &declaration->head, 2, group);
     FOR_EACH (declaration->rows, row) {
-        if (same(row->words[0], "with"))
+        if (same(row->words[0], "with")) {
             read_items(description, row, 1, group);
-        else
-            read_row(description, row, family, group);
+            continue;
+        }
+        reader->victim = row;
+        count_dependence(reader, &declaration->head);
+        read_row(description, row, family, &declaration->head, group);
+        reader->victim = NULL;
     }
 }
 
@@ -187,24 +245,21 @@ bool read_instructions(struct description *description, struct catalog *catalog)
         .family_names = add_enumeration(catalog, "family"),
         .form_names = add_enumeration(catalog, "form_name"),
     };
-    if (reader->mistakes.count)
+    if (!description->classes || !description->notations || !description->rules || !description->traits ||
+        !description->instruction_classes || description->classes->members.count > 32)
         return false;
+    end_stage(reader);
     read_formats(catalog, &description->formats);
-
-    // A faulty format does not stop the work: going on counts the instructions that it affects.
-    const size_t format_mistakes = reader->mistakes.count;
+    end_stage(reader);
     read_classes(description);
     read_types(description);
-    FOR_DECLARATIONS (reader, "family", family)
-        FOR_EACH (family->rows, row)
-            if (row->count > 1 && find_member(description->form_names, slice_of(row->words[1])) < 0)
-                add_member(catalog, row, description->form_names, row->words[1]);
+    check_bundles(description);
+    name_forms(description);
+    end_stage(reader);
     FOR_DECLARATIONS (reader, "family", family)
         read_family(description, family);
-    if (description->form_names->members.count > MAX_FORM_NAMES)
-        report(reader, description->families.items[0]->line, "forms can have %d different names", MAX_FORM_NAMES);
-    if (reader->mistakes.count == format_mistakes)
-        FOR_DECLARATIONS (reader, "instructions", group)
-            read_group(description, group);
-    return reader->mistakes.count == format_mistakes;
+    end_stage(reader);
+    FOR_DECLARATIONS (reader, "instructions", group)
+        read_group(description, group);
+    return true;
 }

@@ -18,7 +18,7 @@ enum item_kind {
     ITEM_PIN,        // FIELD==VALUE: the text must give a modifier this value
     ITEM_PRESET,     // FIELD
     ITEM_OPCODE_OFFSET,
-    ITEM_NO,    // no:NAME, of an operand, modifier, class, trait, form or old name
+    ITEM_NO,    // no:NAME, of an operand, modifier, class, trait, format, form or old name
     ITEM_WITH,  // with:FORM
     ITEM_ALIAS, // alias:NAME
     ITEM_CLASS,
@@ -30,6 +30,8 @@ enum item_kind {
 
 struct item {
     const struct line *line;
+    const struct line *origin;      // The line that names the outermost bundle, or else `line`.
+    bool *is_used, *is_origin_used; // Of the word on each of the two.
     enum item_kind kind;
     const char *name, *type, *qualifiers, *elements; // The last three may be NULL.
     const struct format *format;
@@ -66,6 +68,7 @@ struct presence {
 
 struct instruction_row {
     const struct line *line;
+    const struct line *group_line;
     const struct items *group;
     struct items items;
     struct presence in[MAX_GENERATIONS];
@@ -82,6 +85,7 @@ struct description {
     struct enumeration *types, *family_names, *form_names;
     VECTOR(struct value_type_row) type_rows;
     struct name_map class_sets; // To a uint32_t with a bit for each class.
+    VECTOR(const char *) class_names;
     VECTOR(struct family *) families;
     VECTOR(struct instruction_row) instructions;
 };
@@ -89,9 +93,8 @@ struct description {
 // False if the description has mistakes that make it useless to go on.
 bool read_instructions(struct description *description, struct catalog *catalog);
 
-// Adds the line's words from `first` on. Bundles are expanded in place.
+// Adds the line's words from `first` on, but for those that are already marked as used. Bundles are expanded in place.
 void read_items(struct description *description, const struct line *line, size_t first, struct items *items);
-void read_item(struct description *description, const struct line *line, const char *word, struct items *items);
 
 // classes = NAME ('|' NAME)*. 0 if a name is no class.
 uint32_t find_classes(const struct description *description, struct slice text);

@@ -28,36 +28,69 @@ bool is_removed(const struct draft *draft, const char *name)
     return false;
 }
 
+// Of two fields that overlap, the one whose width is rare for its name is the likelier mistake, and else the wider.
+static void report_overlap(struct draft *draft, const struct field *a, const struct field *b, unsigned bit)
+{
+    const struct formats *formats = &draft->description->formats;
+    const bool is_a_usual = count_alike(formats, a) || field_width(a) == 1;
+    const bool is_b_usual = count_alike(formats, b) || field_width(b) == 1;
+    const bool blames_a = is_a_usual == is_b_usual ? field_width(a) > field_width(b) : is_b_usual;
+    const struct field *blamed = blames_a ? a : b;
+    const struct field *other = blames_a ? b : a;
+
+    // Fields that are meant as alternatives overlap only because some item asks for both.
+    struct suspects suspects = {0};
+    const bool are_alternatives = is_a_usual && is_b_usual;
+    for (size_t i = draft->item_count; are_alternatives && i-- > 0;)
+        if (draft->items[i]->name && (same(draft->items[i]->name, a->name) || same(draft->items[i]->name, b->name)))
+            add_suspect(&suspects, draft->items[i]->line);
+    add_suspect(&suspects, blamed->line);
+    add_suspect(&suspects, other->line);
+    report_among(reader_of(draft), &suspects, "fields %s and %s (%s:%u) overlap at bit %u on %s", blamed->name,
+                 other->name, other->line->file, other->line->number, bit, generation_of(draft));
+}
+
 void claim_bit(struct draft *draft, const struct field *field, unsigned bit)
 {
     const struct field *owner = draft->owners[bit];
-    if (owner && owner != field) {
-        const struct field *wider = field_width(owner) > field_width(field) ? owner : field;
-        report(reader_of(draft), wider->line, "fields %s and %s overlap at bit %u on %s", owner->name, field->name, bit,
-               generation_of(draft));
+    if (owner && owner != field && !draft->has_overlap) {
+        draft->has_overlap = true;
+        report_overlap(draft, owner, field, bit);
     }
     draft->owners[bit] = field;
 }
 
 void report_missing_field(struct draft *draft, const struct item *item)
 {
-    const bool is_known = find_member(draft->description->formats.field_names, slice_of(item->name)) >= 0;
-    if (!draft->format)
-        report(reader_of(draft), draft->form_row->line, "form %s has no format", draft->form_row->name);
-    else if (is_known || draft->format->is_faulty)
-        report(reader_of(draft), draft->format->line, "format %s has no field for %s on %s", draft->format->name,
-               item->name, generation_of(draft));
-    else
-        report(reader_of(draft), item->line, "no format has a field named %s", item->name);
+    struct reader *reader = reader_of(draft);
+    struct suggestion name = {.typed = slice_of(item->name)};
+    for (const struct field *field = draft->fields; field < draft->fields + draft->field_count; field++)
+        suggestion_offer(&name, slice_of(field->name));
+    const bool is_known =
+        same(item->name, "op") || find_member(draft->description->formats.field_names, name.typed) >= 0;
+    if (!is_known || is_declaration_mistyped(reader, &name)) {
+        report_unknown(reader, item->line, "field", &name);
+        return;
+    }
+    struct suspects suspects = {{item->line}, 1};
+    add_suspect(&suspects, draft->format->line);
+    add_suspect(&suspects, draft->form_row->line);
+    report_among(reader, &suspects, "format %s has no field for %s on %s", draft->format->name, item->name,
+                 generation_of(draft));
+}
+
+static void check_fit(struct draft *draft, const struct suspects *suspects, const struct field *field, uint64_t value)
+{
+    if (value >> field_width(field))
+        report_among(reader_of(draft), suspects, "0x%llx does not fit the %u bits of %s on %s",
+                     (unsigned long long)value, field_width(field), field->name, generation_of(draft));
 }
 
 static void fix_field(struct draft *draft, const struct line *line, const struct field *field, uint64_t value,
                       bool is_pin)
 {
     const unsigned width = field_width(field);
-    if (value >> width)
-        report(reader_of(draft), line, "0x%llx does not fit the %u bits of %s on %s", (unsigned long long)value, width,
-               field->name, generation_of(draft));
+    add_suspect(&draft->makers, line);
     for (unsigned i = 0; i < width; i++) {
         const unsigned bit = field_bit(field, i);
         put_bit(&draft->mask, bit, true);
@@ -74,14 +107,16 @@ static void fix_field(struct draft *draft, const struct line *line, const struct
 static void assign(struct draft *draft, const struct item *item)
 {
     const struct field *field = find_field(draft, item->name);
-    if (field)
-        fix_field(draft, item->line, field, item->kind == ITEM_PRESET ? field->value : (uint64_t)item->value,
-                  item->kind == ITEM_PIN);
+    if (!field)
+        return;
+    const uint64_t value = item->kind == ITEM_PRESET ? field->value : (uint64_t)item->value;
+    check_fit(draft, &(struct suspects){{item->line, field->line}, 2}, field, value);
+    fix_field(draft, item->line, field, value, item->kind == ITEM_PIN);
 }
 
 static void add_format(struct draft *draft, const struct item *item)
 {
-    if (!draft->format || item->format->is_faulty)
+    if (!draft->format)
         draft->format = item->format;
     FOR_EACH (item->format->fields[draft->generation], source) {
         if (draft->field_count == MAX_DRAFT_FIELDS) {
@@ -92,7 +127,7 @@ static void add_format(struct draft *draft, const struct item *item)
         *field = *source;
         for (size_t i = 0; i < field->piece_count; i++) {
             const int64_t end = field->pieces[i].low + field->pieces[i].width + item->value;
-            if (item->value < 0 || end > (field->is_tail ? NO_BIT : 32 * LAYOUT_WORDS)) {
+            if (end > (field->is_tail ? NO_BIT : 32 * LAYOUT_WORDS)) {
                 report(reader_of(draft), item->line, "a form has room for %d bits", 32 * LAYOUT_WORDS);
                 field->piece_count = 0;
                 return;
@@ -136,14 +171,21 @@ static void lay_out_fields(struct draft *draft)
 static void place_opcode(struct draft *draft)
 {
     uint64_t opcode = draft->row->in[draft->generation].opcode;
-    FOR_ITEMS (draft, ITEM_OPCODE_OFFSET, item)
+    struct suspects suspects = {{draft->row->line}, 1};
+    FOR_ITEMS (draft, ITEM_OPCODE_OFFSET, item) {
         opcode += (uint64_t)item->value;
+        add_suspect(&suspects, item->line);
+        add_suspect(&draft->makers, item->line);
+    }
     const struct field *field = find_field(draft, "op");
     if (!field) {
         if (opcode)
-            report_missing_field(draft, &(struct item){.line = draft->form_row->line, .name = "op"});
+            report_missing_field(draft, &(struct item){.line = draft->row->line, .name = "op"});
         return;
     }
+    add_suspect(&suspects, draft->row->group_line);
+    add_suspect(&suspects, field->line);
+    check_fit(draft, &suspects, field, opcode);
     fix_field(draft, draft->row->line, field, opcode, false);
     memcpy(draft->layout.opcode, field->pieces, sizeof draft->layout.opcode);
     for (unsigned i = 0; i < field_width(field); i++)
@@ -171,9 +213,57 @@ static void gather_behaviour(struct draft *draft)
         draft->form.flags |= (uint16_t)item->value;
 }
 
+// A format can leave a word to another one, so only a form can show that all its bits are accounted for.
+static bool check_coverage(struct draft *draft)
+{
+    if (!draft->layout.size) {
+        struct suspects suspects = {{draft->row->line, draft->row->group_line, draft->form_row->line}, 3};
+        report_among(reader_of(draft), &suspects, "form %s has no format on %s", draft->form_row->name,
+                     generation_of(draft));
+        return false;
+    }
+    struct bits covered = {0};
+    for (const struct field *field = draft->fields; field < draft->fields + draft->field_count; field++)
+        put_field(&covered, field);
+    struct piece gap;
+    if (find_gap(&covered, 0, 8U * draft->layout.size, &gap)) {
+        struct suspects suspects = {{draft->form_row->line, draft->format->line}, 2};
+        report_among(reader_of(draft), &suspects, "bits %d:%d of form %s are in no field on %s",
+                     gap.low + gap.width - 1, gap.low, draft->form_row->name, generation_of(draft));
+    }
+    return true;
+}
+
+static void mark_named_fields(const struct draft *draft)
+{
+    for (const struct field *field = draft->fields; field < draft->fields + draft->field_count; field++)
+        for (size_t i = 0; field->role == ROLE_VALUE && !*field->line->is_used && i < draft->item_count; i++)
+            *field->line->is_used = draft->items[i]->name && same(draft->items[i]->name, field->name);
+}
+
+void count_draft(const struct draft *draft)
+{
+    struct reader *reader = reader_of(draft);
+    count_dependence(reader, draft->form_row->line);
+    for (size_t i = 0; i < draft->item_count; i++) {
+        const struct item *item = draft->items[i];
+        count_dependence(reader, item->line);
+        if (item->kind != ITEM_FORMAT)
+            continue;
+        count_dependence(reader, item->format->line);
+        count_dependence(reader, item->format->header);
+        FOR_EACH (item->format->fields[draft->generation], field)
+            count_dependence(reader, field->line);
+    }
+}
+
 void build_draft(struct draft *draft)
 {
+    add_suspect(&draft->makers, draft->row->line);
     lay_out_fields(draft);
+    if (!check_coverage(draft))
+        return;
+    mark_named_fields(draft);
     place_opcode(draft);
     build_slots(draft);
     fill_defaults(draft);

@@ -21,7 +21,10 @@ struct draft {
 
     const struct field *owners[NO_BIT]; // What uses each bit.
     struct bits mask, value, initial;
+    bool has_overlap;
     bool has_halves; // Some operand is written differently in the two 16-bit syntaxes.
+
+    struct suspects makers; // The lines that decide the fixed bits.
 
     struct form form;
     struct behaviour behaviour;
@@ -31,6 +34,9 @@ struct draft {
 
 // From `items`, works out the layout, slots and behaviour, and reports what is wrong with them.
 void build_draft(struct draft *draft);
+
+// In place of that, once there are mistakes: counts the instruction for each line that the form depends on.
+void count_draft(const struct draft *draft);
 
 // Adds the operands and then the modifiers.
 void build_slots(struct draft *draft);
@@ -44,7 +50,7 @@ void claim_bit(struct draft *draft, const struct field *field, unsigned bit);
 void report_missing_field(struct draft *draft, const struct item *item);
 
 #define FOR_ITEMS(draft, wanted, each)                                                                                 \
-    for (const struct item *const *each##_place = (draft)->items, *each;                                               \
+    for (const struct item *const *each##_place = (draft)->items, *(each);                                             \
          each##_place < (draft)->items + (draft)->item_count && ((each) = *each##_place); each##_place++)              \
         if ((each)->kind == (wanted))
 

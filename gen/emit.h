@@ -20,6 +20,9 @@ void emit_tables(struct catalog *catalog, struct output *output);
 void emit_forms(const struct forms *forms, struct output *output);
 void emit_decoder(const struct forms *forms, struct output *output);
 
+// Reports if the 16-bit indices of the tables cannot reach `count` of `what`.
+void check_index(struct reader *reader, size_t count, const char *what);
+
 // Appends a name in capitals, with an underscore for each character that C does not take.
 void emit_upper(struct buffer *out, const char *name);
 void emit_string(struct buffer *out, const char *text);

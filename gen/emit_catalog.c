@@ -3,6 +3,12 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+void check_index(struct reader *reader, size_t count, const char *what)
+{
+    if (count > UINT16_MAX)
+        report(reader, &whole_description, "the tables have room for %d %s", UINT16_MAX, what);
+}
+
 void emit_upper(struct buffer *out, const char *name)
 {
     for (; *name; name++)
@@ -13,7 +19,7 @@ void emit_string(struct buffer *out, const char *text)
 {
     buffer_append_char(out, '"');
     for (; *text; text++) {
-        if (*text == '\\' || *text == '?')
+        if (*text == '\\' || *text == '?' || *text == '"')
             buffer_append_char(out, '\\');
         buffer_append_char(out, *text);
     }
@@ -39,8 +45,10 @@ static void emit_enumeration(const struct enumeration *enumeration, struct outpu
     buffer_printf(&output->table_types, "extern const char %s_names[%zu][%zu];\n", enumeration->name, count,
                   longest + 1);
     buffer_printf(&output->table_values, "const char %s_names[%zu][%zu] = {", enumeration->name, count, longest + 1);
-    FOR_EACH (enumeration->members, member)
-        buffer_printf(&output->table_values, "\"%s\", ", *member);
+    FOR_EACH (enumeration->members, member) {
+        emit_string(&output->table_values, *member);
+        buffer_append_text(&output->table_values, ", ");
+    }
     buffer_append_text(&output->table_values, "};\n");
 }
 
@@ -54,6 +62,7 @@ static void emit_features(const struct catalog *catalog, struct buffer *out, con
 
 void emit_catalog(const struct catalog *catalog, struct output *output)
 {
+    check_index(catalog->reader, catalog->conditions.count, "conditions");
     FOR_EACH (catalog->enumerations, enumeration)
         emit_enumeration(*enumeration, output);
 

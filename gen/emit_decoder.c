@@ -123,6 +123,8 @@ void emit_decoder(const struct forms *forms, struct output *output)
         emit_prefixes(&decoder, generation, true);
         buffer_append_text(&decoder.prefixes, "},\n");
     }
+    check_index(catalog->reader, decoder.table_count, "decoding tables");
+    check_index(catalog->reader, decoder.candidate_count, "decoding candidates");
     buffer_printf(&output->forms,
                   "const uint16_t decode_prefixes[GENERATION_COUNT][2][1 << PREFIX_BITS] = {\n%s};\n"
                   "const struct decode_table decode_tables[] = {\n%s};\n"

@@ -173,10 +173,18 @@ static void emit_operand_words(const struct forms *forms, struct output *output)
     struct words words = {.memory = output->forms.memory};
     add_modifier_words(forms, &words);
     add_spellings(forms->description, &words);
-    FOR_DECLARATIONS (forms->description->catalog->reader, "table", table)
-        for (size_t i = table->head.count > 1 && same(table->head.words[1], "register") ? table->rows.count : 0; i > 0;
-             i--)
+    struct reader *reader = forms->description->catalog->reader;
+    FOR_DECLARATIONS (reader, "table", table) {
+        if (table->head.count < 2 || !same(table->head.words[1], "register"))
+            continue;
+        if (table->rows.count > UINT8_MAX)
+            report(reader, &table->head, "table register has room for %d rows", UINT8_MAX);
+        for (size_t i = table->rows.count; i > 0; i--)
             word_named(&words, table->rows.items[i - 1].words[0])->register_row = (uint8_t)i;
+    }
+    FOR_EACH (words.names.all, name)
+        if (strlen(*name) >= NAME_PADDING)
+            report(reader, &whole_description, "the name %s has more than %d characters", *name, NAME_PADDING - 1);
     emit_names("word", &words.names, output);
     buffer_append_text(&output->forms, "const struct word all_words[] = {\n");
     FOR_EACH (words.meanings, word)
@@ -188,6 +196,12 @@ static void emit_operand_words(const struct forms *forms, struct output *output)
 void emit_forms(const struct forms *forms, struct output *output)
 {
     struct buffer *out = &output->forms;
+    struct reader *reader = forms->description->catalog->reader;
+    check_index(reader, forms->all.count, "forms"); // No form has more than one layout or behaviour.
+    check_index(reader, forms->slots.values.count, "slots");
+    check_index(reader, forms->mnemonics.count, "mnemonics");
+    if (!end_stage(reader))
+        return;
     emit_shared_parts(forms, out);
     buffer_append_text(out, "const struct form all_forms[FORM_COUNT] = {\n");
     FOR_EACH (forms->all, made) {
@@ -195,7 +209,10 @@ void emit_forms(const struct forms *forms, struct output *output)
         buffer_printf(out, "{0x%x,%u,%u,%u,%u,0x%x,%u,%u,%u},\n", form->opcode, form->layout, form->mnemonic,
                       form->behaviour, form->condition, form->flags, form->family, form->suffix, form->name);
     }
-    buffer_append_text(out, "};\n");
+    buffer_append_text(out, "};\nconst uint16_t form_rows[FORM_COUNT] = {\n");
+    FOR_EACH (forms->all, made)
+        buffer_printf(out, "%td,", made->row ? made->row - forms->description->instructions.items : 0);
+    buffer_append_text(out, "\n};\n");
     buffer_printf(&output->enums, "enum { FORM_COUNT = %zu };\n", forms->all.count);
     emit_mnemonics(forms, output);
     emit_operand_words(forms, output);

@@ -57,10 +57,12 @@ static void emit_cell(struct catalog *catalog, const struct line *row, struct co
         value = (int64_t)text.size;
         break;
     case COLUMN_BITS: {
-        const int64_t high = expect_number(catalog->reader, row, take_until(&text, ":"));
-        const int64_t low = text.data ? expect_number(catalog->reader, row, text) : high;
+        const int64_t high = expect_at_most(catalog->reader, row, take_until(&text, ":"), UINT16_MAX);
+        const int64_t low = text.data ? expect_at_most(catalog->reader, row, text, UINT16_MAX) : high;
         if (low > high)
             report(catalog->reader, row, "bits are written HIGH:LOW, not '%s'", word);
+        if (high - low >= UINT8_MAX)
+            report(catalog->reader, row, "a range has at most %d bits", UINT8_MAX);
         buffer_printf(out, "{%d, %d}", (int)low, (int)(high - low + 1));
         break;
     }
@@ -108,6 +110,8 @@ static void emit_table(struct catalog *catalog, const struct declaration *table,
         return;
     const char *name = head->words[1];
     const size_t count = head->count - 2;
+    if (!table->rows.count)
+        report(catalog->reader, head, "table %s has no rows", name);
     struct column *columns = MEMORY_ARRAY(catalog->reader->memory, struct column, count);
     for (size_t i = 0; i < count; i++)
         if (!read_column(catalog, head, head->words[i + 2], &columns[i]))
@@ -117,8 +121,8 @@ static void emit_table(struct catalog *catalog, const struct declaration *table,
     buffer_printf(out, "const struct %s_row %s_table[] = {\n", name, name);
     FOR_EACH (table->rows, row) {
         if (row->count != count) {
-            report(catalog->reader, row, "the row has %zu cells, and table %s has %zu columns", row->count, name,
-                   count);
+            report_among(catalog->reader, &(struct suspects){{row, head}, 2},
+                         "the row has %zu cells, and table %s has %zu columns", row->count, name, count);
             continue;
         }
         buffer_append_text(out, "    {");
@@ -140,6 +144,10 @@ static void emit_table(struct catalog *catalog, const struct declaration *table,
 
 void emit_tables(struct catalog *catalog, struct output *output)
 {
-    FOR_DECLARATIONS (catalog->reader, "table", table)
+    struct enumeration names = {.name = "table"};
+    FOR_DECLARATIONS (catalog->reader, "table", table) {
+        if (table->head.count > 1)
+            add_member(catalog, &table->head, &names, table->head.words[1]);
         emit_table(catalog, table, output);
+    }
 }

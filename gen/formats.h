@@ -28,10 +28,10 @@ struct field {
 };
 
 struct format {
-    const struct line *line;
+    const struct line *line, *header;
     const char *name;
     VECTOR(struct field) fields[MAX_GENERATIONS];
-    bool is_faulty;
+    VECTOR(struct field) rows; // Names and roles only.
 };
 
 struct formats {
@@ -56,6 +56,14 @@ static inline void put_bit(struct bits *bits, unsigned bit, bool on)
 {
     bits->words[bit / 32] = (bits->words[bit / 32] & ~(1U << (bit % 32))) | (uint32_t)on << (bit % 32);
 }
+
+// How many other rows give a field of this name the same width.
+size_t count_alike(const struct formats *formats, const struct field *field);
+
+// Finds the lowest run of bits from `from` up to `end` that are clear. False if there is none.
+bool find_gap(const struct bits *bits, unsigned from, unsigned end, struct piece *gap);
+
+void put_field(struct bits *bits, const struct field *field);
 
 unsigned field_width(const struct field *field);
 

@@ -44,11 +44,22 @@ static void split_on(struct job *job, const struct line *line, size_t feature)
         report(job->catalog->reader, line, "a form can depend on at most %d features", MAX_SPLITS);
 }
 
+static void count_features(const struct job *job, unsigned condition)
+{
+    const struct catalog *catalog = job->catalog;
+    FOR_EACH (catalog->conditions.items[condition].terms, term)
+        for (size_t feature = 0; feature < catalog->features->members.count; feature++)
+            if (has_feature(&term->required, feature) || has_feature(&term->forbidden, feature))
+                count_dependence(catalog->reader, catalog->feature_lines[feature]);
+}
+
 static void gather(struct job *job, const struct items *items)
 {
     FOR_EACH (items->all, item) {
         if (item->form && !same(item->form, job->form_row->name))
             continue;
+        if (item->condition && job->catalog->reader->only_counts)
+            count_features(job, item->condition);
         if (item->kind == ITEM_CONDITION) {
             job->condition = both_conditions(job->catalog, job->condition, item->condition);
             continue;
@@ -79,6 +90,8 @@ static struct mnemonic *mnemonic_named(struct forms *forms, const struct line *l
         *slot = *VECTOR_PUSH(reader->memory, forms->mnemonics) = mnemonic;
         if (strlen(name) >= NAME_PADDING)
             report(reader, line, "a mnemonic has at most %d characters", NAME_PADDING - 1);
+        if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")])
+            report(reader, line, "'%s' is no mnemonic: it takes small letters, digits and underscores", name);
     }
     return *slot;
 }
@@ -110,6 +123,8 @@ static bool is_wanted(const struct draft *draft)
     bool wanted = !draft->form_row->is_extra;
     FOR_ITEMS (draft, ITEM_WITH, item)
         wanted |= same(item->name, draft->form_row->name);
+    FOR_ITEMS (draft, ITEM_FORMAT, item)
+        wanted = wanted && !is_removed(draft, item->name);
     return wanted && !is_removed(draft, draft->form_row->name);
 }
 
@@ -119,8 +134,11 @@ static void keep(const struct job *job, struct draft *draft, int condition)
     const struct description *description = forms->description;
     struct memory *memory = job->catalog->reader->memory;
     const struct presence *presence = &job->row->in[job->generation];
-    struct made_form made = {
-        .form = draft->form, .row = job->row, .form_row = job->form_row, .generation = job->generation};
+    struct made_form made = {.form = draft->form,
+                             .row = job->row,
+                             .form_row = job->form_row,
+                             .makers = draft->makers,
+                             .generation = job->generation};
     made.form.layout = (uint16_t)share_layout(forms, draft);
     made.layout = forms->layouts.values.items[made.form.layout];
     made.form.mnemonic = (uint16_t)mnemonic_named(forms, job->row->line, presence->name)->number;
@@ -157,6 +175,10 @@ static bool make_choice(const struct job *job, unsigned choice, int true16_featu
             draft.items[draft.item_count++] = job->items[i];
     if (!is_wanted(&draft))
         return false;
+    if (job->catalog->reader->only_counts) {
+        count_draft(&draft);
+        return false;
+    }
     build_draft(&draft);
     if (draft.has_halves)
         draft.form.flags |= true16 ? FORM_TRUE16 : FORM_FAKE16;
@@ -256,12 +278,10 @@ void make_forms(struct forms *forms, struct description *description)
     *VECTOR_PUSH(reader->memory, forms->all) = (struct made_form){.generation = -1};
     for (int generation = 0; generation < (int)description->catalog->generations->members.count; generation++) {
         FOR_EACH (description->instructions, row) {
-            reader->victim = row;
+            reader->victim = row->line;
             if (row->in[generation].family)
                 make_instruction(forms, row, generation);
         }
     }
     reader->victim = NULL;
-    if (forms->all.count > UINT16_MAX)
-        report(reader, forms->all.items[UINT16_MAX].row->line, "the tables have room for %d forms", UINT16_MAX);
 }

@@ -17,6 +17,7 @@ struct made_form {
     const struct instruction_row *row;
     const struct form_row *form_row;
     const struct layout *layout;
+    struct suspects makers; // The lines that decide its fixed bits.
     int generation;
     bool is_extended; // A source code stands for an extra word, as in DPP.
 };
@@ -37,8 +38,5 @@ struct forms {
 };
 
 void make_forms(struct forms *forms, struct description *description);
-
-// Reports encodings that collide, and forms that no text or no processor can reach.
-void check_forms(struct forms *forms);
 
 #endif

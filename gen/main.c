@@ -1,5 +1,7 @@
 // The generator: reads the ISA description, checks it, and writes it as constant tables.
+#include "check.h"
 #include "emit.h"
+#include "scope.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -11,17 +13,50 @@ struct job {
     bool done;
 };
 
-static void check_keywords(struct reader *reader)
+static void check_keyword(struct reader *reader, const struct declaration *declaration)
 {
-    static const char keywords[][16] = {"enum",     "generation", "feature", "mode",   "table",       "class",
-                                        "spelling", "format",     "bundle",  "family", "instructions"};
-    FOR_EACH (reader->declarations, declaration) {
-        size_t i = 0;
-        while (i < COUNT_OF(keywords) && !same(keywords[i], declaration->head.words[0]))
-            i++;
-        if (i == COUNT_OF(keywords))
-            report(reader, &declaration->head, "unknown declaration '%s'", declaration->head.words[0]);
+    static const struct {
+        char name[16];
+        bool has_rows;
+    } keywords[] = {{"enum", true},   {"generation", true}, {"feature", false},    {"mode", false},
+                    {"table", true},  {"class", false},     {"spelling", false},   {"format", true},
+                    {"bundle", true}, {"family", true},     {"instructions", true}};
+    const struct line *head = &declaration->head;
+    struct suggestion suggestion = {.typed = slice_of(head->words[0])};
+    for (size_t i = 0; i < COUNT_OF(keywords); i++) {
+        if (same(keywords[i].name, head->words[0])) {
+            if (!keywords[i].has_rows && declaration->rows.count)
+                report(reader, declaration->rows.items, "'%s' takes no indented rows", head->words[0]);
+            return;
+        }
+        suggestion_offer(&suggestion, slice_of(keywords[i].name));
     }
+    report_unknown(reader, head, "declaration", &suggestion);
+}
+
+static void translate(struct reader *reader, struct output *output)
+{
+    struct catalog catalog;
+    struct description description;
+    struct forms forms;
+    FOR_EACH (reader->declarations, declaration)
+        check_keyword(reader, declaration);
+    if (!end_stage(reader) || !read_catalog(&catalog, reader) || !read_instructions(&description, &catalog))
+        return;
+    // A mistake in a scope is counted as it is found. After an earlier one, make_forms() does the counting.
+    if (end_stage(reader)) {
+        check_scopes(&description);
+        if (!end_stage(reader))
+            return;
+    }
+    make_forms(&forms, &description);
+    if (end_stage(reader))
+        check_forms(&forms);
+    if (!end_stage(reader))
+        return;
+    emit_forms(&forms, output);
+    emit_tables(&catalog, output);
+    emit_catalog(&catalog, output);
 }
 
 static bool write_file(struct job *job, const char *name, const char *includes, struct buffer *body)
@@ -45,27 +80,13 @@ static void generate(void *context)
     struct reader reader = {.memory = &job->memory};
     const struct buffer empty = {.memory = &job->memory};
     struct output output = {empty, empty, empty, empty};
-    struct catalog catalog;
-    struct description description;
-    struct forms forms;
-
     for (int i = 2; i < job->count; i++)
         read_description(&reader, job->arguments[i]);
-    check_keywords(&reader);
-    read_catalog(&catalog, &reader);
-    if (!reader.mistakes.count && read_instructions(&description, &catalog))
-        make_forms(&forms, &description);
-    if (!reader.mistakes.count)
-        check_forms(&forms);
-    if (!reader.mistakes.count) {
-        emit_forms(&forms, &output);
-        emit_tables(&catalog, &output);
-    }
-    if (reader.mistakes.count) {
+    translate(&reader, &output);
+    if (reader.findings.count) {
         print_mistakes(&reader);
         return;
     }
-    emit_catalog(&catalog, &output);
     job->done =
         write_file(job, "generated_enums.h", "#pragma once\n", &output.enums) &&
         write_file(job, "generated_tables.h", "#pragma once\n#include \"isa/table_types.h\"\n", &output.table_types) &&

@@ -4,50 +4,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void report(struct reader *reader, const struct line *line, const char *format, ...)
-{
-    struct buffer message = {.memory = reader->memory};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(&message, format, arguments);
-    va_end(arguments);
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-    // The first message of a line stands for all, since the later ones tend to follow from it.
-    struct mistake *mistake = NULL;
-    FOR_EACH (reader->mistakes, known)
-        if ((known->line->file == line->file && known->line->number == line->number) ||
-            same(known->message, buffer_text(&message)))
-            mistake = known;
-    if (mistake) {
-        buffer_free(&message);
-    } else {
-        struct line *place = MEMORY_NEW(reader->memory, struct line);
-        *place = *line;
-        mistake = VECTOR_PUSH(reader->memory, reader->mistakes);
-        *mistake = (struct mistake){.line = place, .message = buffer_text(&message)};
-    }
-    FOR_EACH (mistake->victims, victim)
-        if (*victim == reader->victim)
-            return;
-    if (reader->victim)
-        *VECTOR_PUSH(reader->memory, mistake->victims) = reader->victim;
-}
-
-void print_mistakes(const struct reader *reader)
+// A line that is in no declaration has no lasting place of its own.
+static const struct line *keep_place(struct reader *reader, const char *file, unsigned number)
 {
-    FOR_EACH (reader->mistakes, mistake) {
-        const size_t count = mistake->victims.count;
-        (void)fprintf(stderr, "%s:%u: error: %s", mistake->line->file, mistake->line->number, mistake->message);
-        if (count)
-            (void)fprintf(stderr, " (affects %zu instruction%s)", count, count == 1 ? "" : "s");
-        (void)fputc('\n', stderr);
-    }
+    struct line *place = MEMORY_NEW(reader->memory, struct line);
+    *place = (struct line){.file = file, .number = number};
+    return place;
 }
 
 // word = '"' any* '"' | non-blank+
 static void split_words(struct reader *reader, struct line *line, char *p)
 {
     line->words = MEMORY_ARRAY(reader->memory, const char *, strlen(p) / 2 + 1);
+    line->is_used = MEMORY_ARRAY(reader->memory, bool, strlen(p) / 2 + 1);
     for (p += strspn(p, " \t\r"); *p && *p != '#'; p += strspn(p, " \t\r")) {
         const bool quoted = *p == '"';
         p += quoted;
@@ -56,7 +27,7 @@ static void split_words(struct reader *reader, struct line *line, char *p)
         if (*p)
             *p++ = '\0';
         else if (quoted)
-            report(reader, line, "the quotation mark is never closed");
+            report(reader, keep_place(reader, line->file, line->number), "the quotation mark is never closed");
     }
 }
 
@@ -76,12 +47,15 @@ void read_description(struct reader *reader, const char *path)
 {
     struct buffer text = {.memory = reader->memory};
     if (!read_file(path, &text)) {
-        report(reader, &(struct line){.file = path}, "cannot read the file: %s", strerror(errno));
+        report(reader, keep_place(reader, path, 0), "cannot read the file: %s", strerror(errno));
         return;
     }
     struct declaration *open = NULL;
     unsigned number = 0;
-    for (struct slice rest = buffer_slice(&text); rest.data;) {
+    struct slice rest = buffer_slice(&text);
+    if (slice_starts_with(rest, BYTE_ORDER_MARK))
+        take_until(&rest, BYTE_ORDER_MARK);
+    while (rest.data) {
         char *start = slice_copy(reader->memory, take_until(&rest, "\n"));
         const bool indented = *start == ' ' || *start == '\t';
         struct line line = {.file = path, .number = ++number};
@@ -94,7 +68,7 @@ void read_description(struct reader *reader, const char *path)
         } else if (open) {
             *VECTOR_PUSH(reader->memory, open->rows) = line;
         } else {
-            report(reader, &line, "an indented row needs a declaration above it");
+            report(reader, keep_place(reader, path, number), "an indented row needs a declaration above it");
         }
     }
 }
@@ -123,8 +97,9 @@ bool to_number(struct slice text, int64_t *value)
         return false;
     memcpy(digits, text.data, text.size);
     char *end;
+    errno = 0;
     *value = (int64_t)strtoull(digits, &end, strchr(digits, 'x') ? 16 : 10);
-    return !*end;
+    return !*end && !errno;
 }
 
 int64_t expect_number(struct reader *reader, const struct line *line, struct slice text)
@@ -133,6 +108,15 @@ int64_t expect_number(struct reader *reader, const struct line *line, struct sli
     if (to_number(text, &value))
         return value;
     report(reader, line, "'%.*s' is not a number", SLICE_ARGS(text));
+    return 0;
+}
+
+int64_t expect_at_most(struct reader *reader, const struct line *line, struct slice text, int64_t most)
+{
+    const int64_t value = expect_number(reader, line, text);
+    if (value >= 0 && value <= most)
+        return value;
+    report(reader, line, "'%.*s' is not from 0 to %lld", SLICE_ARGS(text), (long long)most);
     return 0;
 }
 

@@ -21,6 +21,7 @@ enum {
 #define VECTOR_CLASSES (CLASS(VGPR) | CLASS(AGPR) | CLASS(LOW_VGPR) | CLASS(HALF) | CLASS(LOW_HALF))
 
 extern const struct form all_forms[FORM_COUNT]; // By generation; the first stands for "none".
+extern const uint16_t form_rows[FORM_COUNT];    // Equal for the forms of one instruction, in any generation.
 extern const struct layout all_layouts[];
 extern const struct slot all_slots[];
 extern const uint16_t layout_slots[];
