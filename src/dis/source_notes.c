@@ -3,8 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/escape.h"
-#include "object/elf_output.h"
-#include "object/metadata.h"
+#include "object/metadata_exact.h"
 
 #include <inttypes.h>
 
@@ -26,15 +25,6 @@ bool holds_only_notes(const struct source *source, const struct object_section *
         if (marks->labels[i])
             return false;
     return true;
-}
-
-// As the assembler does.
-static void sort_maps(struct metadata *node)
-{
-    if (node->kind == METADATA_MAP)
-        metadata_sort(node);
-    for (size_t i = 0; node->kind >= METADATA_LIST && i < node->count; i++)
-        sort_maps(node->kind == METADATA_MAP ? &node->entries[i].value : &node->items[i]);
 }
 
 static void drop_kernels_left_out(const struct note_writer *writer, struct metadata *kernels, const char *name_key)
@@ -79,12 +69,9 @@ static bool write_metadata(const struct note_writer *writer, struct metadata *ro
 {
     const enum os_abi os_abi = writer->source->code.object.identity.os_abi;
     const bool is_hsa = identity_version(writer->source->code.object.identity) > 2;
-    sort_maps(root);
     // The assembler gathers all PAL metadata into one note at the end.
     const bool is_accepted = is_hsa ? metadata_check(root, NULL) : os_abi == OS_ABI_PAL && writer->note == writer->last;
-    struct buffer again = {.memory = writer->job->memory};
-    metadata_to_msgpack(root, &again);
-    if (is_accepted && slice_equal(buffer_slice(&again), writer->note->description)) {
+    if (is_accepted && metadata_encodes_as(writer->job->memory, root, writer->note->description)) {
         drop_kernels_left_out(writer, metadata_get(root, "amdhsa.kernels"), ".symbol");
         if (write_yaml(writer, is_hsa ? "amdgpu_metadata" : "amdgpu_pal_metadata", root))
             return true;
@@ -94,6 +81,19 @@ static bool write_metadata(const struct note_writer *writer, struct metadata *ro
         "no YAML gives exactly the bytes of the metadata, so it is written as data, with YAML in a comment");
     write_as_comment(writer, root);
     return false;
+}
+
+// The fast path, for metadata as compilers write it.
+static bool write_usual_metadata(const struct note_writer *writer)
+{
+    if (identity_version(writer->source->code.object.identity) <= 2 || writer->source->is_partial)
+        return false;
+    const size_t start = writer->out->size;
+    buffer_append_text(writer->out, "\t.amdgpu_metadata\n");
+    const bool written = hsa_note_to_exact_yaml(writer->job->memory, writer->note->description, writer->out);
+    buffer_append_text(writer->out, "\t.end_amdgpu_metadata\n");
+    writer->out->size = written ? writer->out->size : start;
+    return written;
 }
 
 static bool write_version2_metadata(const struct note_writer *writer)
@@ -153,15 +153,19 @@ static bool write_isa_name(const struct note_writer *writer)
     return true;
 }
 
+// The owner has one NUL, and all padding is there and is zero.
 static bool is_laid_out_as_usual(const struct note_writer *writer, const char *owner)
 {
-    if (!slice_is(writer->note->owner, owner))
+    const struct elf_note *note = writer->note;
+    if (!slice_is(note->owner, owner) || load32(note->whole.data) != strlen(owner) + 1 || note->whole.size % 4)
         return false;
-    struct buffer usual = {.memory = writer->job->memory};
-    elf_append_note(&usual, owner, writer->note->type, writer->note->description);
-    const bool is_same = slice_equal(buffer_slice(&usual), writer->note->whole);
-    buffer_free(&usual);
-    return is_same;
+    const struct slice paddings[] = {
+        slice_between(note->owner.data + note->owner.size, note->description.data),
+        slice_between(note->description.data + note->description.size, note->whole.data + note->whole.size)};
+    for (size_t i = 0; i < COUNT_OF(paddings); i++)
+        if (!slice_equal(paddings[i], (struct slice){"\0\0\0", paddings[i].size}))
+            return false;
+    return true;
 }
 
 static bool write_note(const struct note_writer *writer, const struct elf_file *elf)
@@ -170,6 +174,8 @@ static bool write_note(const struct note_writer *writer, const struct elf_file *
     bool is_written = false;
     if (note->type == NOTE_AMDGPU_METADATA && is_laid_out_as_usual(writer, "AMDGPU")) {
         struct metadata root;
+        if (write_usual_metadata(writer))
+            return true;
         if (!metadata_from_msgpack(writer->job->memory, note->description, &root))
             return elf_error(elf, "the metadata in the section .note is damaged: it is not valid MessagePack");
         is_written = write_metadata(writer, &root);

@@ -92,7 +92,7 @@ bool code_object_read(const struct elf_file *elf, const struct target *processor
         out->target = *processor;
     }
     uint64_t *addresses = NULL;
-    if (!(out->is_linked ? loadable_read(elf, &out->object, &addresses) : object_read(elf, &out->object)))
+    if (!(out->is_linked ? loadable_read(elf, &out->object, &addresses) : object_view(elf, &out->object)))
         return false;
     index_sections(out);
     if (addresses && !place_sections(elf, out, addresses))

@@ -56,16 +56,24 @@ bool metadata_from_yaml(struct memory *memory, struct slice yaml, const struct m
 // key is no scalar.
 bool metadata_to_yaml(const struct metadata *root, struct buffer *out);
 
+// Appends the lines that an item has in a list under one of the root's keys.
+bool metadata_item_to_yaml(const struct metadata *item, struct buffer *out);
+
 // The same with numbers in hexadecimal, as is usual for PAL.
 bool metadata_to_hexadecimal_yaml(const struct metadata *root, struct buffer *out);
 
 // Maps keep the order that they have. The strings point into `bytes`. False if the bytes are damaged.
 bool metadata_from_msgpack(struct memory *memory, struct slice bytes, struct metadata *out);
+// Reads the value at the start of the bytes, and moves past it.
+bool metadata_take_msgpack(struct memory *memory, struct slice *bytes, struct metadata *out);
 void metadata_to_msgpack(const struct metadata *root, struct buffer *out);
 
 // Checks the keys and types that HSA code objects from version 3 on must have. YAML gives a scalar its type by its
 // looks, so this also makes a string of one such as `inf` or '' where only a string can stand.
 bool metadata_check(struct metadata *root, const struct metadata_reporter *reporter);
+
+// The same for one item of amdhsa.kernels, with no reports.
+bool metadata_check_kernel(struct metadata *kernel);
 
 // Checks the metadata of a version 2 code object, and appends the text of its note. Changes the tree.
 bool metadata_to_version2(struct metadata *root, const struct metadata_reporter *reporter, struct buffer *out);

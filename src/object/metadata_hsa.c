@@ -65,6 +65,11 @@ static const struct metadata_key root_keys[] = {
     {.name = ""},
 };
 
+bool metadata_check_kernel(struct metadata *kernel)
+{
+    return metadata_check_schema(kernel, &(struct metadata_schema){.keys = kernel_keys});
+}
+
 bool metadata_check(struct metadata *root, const struct metadata_reporter *reporter)
 {
     return metadata_check_schema(root, &(struct metadata_schema){.keys = root_keys, .reporter = reporter});

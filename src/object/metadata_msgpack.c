@@ -104,27 +104,35 @@ static void convert_root(void *context)
     *conversion->out = convert(conversion->memory, &conversion->unpacked.data);
 }
 
-static msgpack_unpack_return unpack(struct slice bytes, msgpack_unpacked *out)
+static msgpack_unpack_return unpack(struct slice bytes, msgpack_unpacked *out, size_t *used)
 {
-    size_t offset = 0;
+    *used = 0;
     msgpack_unpacked_init(out);
-    return msgpack_unpack_next(out, bytes.data, bytes.size, &offset);
+    return msgpack_unpack_next(out, bytes.data, bytes.size, used);
 }
 
-bool metadata_from_msgpack(struct memory *memory, struct slice bytes, struct metadata *out)
+bool metadata_take_msgpack(struct memory *memory, struct slice *bytes, struct metadata *out)
 {
+    size_t used;
     struct conversion conversion = {.memory = memory, .out = out};
-    msgpack_unpack_return result = unpack(bytes, &conversion.unpacked);
+    msgpack_unpack_return result = unpack(*bytes, &conversion.unpacked, &used);
     // msgpack-c says this of an absurd count too. If there is room for the most that sound bytes can need, it was one.
     if (result == MSGPACK_UNPACK_NOMEM_ERROR) {
         msgpack_unpacked_destroy(&conversion.unpacked);
-        memory_free(memory, memory_resize(memory, NULL, bytes.size, sizeof(msgpack_object)));
-        result = unpack(bytes, &conversion.unpacked);
+        memory_free(memory, memory_resize(memory, NULL, bytes->size, sizeof(msgpack_object)));
+        result = unpack(*bytes, &conversion.unpacked, &used);
     }
     const bool sound = result == MSGPACK_UNPACK_SUCCESS;
     const bool had_memory = !sound || memory_guard(memory, convert_root, &conversion);
     msgpack_unpacked_destroy(&conversion.unpacked);
     if (!had_memory)
         memory_fail(memory);
+    if (sound)
+        *bytes = (struct slice){bytes->data + used, bytes->size - used};
     return sound;
+}
+
+bool metadata_from_msgpack(struct memory *memory, struct slice bytes, struct metadata *out)
+{
+    return metadata_take_msgpack(memory, &bytes, out);
 }

@@ -212,6 +212,13 @@ bool metadata_to_yaml(const struct metadata *root, struct buffer *out)
     return write_document(root, &(struct yaml_writer){.out = out, .tagged = true});
 }
 
+bool metadata_item_to_yaml(const struct metadata *item, struct buffer *out)
+{
+    buffer_fill(out, ' ', INDENT);
+    buffer_append_text(out, "- ");
+    return write_node(item, 2 * INDENT, &(struct yaml_writer){.out = out, .tagged = true});
+}
+
 bool metadata_to_hexadecimal_yaml(const struct metadata *root, struct buffer *out)
 {
     return write_document(root, &(struct yaml_writer){.out = out, .tagged = true, .hexadecimal = true});

@@ -112,8 +112,6 @@ static bool read_relocations(struct reader *reader, const struct elf_section *ta
         return elf_error(elf, "the section %.*s relocates no data, or uses no symbol table", SLICE_ARGS(table->name));
     if (section->flags & SHF_COMPRESSED)
         return elf_error(elf, "the section %.*s is compressed; make the object without -gz", SLICE_ARGS(section->name));
-    if (!section->relocations.count && section->size)
-        section->data = memcpy(memory_resize(elf->memory, NULL, section->size, 1), section->data, section->size);
     for (size_t i = 0; i < relocations.count; i++) {
         const struct elf_relocation *from = &relocations.items[i];
         const struct relocation_kind *kind = relocation_kind(from->type);
@@ -170,7 +168,7 @@ static void read_significant_symbols(struct reader *reader, struct slice list)
     }
 }
 
-bool object_read(const struct elf_file *elf, struct object *out)
+bool object_view(const struct elf_file *elf, struct object *out)
 {
     *out = (struct object){.memory = elf->memory, .name = elf->name, .identity = elf->identity};
     if (elf->machine != EM_AMDGPU)
@@ -193,4 +191,16 @@ bool object_read(const struct elf_file *elf, struct object *out)
             read_significant_symbols(&reader, section->contents);
     }
     return sound;
+}
+
+bool object_read(const struct elf_file *elf, struct object *out)
+{
+    if (!object_view(elf, out))
+        return false;
+    for (size_t i = 0; i < out->sections.count; i++) {
+        struct object_section *section = out->sections.items[i];
+        if (section->relocations.count && section->size)
+            section->data = memcpy(memory_resize(elf->memory, NULL, section->size, 1), section->data, section->size);
+    }
+    return true;
 }

@@ -9,4 +9,7 @@
 // file's bytes; only sections with relocations are copied.
 bool object_read(const struct elf_file *elf, struct object *out);
 
+// The same, but nothing is copied, so the object cannot go to the linker.
+bool object_view(const struct elf_file *elf, struct object *out);
+
 #endif

@@ -325,10 +325,21 @@ def test_metadata_that_yaml_cannot_give_stays_data(wavesmith, round_trip):
     data = loadable(compiled("tables", "gfx900"), "gfx900")
     source = round_trip(data.replace(b".vgpr_count", b".aaaa_count"), warnings=1)
     assert ".amdgpu_metadata" not in source
-    assert re.search(r"^; +- \.aaaa_count: +\d+$", source, re.MULTILINE)
+    assert re.search(r"^; +\.aaaa_count: +\d+$", source, re.MULTILINE)
     put("damaged", data.replace(b"\xaeamdhsa.kernels", b"\xc1amdhsa.kernels"))
     for command in ("dis", "info"):
         assert "the metadata in the section .note is damaged" in wavesmith(command, "damaged", status=1).stderr
+
+
+@pytest.mark.parametrize("count", [0, 1, 15, 16, 40])
+def test_metadata_of_any_number_of_kernels_is_llvms_text(llvm, round_trip, count):
+    sizes = ["kernarg_segment_size", "group_segment_fixed_size", "private_segment_fixed_size", "kernarg_segment_align"]
+    numbers = ", ".join(f".{key}: 8" for key in [*sizes, "wavefront_size", "sgpr_count", "vgpr_count"])
+    kernels = [f"{{.name: k{n}, .symbol: k{n}.kd, .max_flat_workgroup_size: 64, {numbers}}}" for n in range(count)]
+    yaml = f"amdhsa.version: [1, 2]\namdhsa.printf: ['1:%d']\namdhsa.kernels: [{', '.join(kernels)}]"
+    source = f".amdgpu_metadata\n{yaml}\n.end_amdgpu_metadata\n"
+    listing = llvm("llvm-mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx900", stdin=source).stdout
+    assert listing[listing.index("---") : listing.index("...")] in round_trip(loadable(source, "gfx900"))
 
 
 def test_debug_sections_are_left_out_and_it_says_so(wavesmith, round_trip):
