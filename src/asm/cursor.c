@@ -6,10 +6,13 @@ enum { LONGEST_QUOTED_WORD = 60 };
 
 bool asm_accept_word(struct assembler *as, const char *word)
 {
-    const struct slice name = scan_name(asm_peek(as));
-    if (!slice_is(name, word))
+    const char *p = asm_peek(as);
+    for (; *word; word++)
+        if (*p++ != *word)
+            return false;
+    if (char_is(*p, CHAR_NAME))
         return false;
-    as->cursor += name.size;
+    as->cursor = p;
     return true;
 }
 

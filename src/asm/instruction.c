@@ -142,8 +142,8 @@ static inline bool assemble_one(struct assembler *as)
 // work: the line has an indented word that is no macro, and no ':' or '=' can follow the word.
 static inline bool advance_to_plain_instruction(struct assembler *as)
 {
-    const char *p = as->cursor;
-    if (*p != '\n' || ++p >= as->sources.stop)
+    const char *p = as->cursor + 1;
+    if (*as->cursor != '\n' || p >= as->sources.stop)
         return false;
     while (*p == '\t' || *p == ' ')
         p++;

@@ -85,7 +85,7 @@ static struct gap *place_fragments(struct assembler *as, struct asm_section *sec
     uint64_t start = 0;
     for (size_t i = 0; i < section->subsections.count; i++) {
         struct subsection *subsection = section->subsections.items[i];
-        for (struct fragment *fragment = &subsection->first; fragment != subsection->last; fragment = fragment->next) {
+        for (struct fragment *fragment = &subsection->first; fragment->next; fragment = fragment->next) {
             fragment->shift = start;
             if (fragment->gap.kind == GAP_ALIGNMENT)
                 fragment->gap.size = alignment_padding(&fragment->gap, gap_offset(fragment));

@@ -10,27 +10,24 @@ enum { STACK_SIZE = 32, LONGEST_DECIMAL = 18, LONGEST_HEXADECIMAL = 16, UNARY_PR
 // An operator that waits for its right operand. An open parenthesis has the precedence 0, as the stack's bottom has.
 struct waiting {
     int64_t left;
-    uint8_t code, precedence;
+    unsigned code, precedence;
 };
-
-static inline const char *skip_spaces(const char *p)
-{
-    while (__builtin_expect((unsigned char)*p <= ' ', false) && char_is(*p, CHAR_BLANK))
-        p++;
-    return p;
-}
 
 static inline const char *read_plain_number(const char *start, int64_t *out)
 {
     const char *p = start;
     uint64_t number = 0;
+    if (!char_is(p[1], CHAR_NAME)) {
+        *out = *p - '0';
+        return p + 1;
+    }
     if (*p != '0') {
         for (; (unsigned)(*p - '0') < 10; p++)
             number = 10 * number + (uint64_t)(*p - '0');
         if (p - start > LONGEST_DECIMAL)
             return NULL;
-    } else if (*++p == 'x' && hex_digit_value(p[1]) < 16) {
-        for (p++; hex_digit_value(*p) < 16; p++)
+    } else if (p[1] == 'x' && hex_digit_value(p[2]) < 16) {
+        for (p += 2; hex_digit_value(*p) < 16; p++)
             number = number << 4 | hex_digit_value(*p);
         if (p - start > 2 + LONGEST_HEXADECIMAL)
             return NULL;
@@ -66,44 +63,57 @@ static inline const char *read_operand(struct assembler *as, const char *p, stru
                                        const struct waiting *last, int64_t *value)
 {
     for (;; p++) {
-        p = skip_spaces(p);
-        if (*top >= last)
-            return NULL;
         if (char_is(*p, CHAR_NAME_START))
             return read_constant(as, p, value);
         if (char_is(*p, CHAR_DIGIT))
             return read_plain_number(p, value);
-        const enum expression_operator code = unary_operator(*p);
-        if (!code && *p != '(')
+        if (char_is(*p, CHAR_BLANK))
+            continue;
+        if (++*top > last)
             return NULL;
-        *++*top = (struct waiting){.code = (uint8_t)code, .precedence = code ? UNARY_PRECEDENCE : 0};
+        (*top)->precedence = *p == '(' ? 0 : UNARY_PRECEDENCE;
+        if (*p != '(' && !((*top)->code = unary_operator(*p)))
+            return NULL;
     }
+}
+
+// Applies the waiting operators that bind at least so tightly.
+static inline bool reduce(struct waiting **top, unsigned precedence, int64_t *value)
+{
+    for (; (*top)->precedence >= precedence; --*top)
+        if (!apply(*top, value))
+            return false;
+    return true;
 }
 
 const char *compute_plain_expression(struct assembler *as, const char *p, int64_t *out)
 {
     struct waiting stack[STACK_SIZE];
     struct waiting *top = stack;
-    const struct waiting *last = stack + (as->limits.expression_depth < STACK_SIZE ? 0 : STACK_SIZE - 1);
+    const struct waiting *last = stack + STACK_SIZE - 1;
     int64_t value;
     top->precedence = 0;
-    while ((p = read_operand(as, p, &top, last, &value))) {
-        struct binary_operator next;
-        for (;; p++, top--) {
-            p = skip_spaces(p);
-            next = binary_operator_at(p);
-            for (; top->precedence && top->precedence >= next.precedence; top--)
-                if (!apply(top, &value))
-                    return NULL;
-            if (*p != ')' || top == stack)
-                break;
-        }
-        if (!next.precedence) {
+    if (as->limits.expression_depth < STACK_SIZE || !(p = read_operand(as, p, &top, last, &value)))
+        return NULL;
+    for (;;) {
+        const struct binary_operator next = binary_operator_at(p);
+        if (next.precedence) {
+            if (!reduce(&top, next.precedence, &value) || top == last)
+                return NULL;
+            *++top = (struct waiting){value, next.code, next.precedence};
+            if (!(p = read_operand(as, p + next.size, &top, last, &value)))
+                return NULL;
+        } else if (char_is(*p, CHAR_BLANK)) {
+            p++;
+        } else if (!reduce(&top, 1, &value)) {
+            return NULL;
+        } else if (top == stack) {
             *out = value;
-            return top == stack && *p != '(' && *p != '@' && !(p[0] == '/' && p[1] == '*') ? p : NULL;
+            return *p != '(' && *p != '@' && !(p[0] == '/' && p[1] == '*') ? p : NULL;
+        } else if (*p++ == ')') {
+            top--;
+        } else {
+            return NULL;
         }
-        *++top = (struct waiting){value, next.code, next.precedence};
-        p += next.size;
     }
-    return NULL;
 }

@@ -3,7 +3,7 @@
 #include "base/digits.h"
 #include "base/scan.h"
 
-enum { COPY_STEP = 16 };
+enum { COPY_STEP = 32 };
 
 const struct parameter *find_parameter(const struct parameter_list *parameters, struct slice name)
 {
@@ -86,12 +86,9 @@ uint64_t template_size(const struct template *template, const struct argument *a
 // Most pieces are short, and a fixed-size copy is several times as fast as a call to memcpy().
 static inline char *copy_padded(char *out, const char *from, size_t size)
 {
-    if (size > 4 * (size_t)COPY_STEP)
-        return (char *)memcpy(out, from, size) + size;
-    size_t done = 0;
-    do
+    memcpy(out, from, COPY_STEP);
+    for (size_t done = COPY_STEP; done < size; done += COPY_STEP)
         memcpy(out + done, from + done, COPY_STEP);
-    while ((done += COPY_STEP) < size);
     return out + size;
 }
 

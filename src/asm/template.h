@@ -44,7 +44,7 @@ void compile_template(struct assembler *as, struct template *template, struct sl
 // The most bytes that an expansion with these arguments gives.
 uint64_t template_size(const struct template *template, const struct argument *arguments);
 
-// Returns the end of what it wrote, and may touch 16 bytes beyond it. The arguments lie in as->macros.argument_text.
+// Returns the end of what it wrote, and may touch 32 bytes beyond it. The arguments lie in as->macros.argument_text.
 char *expand_template(const struct assembler *as, const struct template *template, const struct argument *arguments,
                       uint64_t own_count, char *out);
 

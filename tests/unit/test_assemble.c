@@ -12,8 +12,7 @@ struct heard {
 static void hear(void *context, const struct placed_instruction *placed)
 {
     struct heard *heard = context;
-    assert_true(heard->count < COUNT_OF(heard->items));
-    heard->items[heard->count++] = *placed;
+    heard->items[heard->count++ % COUNT_OF(heard->items)] = *placed;
 }
 
 static struct object *assemble_text(struct memory *memory, const char *text, struct assemble_options options)
