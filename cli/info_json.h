@@ -5,8 +5,7 @@
 #include "binaries.h"
 #include "dis/kernel_info.h"
 
-// Parallel jobs cannot know which of them writes first, so each starts its element with a comma and this drops the
-// first.
+// Parallel jobs cannot know which of them writes first, so each starts with a comma, and this drops the first comma.
 struct json_list {
     struct stream stream;
     struct stream *out;

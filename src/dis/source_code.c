@@ -206,7 +206,8 @@ bool function_is_left_out(const struct source *source, const struct function *fu
     const bool is_version2_descriptor = function->is_data && function->symbol->type == SYMBOL_TYPE_HSA_KERNEL &&
                                         function->limit < function->section->size;
     const struct kernel *kernel = function[is_version2_descriptor].kernel;
-    return kernel && source->kernel_is_left_out[kernel - source->code.kernels.items];
+    return source->sections[function->section->ordinal].is_left_out ||
+           (kernel && source->kernel_is_left_out[kernel - source->code.kernels.items]);
 }
 
 void write_wave_size(struct buffer *out, const struct source *source, bool wave64)

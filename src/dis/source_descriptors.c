@@ -68,8 +68,9 @@ static bool symbols_fit_block(const struct source *source, const struct kernel *
 {
     const struct object_symbol *descriptor = kernel->descriptor;
     const struct object_symbol *code = kernel->function ? kernel->function->symbol : NULL;
-    if (!code || !slice_equal(code->name, kernel->name) || code->value != kernel->entry.offset ||
-        descriptor->size != DESCRIPTOR_SIZE || code->binding != descriptor->binding)
+    if (!code || !source->names[code->ordinal].size || !slice_equal(code->name, kernel->name) ||
+        code->value != kernel->entry.offset || descriptor->size != DESCRIPTOR_SIZE ||
+        code->binding != descriptor->binding)
         return false;
     const bool keep_their_names = !source->is_renamed[code->ordinal] && !source->is_renamed[descriptor->ordinal];
     return keep_their_names && code->visibility != STV_DEFAULT &&
@@ -132,7 +133,9 @@ void find_descriptors(struct source *source, const struct job *job)
 {
     for (size_t i = 0; i < source->code.kernels.count; i++) {
         const struct kernel *kernel = &source->code.kernels.items[i];
-        *VECTOR_PUSH(job->memory, source->sections[kernel->descriptor->section->ordinal].descriptors) = kernel;
+        struct source_section *section = &source->sections[kernel->descriptor->section->ordinal];
+        if (!section->is_left_out)
+            *VECTOR_PUSH(job->memory, section->descriptors) = kernel;
     }
     for (struct source_section *section = source->sections;
          section < source->sections + source->code.object.sections.count; section++) {

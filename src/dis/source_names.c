@@ -36,8 +36,7 @@ static bool note_expression(void *context, const char **cursor, enum expression_
     return false;
 }
 
-// A register's name, or a word such as `off`, is no symbol in an operand. Only the parser knows them all, so it is
-// asked.
+// A register's name, or a word such as `off`, is no symbol in an operand. Only the parser knows them all.
 static bool is_operand_word(const struct target *target, struct slice name)
 {
     enum { LONGEST_WORD = 32 };

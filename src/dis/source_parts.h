@@ -18,7 +18,7 @@ enum loop_mark { LOOP_STARTS = 1, LOOP_IS_SHORT = 2 };
 enum descriptor_makes { MAKES_NOTHING, MAKES_VISIBILITY, MAKES_DEFINITION };
 
 struct source_section {
-    atomic_uint_least64_t *labels; // A bit for each offset that needs one. NULL for SHT_NOBITS.
+    atomic_uint_least64_t *labels; // A bit for each offset that needs one; only for 0 if no bytes are written.
     atomic_uchar *loops;           // An enum loop_mark for each place that has the alignment of loops; may be NULL.
     int64_t *biases;               // See relocation_bias().
     VECTOR(const struct object_symbol *) by_end; // The symbols whose size ends within the section.
@@ -110,8 +110,7 @@ void append_pc_reference(struct buffer *out, const struct source *source, const 
 int64_t *relocation_bias(const struct source *source, const struct object_section *section,
                          const struct object_relocation *relocation);
 
-// The relocation's symbol, `specifier` and addend. `unsaid` is a part of the addend that the caller adds in its own
-// way.
+// The relocation's symbol, `specifier` and addend. The caller adds `unsaid` of the addend in its own way.
 void append_relocation(struct buffer *out, const struct source *source, const struct object_section *section,
                        const struct object_relocation *relocation, const char *specifier, int64_t unsaid);
 

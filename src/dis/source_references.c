@@ -280,7 +280,7 @@ bool frame_range(const struct source *source, const struct object_section *secti
         return false;
     const struct place start = place_from_symbol(&source->code, relocation->symbol, relocation->addend);
     const struct function *function = function_at(&source->code, start);
-    if (!function || function->is_data || source->is_partial || function->start != start.offset ||
+    if (!function || function->is_data || function_is_left_out(source, function) || function->start != start.offset ||
         function->end - function->start != load32(section->data + relocation->offset + 4))
         return false;
     range[0] = anchor_for(source, start, ANCHOR_LOCAL);

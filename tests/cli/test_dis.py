@@ -349,6 +349,12 @@ def test_debug_sections_are_left_out_and_it_says_so(wavesmith, round_trip):
     assert "the debug sections are left out" in wavesmith("dis", "original").stderr
 
 
+def test_code_and_descriptors_in_a_debug_section_are_left_out_too(wavesmith):
+    source = kernel_source("k", ".fill 9000, 4, 0xbf820001").replace(".text", '.section .debug_a,"x"')
+    source = source.replace(".rodata", ".section .debug_b\n.zero 9024")
+    assert "s_branch" not in wavesmith("dis", put("k.o", assembled(source, "gfx900"))).stdout
+
+
 def test_one_kernel_of_several(wavesmith):
     put("original", loadable(compiled("tables", "gfx1100", EXPORTED), "gfx1100"))
     source = wavesmith("dis", "original", "--kernel", "smoo").stdout
