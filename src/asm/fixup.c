@@ -82,7 +82,8 @@ static void relocate(struct assembler *as, struct fixup *fixup, enum relocation_
         return;
     }
     fixup->addend = value.number;
-    if (target.fragment && fixup->kind != FIXUP_RELOCATION && !must_name_symbol(symbol, position_section(target), value.number)) {
+    if (target.fragment && fixup->kind != FIXUP_RELOCATION &&
+        !must_name_symbol(symbol, position_section(target), value.number)) {
         symbol = position_section(target)->symbol;
         fixup->addend = (int64_t)((uint64_t)value.number + position_offset(target));
     }

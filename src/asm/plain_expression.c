@@ -105,15 +105,14 @@ const char *compute_plain_expression(struct assembler *as, const char *p, int64_
                 return NULL;
         } else if (char_is(*p, CHAR_BLANK)) {
             p++;
-        } else if (!reduce(&top, 1, &value)) {
+        } else if (!reduce(&top, 1, &value) || (top > stack && *p != ')')) {
             return NULL;
-        } else if (top == stack) {
+        } else if (top > stack) {
+            top--;
+            p++;
+        } else {
             *out = value;
             return *p != '(' && *p != '@' && !(p[0] == '/' && p[1] == '*') ? p : NULL;
-        } else if (*p++ == ')') {
-            top--;
-        } else {
-            return NULL;
         }
     }
 }
