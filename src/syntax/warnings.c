@@ -26,8 +26,8 @@ static void warn_of_mixed_literal(const struct statement *statement)
     const ptrdiff_t source = literal - statement->halves[0].arguments - 1;
     if (literal->number.is_float && !(get_field(statement->encoder.instruction, FIELD_OP_SEL_HI) >> source & 1))
         parse_report(&statement->parser, SEVERITY_WARNING, "mixed-literal", argument_place(statement, literal),
-                     "the literal is made as a 16-bit float, but this source is read as 32 bits; give the bits in "
-                     "hexadecimal, or set its op_sel_hi");
+                     "the literal is made as a 16-bit float, but this source is read as 32 bits; move the value into a "
+                     "register, or set its op_sel_hi");
 }
 
 static void warn_of_alias(const struct statement *statement)

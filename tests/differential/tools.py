@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import tempfile
 
 CRASH = "crash"
 ENCODED = re.compile(r"^L(\d+):\s+[^;\n]+; encoding: \[(.*)\]", re.M)
@@ -15,7 +16,12 @@ DIVIDER_TEXT = "\ts_nop 0x7abc\n"
 
 def run(command, source):
     environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
-    return subprocess.run(command, input=source, capture_output=True, text=True, errors="replace", env=environment)
+    # LLVM writes its errors a few bytes at a time, which is slow through a pipe.
+    with tempfile.TemporaryFile("w+", errors="replace") as errors:
+        result = subprocess.run(command, input=source, stdout=subprocess.PIPE, stderr=errors, text=True, env=environment)
+        errors.seek(0)
+        result.stderr = errors.read()
+    return result
 
 
 def around_crashes(ask, command, items):
