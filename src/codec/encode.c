@@ -72,6 +72,7 @@ static bool encode_constant(struct encoder *encoder, const struct slot *slot, co
         if (is_wide && !takes_literal64)
             return refuse(encoder, REASON_CLASS, slot, argument, 0);
         *code = is_wide ? LITERAL64_CODE : LITERAL_CODE;
+        encoder->deferred_argument = argument;
         return take_literal(encoder, slot, argument, 0, is_wide ? 8 : 4);
     }
     struct constant constant;
@@ -207,8 +208,10 @@ static bool has_longer_form(const struct form *form)
 
 static bool encode_immediate(struct encoder *encoder, const struct slot *slot, const struct argument *argument)
 {
-    if (argument->deferred && slot->notation == NOTATION_BRANCH)
+    if (argument->deferred && slot->notation == NOTATION_BRANCH) {
+        encoder->deferred_argument = argument;
         return true;
+    }
     if (!(argument->classes & NUMBER_CLASSES) || argument->marks)
         return refuse(encoder, REASON_CLASS, slot, argument, 0);
     struct constant constant;
@@ -229,7 +232,7 @@ static bool encode_immediate(struct encoder *encoder, const struct slot *slot, c
     return encode_number(encoder, slot, argument, argument->number.bits);
 }
 
-static inline bool encode_argument(struct encoder *encoder, const struct slot *slot, const struct argument *argument)
+bool encode_argument(struct encoder *encoder, const struct slot *slot, const struct argument *argument)
 {
     unsigned code;
     switch (slot->notation) {
@@ -257,28 +260,6 @@ static inline bool encode_argument(struct encoder *encoder, const struct slot *s
     }
 }
 
-static void start_form(struct encoder *encoder, const struct form *form)
-{
-    struct instruction *instruction = encoder->instruction;
-    const struct layout *layout = form_layout(form);
-    encoder->form = form;
-    if (form->flags & FORM_SECOND_HALF) {
-        instruction->second = form;
-        instruction->words[0] |= form->opcode;
-        return;
-    }
-    *instruction = (struct instruction){.form = form, .size = layout->size};
-    memcpy(instruction->words, layout->initial, sizeof layout->initial);
-    instruction->words[0] |= form->opcode;
-    encoder->literal_argument = NULL;
-    encoder->stated_halves = 0;
-    encoder->scalar_reads = 0;
-    encoder->doubt = DOUBT_NONE;
-    encoder->shared_acc = NO_BIT;
-    encoder->needs_sizing = false;
-    encoder->beyond_llvm = false;
-}
-
 bool encode_operands(struct encoder *encoder, const struct form *form, const struct argument *arguments, size_t count)
 {
     const struct layout *layout = form_layout(form);
@@ -287,11 +268,12 @@ bool encode_operands(struct encoder *encoder, const struct form *form, const str
         return refuse(encoder, REASON_COUNT_OF_OPERANDS, NULL, NULL, (int64_t)count);
     const uint32_t left_out = SLOT_UNWRITTEN | (count == layout->most_written ? 0 : SLOT_OPTIONAL);
     const struct argument **given = encoder->arguments[(form->flags & FORM_SECOND_HALF) != 0];
-    for (size_t i = 0; i < layout->operand_count; i++) {
-        const struct slot *slot = layout_slot(layout, i);
-        given[i] = slot->flags & left_out ? NULL : arguments++;
-        encoder->scalar_reads += slot->notation == NOTATION_VCC;
-        if (given[i] && !encode_argument(encoder, slot, given[i]))
+    const uint16_t *numbers = &layout_slots[layout->slots];
+    for (size_t i = 0, end = layout->operand_count; i < end; i++) {
+        const struct slot *slot = &all_slots[numbers[i]];
+        const struct argument *argument = given[i] = slot->flags & left_out ? NULL : arguments++;
+        encoder->scalar_reads += slot->notation == NOTATION_VCC && slot->flags & SLOT_READ;
+        if (argument && !encode_argument(encoder, slot, argument))
             return false;
     }
     return true;
@@ -384,12 +366,8 @@ static bool encode_sized_operands(struct encoder *encoder)
 
 bool encode_finish(struct encoder *encoder)
 {
-    struct instruction *instruction = encoder->instruction;
     if (encoder->needs_sizing && !(check_buffer_address(encoder) && encode_sized_operands(encoder)))
         return false;
-    if (instruction->literal_size) {
-        store64(&instruction->words[instruction->size / 4], encoder->literal);
-        instruction->size += instruction->literal_size;
-    }
+    append_literal(encoder);
     return check_rules(encoder);
 }

@@ -75,7 +75,7 @@ struct encoder {
     const struct form *form;
     const struct argument *arguments[2][MAX_OPERANDS]; // For each slot of each half; NULL for one left out.
     struct refusal refusal;
-    const struct argument *literal_argument, *doubted;
+    const struct argument *literal_argument, *deferred_argument, *doubted;
     uint64_t literal;
     uint32_t stated_halves; // The bits of the first word that .l and .h have decided.
     unsigned scalar_reads;
@@ -106,7 +106,32 @@ static inline bool are_partners(const struct form *first, const struct form *sec
     return second->flags & FORM_SECOND_HALF && form_layout(first)->size == form_layout(second)->size;
 }
 
-// Starts an instruction of this form, or adds its second half, and puts in the operands.
+// Starts an instruction of this form, or adds its second half.
+static inline void start_form(struct encoder *encoder, const struct form *form)
+{
+    struct instruction *instruction = encoder->instruction;
+    const struct layout *layout = form_layout(form);
+    encoder->form = form;
+    if (form->flags & FORM_SECOND_HALF) {
+        instruction->second = form;
+        instruction->words[0] |= form->opcode;
+        return;
+    }
+    *instruction = (struct instruction){.form = form, .size = layout->size};
+    memcpy(instruction->words, layout->initial, sizeof layout->initial);
+    instruction->words[0] |= form->opcode;
+    encoder->literal_argument = encoder->deferred_argument = NULL;
+    encoder->stated_halves = 0;
+    encoder->scalar_reads = 0;
+    encoder->doubt = DOUBT_NONE;
+    encoder->shared_acc = NO_BIT;
+    encoder->needs_sizing = false;
+    encoder->beyond_llvm = false;
+}
+
+bool encode_argument(struct encoder *encoder, const struct slot *slot, const struct argument *argument);
+
+// Starts the form and puts in all the operands.
 bool encode_operands(struct encoder *encoder, const struct form *form, const struct argument *arguments, size_t count);
 
 // Puts in an immediate operand or a modifier. `argument` is NULL for a modifier.
@@ -114,6 +139,15 @@ bool encode_number(struct encoder *encoder, const struct slot *slot, const struc
 
 // `given` has a bit for each modifier of the form that was stated. Call it once for each half.
 bool encode_required(struct encoder *encoder, uint32_t given);
+
+static inline void append_literal(struct encoder *encoder)
+{
+    struct instruction *instruction = encoder->instruction;
+    if (instruction->literal_size) {
+        store64(&instruction->words[instruction->size / 4], encoder->literal);
+        instruction->size += instruction->literal_size;
+    }
+}
 
 // Checks the whole instruction and appends its literal.
 bool encode_finish(struct encoder *encoder);

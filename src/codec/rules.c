@@ -46,7 +46,7 @@ static void add_slot_read(const struct encoder *encoder, struct bus *bus, const 
         add_read(bus, code);
 }
 
-static unsigned bus_limit(const struct encoder *encoder)
+unsigned bus_limit(const struct encoder *encoder)
 {
     if (encoder->instruction->second)
         return DUAL_BUS_LIMIT;

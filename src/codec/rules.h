@@ -7,16 +7,29 @@
 // It goes before the sizes of operands, which follow from the same modifiers.
 bool check_buffer_address(struct encoder *encoder);
 
+unsigned bus_limit(const struct encoder *encoder);
+
 bool check_other_rules(struct encoder *encoder);
+
+// True for most instructions, without a look at their operands: they have no rule but the constant bus, and read too
+// few scalar values to break it.
+static inline bool rules_surely_hold(const struct encoder *encoder)
+{
+    const struct form *form = encoder->instruction->form;
+    const unsigned bus_rules = 1U << RULE_CONSTANT_BUS | 1U << RULE_NARROW_BUS | 1U << RULE_FREE_M0;
+    const unsigned rules = form_layout(form)->rules;
+    if (!rules)
+        return true;
+    if (rules & ~(bus_rules | (form->suffix < SUFFIX_DPP ? 1U << RULE_WIDE_DPP : 0U)))
+        return false;
+    const uint64_t unwritten_reads = UINT64_C(1) << TRAIT_READS_VCC | UINT64_C(1) << TRAIT_READS_M0;
+    const unsigned reads = encoder->scalar_reads + ((all_behaviours[form->behaviour].traits & unwritten_reads) != 0);
+    return reads < 2 || reads <= bus_limit(encoder);
+}
 
 static inline bool check_rules(struct encoder *encoder)
 {
-    // Most instructions have no rule but the constant bus, and read too few scalar values to break it.
-    const struct form *form = encoder->instruction->form;
-    const uint64_t unwritten_reads = UINT64_C(1) << TRAIT_READS_VCC | UINT64_C(1) << TRAIT_READS_M0;
-    const unsigned reads = encoder->scalar_reads + ((all_behaviours[form->behaviour].traits & unwritten_reads) != 0);
-    const unsigned rules = form_layout(form)->rules & ~(reads < 2 ? 1U << RULE_CONSTANT_BUS : 0U);
-    return (!rules && !encoder->instruction->second) || check_other_rules(encoder);
+    return (!encoder->instruction->second && rules_surely_hold(encoder)) || check_other_rules(encoder);
 }
 
 #endif

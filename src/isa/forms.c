@@ -7,24 +7,15 @@ const char *suffix_text(enum suffix suffix)
     return suffix_texts[suffix];
 }
 
-enum suffix split_suffix(struct slice *name)
+enum suffix split_long_suffix(struct slice *name)
 {
-    if (name->size <= 4)
-        return SUFFIX_NONE;
-    const char *end = name->data + name->size;
-    const uint32_t tail = load32(end - 4);
-    enum suffix suffix = SUFFIX_NONE;
-    if (tail == load32("_e32") || tail == load32("_e64")) {
-        name->size -= 4;
-        return tail == load32("_e32") ? SUFFIX_E32 : SUFFIX_E64;
+    for (enum suffix suffix = SUFFIX_E64_DPP; suffix >= SUFFIX_SDWA; suffix--) {
+        if (slice_ends_with(*name, suffix_texts[suffix])) {
+            name->size -= strlen(suffix_texts[suffix]);
+            return suffix;
+        }
     }
-    if (tail == load32("_dpp"))
-        suffix = slice_ends_with(*name, "_e64_dpp") ? SUFFIX_E64_DPP : SUFFIX_DPP;
-    else if (tail == load32("sdwa") && end[-5] == '_')
-        suffix = SUFFIX_SDWA;
-    if (suffix)
-        name->size -= strlen(suffix_texts[suffix]);
-    return suffix;
+    return SUFFIX_NONE;
 }
 
 bool exists_on(const struct target *target, const struct form *forms)

@@ -114,7 +114,18 @@ static inline const struct word *find_word(struct slice name)
 }
 
 // Takes an encoding suffix off the end of the name, if it has one.
-enum suffix split_suffix(struct slice *name);
+enum suffix split_long_suffix(struct slice *name);
+
+static inline enum suffix split_suffix(struct slice *name)
+{
+    const uint32_t tail = name->size > 4 ? load32(name->data + name->size - 4) : 0;
+    if (tail == load32("_dpp") || tail == load32("sdwa"))
+        return split_long_suffix(name);
+    const enum suffix suffix = tail == load32("_e32") ? SUFFIX_E32 : tail == load32("_e64") ? SUFFIX_E64 : SUFFIX_NONE;
+    name->size -= suffix ? 4 : 0;
+    return suffix;
+}
+
 const char *suffix_text(enum suffix suffix);
 
 // Whether a mnemonic with this suffix may be this form.

@@ -58,7 +58,7 @@ bool parse_dpp_control(struct parser *parser, struct slice name, int64_t *value)
     const struct dpp_control_row *last = NULL;
     int64_t argument = -1;
     FOR_ROWS (dpp_control, row) {
-        if (!target_meets(parser->target, row->when) || !slice_is(name, row->name))
+        if (!target_meets(parser->target, row->when) || !NAMES_ROW(name, row))
             continue;
         if (!first && row->least >= 0 && !parse_integer(parser, row->name, &argument))
             return false;

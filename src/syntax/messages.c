@@ -17,7 +17,7 @@ static bool parse_register_id(struct parser *parser, int64_t *id)
     const struct slice name = scan_name(parser->p);
     bool exists_elsewhere = false;
     FOR_ROWS (hardware_register, row) {
-        if (!slice_is(name, row->name))
+        if (!NAMES_ROW(name, row))
             continue;
         if (target_meets(parser->target, row->when)) {
             advance(parser, name.size);
@@ -131,7 +131,7 @@ static bool parse_message_id(struct parser *parser, const struct message_row **n
 {
     const struct slice name = scan_name(parser->p);
     FOR_ROWS (message, row) {
-        if (slice_is(name, row->name)) {
+        if (NAMES_ROW(name, row)) {
             advance(parser, name.size);
             *named = row;
             *id = row->id;
@@ -149,7 +149,7 @@ static bool parse_operation(struct parser *parser, int64_t message, int64_t *id)
     const struct message_row *known = find_message(parser->target, message);
     const bool is_system = known && known->kind == MESSAGE_KIND_SYSTEM;
     FOR_ROWS (message_operation, row) {
-        if (slice_is(name, row->name) && is_system == (row->kinds >> MESSAGE_KIND_SYSTEM & 1)) {
+        if (NAMES_ROW(name, row) && is_system == (row->kinds >> MESSAGE_KIND_SYSTEM & 1)) {
             advance(parser, name.size);
             *id = row->id;
             return target_meets(parser->target, row->when) || not_on_processor(parser, name);
@@ -257,7 +257,7 @@ bool parse_version(struct parser *parser, int64_t *value)
         const struct slice name = scan_name(parser->p);
         struct expression_value part = {.number = -1};
         FOR_ROWS (microcode_version, row)
-            part.number = slice_is(name, row->name) ? row->value : part.number;
+            part.number = NAMES_ROW(name, row) ? row->value : part.number;
         if (part.number >= 0)
             advance(parser, name.size);
         else if (!parse_expression(parser, EXPRESSION_PRIMARY, &part))

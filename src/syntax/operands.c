@@ -1,22 +1,15 @@
 // Text to arguments: registers, numbers, and the functions around them.
 #include "syntax/notations.h"
+#include "syntax/plain_register.h"
 #include "syntax/statement.h"
 
-enum { WIDEST_RUN = 12, INDEX_CEILING = 100000 };
-
-enum outcome { ABSENT, FOUND, FAILED };
+enum { INDEX_CEILING = 100000 };
 
 enum file { FILE_VGPR, FILE_AGPR, FILE_SGPR, FILE_TTMP };
 
 static enum outcome outcome_of(bool is_good)
 {
     return is_good ? FOUND : FAILED;
-}
-
-static void note_use(uint16_t *end, unsigned first, unsigned count)
-{
-    if (first + count > *end)
-        *end = (uint16_t)(first + count);
 }
 
 static bool make_scalar(struct statement *statement, enum file file, int64_t first, unsigned count, const char *where,
@@ -28,7 +21,7 @@ static bool make_scalar(struct statement *statement, enum file file, int64_t fir
     const unsigned file_size = file == FILE_SGPR ? target->sgpr_count : target->ttmp_count;
     if (first + count > file_size)
         return parse_error(parser, where, "%s has %s0 to %s%u", target->processor->name, prefix, prefix, file_size - 1);
-    if (first % scalar_alignment(count))
+    if (first & (scalar_alignment(count) - 1))
         return parse_error(parser, where, "%u scalar registers must start at a multiple of %u", count,
                            scalar_alignment(count));
     out->classes = CLASS(SGPR);
@@ -73,16 +66,6 @@ static inline const char *scan_index(const char *p, int64_t *index)
 // range = '[' expression [':' expression] ']'. The cursor is at the bracket, and ends right after the other.
 static bool parse_range(struct parser *parser, int64_t *first, int64_t *last)
 {
-    // Compilers write only plain numbers.
-    const char *colon = scan_index(parser->p + 1, first);
-    if (*colon == ':' && colon > parser->p + 1 && (parser->p[1] != '0' || colon == parser->p + 2) && colon[1] > '0' &&
-        colon[1] <= '9') {
-        const char *end = scan_index(colon + 1, last);
-        if (*end == ']') {
-            parser->p = end + 1;
-            return true;
-        }
-    }
     advance(parser, 1);
     if (!parse_integer(parser, "a register's number", first))
         return false;
@@ -249,13 +232,13 @@ static void make_value_argument(struct argument *out, struct expression_value va
 // number = FLOAT | expression
 static bool parse_number(struct parser *parser, enum expression_extent extent, struct argument *out)
 {
-    const char *digits = parser->p + (*parser->p == '-');
-    const bool is_single_digit = char_is(digits[0], CHAR_DIGIT) && !char_is(digits[1], CHAR_NAME);
     struct expression_value value = {0};
-    out->number.is_float = !is_single_digit && !(char_is(*digits, CHAR_NAME_START) && *digits != '.') &&
-                           accept_float(parser, &value.number);
-    if (!out->number.is_float && !parse_expression(parser, extent, &value))
-        return false;
+    if (!accept_plain_integer(parser, extent, &value.number)) {
+        out->number.is_float =
+            (!char_is(*parser->p, CHAR_NAME_START) || *parser->p == '.') && accept_float(parser, &value.number);
+        if (!out->number.is_float && !parse_expression(parser, extent, &value))
+            return false;
+    }
     make_value_argument(out, value);
     return true;
 }
@@ -291,23 +274,29 @@ static bool parse_plain(struct statement *statement, enum expression_extent exte
            expect_char(parser, ')');
 }
 
-// A minus before a register or a bar is neg(); before a number it is the number's own.
-static bool accept_negation(struct statement *statement)
+static bool at_register(const char *p)
 {
-    struct parser *parser = &statement->parser;
+    const struct slice name = scan_name(p);
+    size_t letters = 0;
+    while (letters < name.size && p[letters] >= 'a')
+        letters++;
+    const struct slice file = {p, letters};
+    if (!(letters == 1 && strchr("vsa", *p)) && !slice_is(file, "acc") && !slice_is(file, "ttmp")) {
+        const struct word *word = find_word(name);
+        return *p == '[' || (word && word->register_row);
+    }
+    int64_t index;
+    const char *end = scan_index(p + letters, &index);
+    return end == p + letters ? *skip_blanks(end) == '[' : end == p + name.size || at_half(end);
+}
+
+// A minus before a register or a bar is neg(); before a number it is the number's own.
+static bool accept_negation(struct parser *parser)
+{
     if (*parser->p != '-')
         return false;
     const char *next = skip_blanks(parser->p + 1);
-    const struct slice name = scan_name(next);
-    const struct word *word = find_word(name);
-    const size_t letters = strspn(next, "acmpstv");
-    const struct slice prefix = {next, letters};
-    const bool is_file = slice_is(prefix, "v") || slice_is(prefix, "s") || slice_is(prefix, "a") ||
-                         slice_is(prefix, "acc") || slice_is(prefix, "ttmp");
-    const size_t digits = strspn(next + letters, "0123456789");
-    const bool is_numbered = is_file && (digits ? letters + digits == name.size || at_half(next + letters + digits)
-                                                : *skip_blanks(next + letters) == '[');
-    if (*next != '|' && *next != '[' && !is_numbered && !(word && word->register_row) && !slice_is(name, "abs"))
+    if (char_is(*next, CHAR_DIGIT) || (*next != '|' && !at_register(next) && !slice_is(scan_name(next), "abs")))
         return false;
     parser->p = next;
     return true;
@@ -323,7 +312,7 @@ static bool parse_marked(struct statement *statement, struct argument *out)
     if (where[0] == '-' && *skip_blanks(where + 1) == '-')
         return parse_error(parser, where, "two minus signs are ambiguous; write neg(-1)");
     const bool sext = is_word && accept_call(parser, "sext", '(');
-    const bool minus = !sext && accept_negation(statement);
+    const bool minus = !sext && accept_negation(parser);
     const bool neg = !sext && !minus && is_word && accept_call(parser, "neg", '(');
     const bool bars = !sext && accept_char(parser, '|');
     const bool abs = !sext && !bars && *parser->p == 'a' && accept_call(parser, "abs", '(');
@@ -423,6 +412,35 @@ static enum outcome parse_other(struct statement *statement, struct half *half, 
     return outcome_of(parse_marked(statement, out));
 }
 
+static enum outcome parse_any(struct statement *statement, struct half *half, const struct slot *lead,
+                              struct argument *out)
+{
+    struct parser *parser = &statement->parser;
+    if (lead && has_own_syntax(lead)) {
+        const enum outcome outcome = lead->notation == NOTATION_BRANCH ? parse_single_register(statement, out) : ABSENT;
+        struct expression_value value = {0};
+        if (outcome != ABSENT || !parse_own_syntax(parser, lead, &value))
+            return outcome == FOUND ? FOUND : FAILED;
+        make_value_argument(out, value);
+        return FOUND;
+    }
+    if (char_is(*parser->p, CHAR_DIGIT))
+        return outcome_of(parse_number(parser, EXPRESSION_WHOLE, out));
+    // After the last operand, a16 is a modifier and not an AGPR.
+    const enum outcome outcome = lead ? parse_numbered(statement, out) : ABSENT;
+    return outcome == ABSENT ? parse_other(statement, half, lead, out) : outcome;
+}
+
+enum outcome parse_operand(struct statement *statement, struct half *half, const struct slot *lead,
+                           struct argument *out)
+{
+    *out = (struct argument){0};
+    const enum outcome outcome = parse_any(statement, half, lead, out);
+    if (outcome == FOUND)
+        accept_char(&statement->parser, ',');
+    return outcome;
+}
+
 // operands = (operand [','])*
 bool parse_operands(struct statement *statement, struct half *half)
 {
@@ -433,23 +451,20 @@ bool parse_operands(struct statement *statement, struct half *half)
         if (at_statement_end(parser->p) || at_second_half(parser->p))
             return true;
         if (half->count == MAX_ARGUMENTS)
-            return parse_error(parser, parser->p, "too many operands");
+            return parse_error(parser, half->places[MAX_OPERANDS], "too many operands");
         struct argument *out = &half->arguments[half->count];
-        *out = (struct argument){0};
-        const struct slot *lead = half->count < layout->operand_count ? layout_slot(layout, half->count) : NULL;
-        // After the last operand, a16 is a modifier and not an AGPR.
-        enum outcome outcome = lead && !has_own_syntax(lead) ? parse_numbered(statement, out) : ABSENT;
-        if (lead && lead->notation == NOTATION_BRANCH)
-            outcome = parse_single_register(statement, out);
-        if (outcome == ABSENT && lead && has_own_syntax(lead)) {
-            struct expression_value value = {0};
-            outcome = outcome_of(parse_own_syntax(parser, lead, &value));
-            make_value_argument(out, value);
-        } else if (outcome == ABSENT) {
-            outcome = parse_other(statement, half, lead, out);
+        struct plain_register plain;
+        const char *next = scan_plain_register(statement->parser.target, parser->p, &plain);
+        if (next) {
+            *out = (struct argument){
+                .classes = plain.classes, .code = (uint16_t)plain.code, .count = (uint8_t)plain.count};
+            note_plain_use(statement->out, plain);
+            parser->p = next;
+            continue;
         }
+        const enum outcome outcome = parse_operand(
+            statement, half, half->count < layout->operand_count ? layout_slot(layout, half->count) : NULL, out);
         if (outcome != FOUND)
             return outcome == ABSENT;
-        accept_char(parser, ',');
     }
 }

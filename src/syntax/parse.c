@@ -16,20 +16,32 @@ static int find_lower_case(struct slice name, enum suffix *suffix)
     return find_mnemonic(name);
 }
 
-static bool parse_half(struct statement *statement, struct half *half)
+// Up to the first byte below '0', eight at a time. That is the mnemonic, if the result is a known one.
+static inline struct slice guess_mnemonic(const char *p)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    for (const char *word = p;; word += 8) {
+        const uint64_t below = (load64(word) - ones * '0') & ~load64(word) & ones << 7;
+        if (below)
+            return slice_between(p, word + __builtin_ctzll(below) / 8);
+    }
+}
+
+static inline bool parse_mnemonic(struct statement *statement, struct half *half)
 {
     struct parser *parser = &statement->parser;
-    half->name = take_name(parser);
-    struct slice name = half->name;
+    struct slice name = half->name = guess_mnemonic(parser->p);
     half->suffix = split_suffix(&name);
-    half->mnemonic = find_mnemonic(name);
-    if (half->mnemonic < 0)
+    half->mnemonic = char_is(parser->p[half->name.size], CHAR_NAME) ? -1 : find_mnemonic(name);
+    if (half->mnemonic < 0) {
+        half->name = scan_name(parser->p);
         half->mnemonic = find_lower_case(half->name, &half->suffix);
+    }
+    advance(parser, half->name.size);
     half->forms = half->mnemonic < 0 ? NULL : first_form(parser->target->processor->generation, (size_t)half->mnemonic);
-    if (half->forms)
-        return parse_operands(statement, half);
-    explain_unknown_mnemonic(statement, half);
-    return false;
+    if (!half->forms)
+        explain_unknown_mnemonic(statement, half);
+    return half->forms;
 }
 
 // How far a form got, so that the error is about the one that the writer most likely meant.
@@ -173,21 +185,31 @@ static bool parse_second_half(struct statement *statement)
     if (!at_second_half(parser->p))
         return parse_error(parser, parser->p, "expected '::' and a second v_dual instruction");
     advance(parser, 2);
-    if (!parse_half(statement, &statement->halves[1]))
+    if (!parse_mnemonic(statement, &statement->halves[1]) || !parse_operands(statement, &statement->halves[1]))
         return false;
     return statement->halves[1].forms->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF) ||
            parse_error(parser, statement->halves[1].name.data, "only a v_dual instruction can follow %.*s",
                        SLICE_ARGS(first->name));
 }
 
+// Kept out of line, so that the quick way's code stays small.
+__attribute__((noinline)) static bool match_generally(struct statement *statement)
+{
+    if (!parse_operands(statement, statement->halves) || (statement->is_dual && !parse_second_half(statement)))
+        return false;
+    if (match(statement, NULL))
+        return true;
+    if (!statement->has_reported)
+        explain_failure(statement);
+    return false;
+}
+
 static void find_fixup(const struct statement *statement, struct parsed_instruction *out)
 {
-    const struct half *half = statement->halves;
-    const struct argument *literal = statement->encoder.literal_argument;
-    const struct argument *argument = literal ? literal : half->count ? &half->arguments[half->count - 1] : NULL;
+    const struct argument *argument = statement->encoder.deferred_argument;
     out->fixup = INSTRUCTION_FIXUP_NONE;
-    if (argument && argument->deferred) {
-        out->fixup = literal ? INSTRUCTION_FIXUP_LITERAL : INSTRUCTION_FIXUP_BRANCH;
+    if (argument) {
+        out->fixup = out->instruction.literal_size ? INSTRUCTION_FIXUP_LITERAL : INSTRUCTION_FIXUP_BRANCH;
         out->deferred = argument->deferred;
         out->fixup_where = argument_place(statement, argument);
     }
@@ -210,23 +232,20 @@ bool parse_instruction(const struct target *target, const struct parse_host *hos
     statement.has_reported = false;
     out->vgpr_end = out->agpr_end = out->sgpr_end = 0;
 
-    if (!parse_half(&statement, statement.halves))
+    if (!parse_mnemonic(&statement, statement.halves))
         return false;
     statement.is_dual = statement.halves[0].forms->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF);
-    if (statement.is_dual && !parse_second_half(&statement))
+    const enum outcome quick = statement.is_dual ? ABSENT : match_quickly(&statement);
+    if (quick == FAILED || (quick == ABSENT && !match_generally(&statement)))
         return false;
-    if (!match(&statement, NULL)) {
-        if (!statement.has_reported)
-            explain_failure(&statement);
-        return false;
-    }
     statement.parser.p = statement.halves[statement.is_dual].end;
     out->beyond_llvm = statement.encoder.beyond_llvm || form_has_trait(out->instruction.form, TRAIT_NOT_IN_LLVM);
     if (!at_statement_end(statement.parser.p) && !parse_flip(&statement))
         return false;
     find_fixup(&statement, out);
-    if (statement.encoder.literal_argument || statement.ignored_element ||
-        statement.halves[0].mnemonic != out->instruction.form->mnemonic)
+    if (statement.encoder.doubt ||
+        (statement.encoder.literal_argument && form_has_trait(out->instruction.form, TRAIT_MIXES)) ||
+        statement.ignored_element || statement.halves[0].mnemonic != out->instruction.form->mnemonic)
         warn_of_doubts(&statement);
     *cursor = statement.parser.p;
     return true;

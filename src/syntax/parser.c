@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LONGEST_MESSAGE = 512, LONGEST_FLOAT = 800, FEW_NAMES = 8 };
+enum { LONGEST_MESSAGE = 512, LONGEST_FLOAT = 800, EXACT_DIGITS = 15, FEW_NAMES = 8 };
 
 __attribute__((format(printf, 5, 0))) static void report_list(const struct parser *parser, enum severity severity,
                                                               const char *name, const char *where, const char *format,
@@ -47,6 +47,8 @@ bool expect_char(struct parser *parser, char c)
 
 bool accept_call(struct parser *parser, const char *name, char opener)
 {
+    if (*parser->p != *name)
+        return false;
     const struct slice found = scan_name(parser->p);
     const char *after = skip_blanks(parser->p + found.size);
     if (*after != opener || !slice_is(found, name))
@@ -55,9 +57,8 @@ bool accept_call(struct parser *parser, const char *name, char opener)
     return true;
 }
 
-// Nearly every number is plain, so the host's expression parser is called only for the rest.
 // plain = ['-'] (DECIMAL | '0x' HEXADECIMAL), with no operator after it
-static bool accept_plain_integer(struct parser *parser, enum expression_extent extent, int64_t *out)
+bool accept_plain_integer(struct parser *parser, enum expression_extent extent, int64_t *out)
 {
     const bool is_negative = *parser->p == '-';
     const char *start = parser->p + is_negative;
@@ -125,6 +126,30 @@ static const char *skip_digits(const char *p, unsigned base)
     return p;
 }
 
+// Both the digits and the power of ten are exact doubles, so one division rounds correctly.
+static double convert_short_float(struct slice whole, struct slice part)
+{
+    int64_t digits = 0;
+    int64_t scale = 1;
+    for (size_t i = 0; i < whole.size; i++)
+        digits = 10 * digits + (whole.data[i] - '0');
+    for (size_t i = 0; i < part.size; i++, scale *= 10)
+        digits = 10 * digits + (part.data[i] - '0');
+    return (double)digits / (double)scale;
+}
+
+// Without its point, the number means the same to strtod() in every locale.
+static double convert_float(struct slice whole, struct slice part, long exponent, bool is_hex)
+{
+    char text[LONGEST_FLOAT + DIGITS_CAPACITY + 2];
+    memcpy(text, whole.data, whole.size);
+    memcpy(text + whole.size, part.data, part.size);
+    text[whole.size + part.size] = is_hex ? 'p' : 'e';
+    exponent = (exponent < INT32_MIN ? INT32_MIN : exponent) - (long)part.size * (is_hex ? 4 : 1);
+    *put_signed(text + whole.size + part.size + 1, exponent) = '\0';
+    return strtod(text, NULL);
+}
+
 // float = DIGITS '.' [DIGITS] [exponent] | '.' DIGITS [exponent] | DIGITS exponent, or the same in hexadecimal
 bool accept_float(struct parser *parser, int64_t *bits)
 {
@@ -144,15 +169,12 @@ bool accept_float(struct parser *parser, int64_t *bits)
         char_is(*end, CHAR_NAME) || end - start > LONGEST_FLOAT)
         return false;
 
-    // Without its point, the number means the same to strtod() in every locale.
-    char text[LONGEST_FLOAT + DIGITS_CAPACITY + 2];
-    const long exponent = has_exponent ? strtol(fraction_end + 1, NULL, 10) : 0;
-    char *out = (char *)memcpy(text, start, (size_t)(point - start)) + (point - start);
-    out = (char *)memcpy(out, fraction, (size_t)(fraction_end - fraction)) + (fraction_end - fraction);
-    *out++ = is_hex ? 'p' : 'e';
-    *put_signed(out, (exponent < INT32_MIN ? INT32_MIN : exponent) - (fraction_end - fraction) * (is_hex ? 4 : 1)) =
-        '\0';
-    const double value = is_negative ? -strtod(text, NULL) : strtod(text, NULL);
+    const struct slice whole = slice_between(start, point);
+    const struct slice part = slice_between(fraction, fraction_end);
+    double value = has_exponent || whole.size + part.size > EXACT_DIGITS
+                       ? convert_float(whole, part, has_exponent ? strtol(fraction_end + 1, NULL, 10) : 0, is_hex)
+                       : convert_short_float(whole, part);
+    value = is_negative ? -value : value;
     memcpy(bits, &value, sizeof value);
     parser->p = skip_blanks(end);
     return true;

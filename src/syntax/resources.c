@@ -146,7 +146,7 @@ bool parse_hint(struct parser *parser, struct modifier_text *modifier)
     const struct slice name = take_name(parser);
     modifier->value = 0;
     FOR_ROWS (cache_hint, row) {
-        if (!slice_is(name, row->name))
+        if (!NAMES_ROW(name, row))
             continue;
         if (row->access != access_of(modifier->form) && row->value)
             return parse_error(parser, name.data, "%s is a hint for a %s, and this instruction is a %s", row->name,

@@ -53,7 +53,7 @@ static bool parse_counter(struct parser *parser, unsigned *value, unsigned *seen
     const bool saturates = slice_ends_with(name, "_sat");
     name.size -= saturates ? strlen("_sat") : 0;
     FOR_ROWS (wait_counter, row) {
-        if (!target_meets(parser->target, row->when) || !slice_is(name, row->name))
+        if (!target_meets(parser->target, row->when) || !NAMES_ROW(name, row))
             continue;
         const unsigned mask = counter_bits(row, counter_most(row));
         int64_t count;
@@ -114,7 +114,7 @@ static bool parse_dependency(struct parser *parser, unsigned *value, unsigned *s
 {
     const struct slice name = take_name(parser);
     FOR_ROWS (dependency_counter, row) {
-        if (!slice_is(name, row->name))
+        if (!NAMES_ROW(name, row))
             continue;
         int64_t count;
         if (!target_meets(parser->target, row->when))
@@ -161,7 +161,7 @@ static bool parse_delay_value(struct parser *parser, const struct delay_field_ro
 {
     const struct slice name = take_name(parser);
     FOR_ROWS (delay_value, row) {
-        if (row->skips == field->skips && slice_is(name, row->name)) {
+        if (row->skips == field->skips && NAMES_ROW(name, row)) {
             *value = (unsigned)row->value << field->bits.low;
             return expect_char(parser, ')');
         }
@@ -179,7 +179,7 @@ bool parse_delay(struct parser *parser, int64_t *value)
         const struct slice name = take_name(parser);
         const struct delay_field_row *field = NULL;
         FOR_ROWS (delay_field, row)
-            field = slice_is(name, row->name) ? row : field;
+            field = NAMES_ROW(name, row) ? row : field;
         unsigned bits = 0;
         if (!field)
             return UNKNOWN_ROW(parser, name, "field", delay_field_table);
