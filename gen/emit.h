@@ -19,6 +19,9 @@ void emit_tables(struct catalog *catalog, struct output *output);
 
 void emit_forms(const struct forms *forms, struct output *output);
 void emit_decoder(const struct forms *forms, struct output *output);
+void emit_plans(const struct forms *forms, struct output *output);
+
+void emit_words(struct buffer *out, const uint32_t words[LAYOUT_WORDS]);
 
 // Reports if the 16-bit indices of the tables cannot reach `count` of `what`.
 void check_index(struct reader *reader, size_t count, const char *what);

@@ -20,7 +20,7 @@ static void emit_slot(struct buffer *out, const struct slot *slot)
     buffer_printf(out, "{%u,%u,%u,%u}},\n", slot->grows[0], slot->grows[1], slot->grows[2], slot->grows[3]);
 }
 
-static void emit_words(struct buffer *out, const uint32_t words[LAYOUT_WORDS])
+void emit_words(struct buffer *out, const uint32_t words[LAYOUT_WORDS])
 {
     buffer_printf(out, "{0x%x,0x%x,0x%x,0x%x},", words[0], words[1], words[2], words[3]);
 }
@@ -217,4 +217,5 @@ void emit_forms(const struct forms *forms, struct output *output)
     emit_mnemonics(forms, output);
     emit_operand_words(forms, output);
     emit_decoder(forms, output);
+    emit_plans(forms, output);
 }

@@ -7,7 +7,15 @@
 // The most bytes that a function here touches; that can be more than it returns.
 enum { DIGITS_CAPACITY = 24 };
 
-char *put_unsigned(char *out, uint64_t value);
+char *put_long_unsigned(char *out, uint64_t value);
+
+// Most numbers in instructions are one digit.
+static inline char *put_unsigned(char *out, uint64_t value)
+{
+    *out = (char)('0' + value);
+    return value < 10 ? out + 1 : put_long_unsigned(out, value);
+}
+
 char *put_signed(char *out, int64_t value);
 
 // "0x" and lower-case digits, without leading zeros.

@@ -1,6 +1,6 @@
 // Bytes to instruction: the top bits choose a table, the opcode a few candidates, and the first that fits is the form.
-#include "codec/fields.h"
 #include "codec/image.h"
+#include "codec/plans.h"
 
 static bool is_valid_scalar(const struct target *target, const struct slot *slot, unsigned code, unsigned count)
 {
@@ -34,7 +34,8 @@ static inline bool take_register(const struct target *target, struct instruction
     return true;
 }
 
-static bool take_operands(const struct target *target, struct instruction *instruction, const struct layout *layout)
+__attribute__((noinline)) static bool take_slots(const struct target *target, struct instruction *instruction,
+                                                 const struct layout *layout)
 {
     for (size_t i = 0; i < layout->operand_count; i++) {
         const struct slot *slot = layout_slot(layout, i);
@@ -58,6 +59,30 @@ static bool take_operands(const struct target *target, struct instruction *instr
     return true;
 }
 
+// The fast path: which operands come next is hard to predict, so the plan checks them all without a branch.
+static inline bool take_operands(const struct target *target, struct instruction *instruction, const struct form *form)
+{
+    const struct layout *layout = form_layout(form);
+    const struct planned_operand *operands = form_plan(form)->operands;
+    unsigned kinds = 0;
+    unsigned doubts = layout->has_step;
+    const bool wave64 = target_has(target, FEATURE_WAVE64);
+#pragma GCC unroll MAX_OPERANDS
+    for (size_t i = 0; i < MAX_OPERANDS; i++) {
+        if (i == USUAL_OPERANDS && layout->operand_count <= USUAL_OPERANDS)
+            break;
+        const unsigned kind = look_up_code(instruction, &operands[i], wave64)->kind;
+        kinds |= kind;
+        doubts |= kind & operands[i].decode_doubts;
+    }
+    if (doubts)
+        return take_slots(target, instruction, layout);
+    const uint8_t literal_size = kinds & CODE_LITERAL ? 4 : 0;
+    if (literal_size > instruction->literal_size)
+        instruction->literal_size = literal_size;
+    return true;
+}
+
 static inline bool has_fixed_bits(const struct instruction *instruction, const struct form *form)
 {
     const struct layout *layout = form_layout(form);
@@ -66,8 +91,10 @@ static inline bool has_fixed_bits(const struct instruction *instruction, const s
 }
 
 // `unwanted` is FORM_TRUE16, FORM_FAKE16 or 0.
-static inline const struct form *find_form(const struct target *target, struct instruction *instruction,
-                                           bool second_half, unsigned unwanted, size_t available)
+__attribute__((always_inline)) static inline const struct form *find_form(const struct target *target,
+                                                                          struct instruction *instruction,
+                                                                          bool second_half, unsigned unwanted,
+                                                                          size_t available)
 {
     const uint32_t word = instruction->words[0];
     const unsigned prefix = word >> (32 - PREFIX_BITS);
@@ -82,12 +109,28 @@ static inline const struct form *find_form(const struct target *target, struct i
         instruction->form = second_half ? instruction->form : form;
         instruction->size = form_layout(form)->size;
         instruction->literal_size = literal_size;
-        if (take_operands(target, instruction, form_layout(form)) &&
+        if (take_operands(target, instruction, form) &&
             (size_t)instruction->size + instruction->literal_size <= available)
             return form;
     }
     instruction->literal_size = literal_size;
     return NULL;
+}
+
+// Out of line, so that the usual case stays small.
+__attribute__((noinline)) static const struct form *find_rare_form(const struct target *target,
+                                                                   struct instruction *instruction, bool second_half,
+                                                                   unsigned unwanted, size_t available)
+{
+    return find_form(target, instruction, second_half, unwanted, available);
+}
+
+static inline void clear_unused_words(struct instruction *instruction)
+{
+    static const uint32_t edge[2 * INSTRUCTION_MAX_WORDS] = {~0U, ~0U, ~0U, ~0U, ~0U};
+    const uint32_t *keep = edge + INSTRUCTION_MAX_WORDS - instruction->size / 4;
+    for (size_t i = 0; i < INSTRUCTION_MAX_WORDS; i++)
+        instruction->words[i] &= keep[i];
 }
 
 bool decode_instruction(const struct target *target, const void *bytes, size_t available, struct instruction *out)
@@ -101,18 +144,16 @@ bool decode_instruction(const struct target *target, const void *bytes, size_t a
         return false;
 
     const bool true16 = target_has(target, FEATURE_TRUE16);
-    if (!find_form(target, out, false, true16 ? FORM_FAKE16 : FORM_TRUE16, available)) {
-        // Only the true 16-bit syntax can name a high half in a short form.
-        if (true16 || !find_form(target, out, false, FORM_FAKE16, available))
-            return false;
-    }
+    // Only the true 16-bit syntax can name a high half in a short form.
+    if (!find_form(target, out, false, true16 ? FORM_FAKE16 : FORM_TRUE16, available) &&
+        (true16 || !find_rare_form(target, out, false, FORM_FAKE16, available)))
+        return false;
     if (out->form->flags & FORM_FIRST_HALF) {
-        out->second = find_form(target, out, true, 0, available);
+        out->second = find_rare_form(target, out, true, 0, available);
         if (!out->second)
             return false;
     }
     out->size += out->literal_size;
-    for (size_t i = 1; i < INSTRUCTION_MAX_WORDS; i++)
-        out->words[i] &= -(uint32_t)(4 * i < out->size);
+    clear_unused_words(out);
     return true;
 }

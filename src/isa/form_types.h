@@ -20,6 +20,18 @@ enum {
     VGPR_CODE = 256,
 };
 
+// The operand codes that are the same on every processor.
+enum {
+    VCC_CODE = 106,
+    ZERO_CODE = 128,
+    LARGEST_INLINE = 64,
+    LAST_INTEGER_CODE = 208,
+    LITERAL64_CODE = 254,
+    LITERAL_CODE = 255,
+    VGPR_COUNT = 256,
+    LOW_VGPR_COUNT = 128,
+};
+
 struct piece {
     uint8_t low, width;
 };
@@ -129,6 +141,12 @@ struct word {
     uint8_t field;        // The modifier that it starts, or 0.
     bool is_flag, negated;
 };
+
+// Scalar registers in a row start at a multiple of this.
+static inline unsigned scalar_alignment(unsigned count)
+{
+    return count <= 2 ? count : 4;
+}
 
 // Reads at most 7 bytes past the name.
 static inline uint32_t hash_isa_name(const char *name, size_t size)

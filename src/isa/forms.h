@@ -5,18 +5,6 @@
 #include "isa/form_types.h"
 #include "isa/generated_tables.h"
 
-// The operand codes that are the same on every processor.
-enum {
-    VCC_CODE = 106,
-    ZERO_CODE = 128,
-    LARGEST_INLINE = 64,
-    LAST_INTEGER_CODE = 208,
-    LITERAL64_CODE = 254,
-    LITERAL_CODE = 255,
-    VGPR_COUNT = 256,
-    LOW_VGPR_COUNT = 128,
-};
-
 #define CLASS(name) (1U << OPERAND_CLASS_##name)
 #define VECTOR_CLASSES (CLASS(VGPR) | CLASS(AGPR) | CLASS(LOW_VGPR) | CLASS(HALF) | CLASS(LOW_HALF))
 
@@ -140,12 +128,6 @@ const struct slot *find_slot(const struct layout *layout, enum field field);
 static inline enum width width_of(unsigned count)
 {
     return count <= 1 ? WIDTH_ONE : count == 2 ? WIDTH_TWO : WIDTH_MORE;
-}
-
-// Scalar registers in a row start at a multiple of this.
-static inline unsigned scalar_alignment(unsigned count)
-{
-    return count <= 2 ? count : 4;
 }
 
 #endif

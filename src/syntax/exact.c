@@ -1,8 +1,10 @@
 // Text that assembles to exactly the bytes that it came from.
 //
-// The proof is the assembler itself: a text is taken only after it has been parsed back to the same bytes. LLVM's text
-// is tried first, then an explicit one, and last either of them with a suffix that flips the bits that no text shows.
+// Unless the instruction is plain (see plain.c), a text is taken only after it has been parsed back to the same bytes.
+// LLVM's text is tried first, then an explicit one, and last either of them with a suffix that flips the bits that no
+// text shows.
 #include "syntax/notations.h"
+#include "syntax/plain.h"
 #include "syntax/print.h"
 #include "syntax/statement.h"
 
@@ -103,11 +105,9 @@ static bool takes_symbol(const struct instruction *instruction)
     return uses == 1;
 }
 
-char *print_instruction_exact(const struct target *target, const struct instruction *instruction, struct slice symbol,
-                              enum exact_syntax syntax, char *out)
+__attribute__((noinline)) static char *print_proven(const struct target *target, const struct instruction *instruction,
+                                                    struct slice symbol, enum exact_syntax syntax, char *out)
 {
-    if (symbol.size && !takes_symbol(instruction))
-        return NULL;
     struct printer printer = {.target = target, .instruction = instruction};
     struct parsed_instruction parsed;
     for (int attempt = 0; attempt < (syntax == EXACT_WAVESMITH ? 4 : 2); attempt++) {
@@ -122,4 +122,13 @@ char *print_instruction_exact(const struct target *target, const struct instruct
         return may_flip ? print_flip(&parsed.instruction, instruction, end) : end;
     }
     return NULL;
+}
+
+char *print_instruction_exact(const struct target *target, const struct instruction *instruction, struct slice symbol,
+                              enum exact_syntax syntax, char *out)
+{
+    if (symbol.size && !takes_symbol(instruction))
+        return NULL;
+    return is_plainly_exact(target, instruction) ? print_instruction(target, instruction, symbol, out)
+                                                 : print_proven(target, instruction, symbol, syntax, out);
 }

@@ -40,6 +40,10 @@ char *print_depctr(const struct target *target, unsigned value, char *out);
 bool parse_delay(struct parser *parser, int64_t *value);
 char *print_delay(unsigned value, char *out);
 
+// Whether the printed text shows every bit of the value.
+bool waitcnt_text_is_whole(const struct target *target, unsigned value);
+bool delay_text_is_whole(unsigned value);
+
 // messages.c
 bool parse_hwreg(struct parser *parser, int64_t *value);
 char *print_hwreg(const struct target *target, unsigned value, char *out);

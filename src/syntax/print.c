@@ -2,6 +2,7 @@
 #include "syntax/print.h"
 
 #include "codec/image.h"
+#include "codec/plans.h"
 #include "syntax/notations.h"
 
 // A register number's digits, with their count in the top byte, so that printing one takes no branch.
@@ -115,45 +116,76 @@ static char *print_other_operand(const struct printer *printer, const struct slo
     }
 }
 
+// Writes a separator after the operand, or nothing at all if the operand is not shown.
+__attribute__((noinline)) static char *print_operand(const struct printer *printer, const struct slot *slot, char *out)
+{
+    const struct instruction *instruction = printer->instruction;
+    if (slot->flags & (SLOT_UNWRITTEN | SLOT_QUIET) && (slot->flags & SLOT_UNWRITTEN || !get_value(instruction, slot)))
+        return out;
+    if (slot->notation != NOTATION_REGISTER)
+        out = print_other_operand(printer, slot, out);
+    else if (slot->marks &&
+             (get_bit(instruction, slot->neg) | get_bit(instruction, slot->abs) | get_bit(instruction, slot->sext)))
+        out = print_marked(printer, slot, get_code(instruction, slot), out);
+    else
+        out = print_unmarked(printer, slot, get_code(instruction, slot), out);
+    return slot->notation == NOTATION_EXPORT_TARGET ? put_text(out, " ") : put_text(out, ", ");
+}
+
+// The fast path: the text of most operands is in a table, and the plan's blanks spare the loop a count to mispredict.
+static inline char *print_operands(const struct printer *printer, const struct form *form, char *out)
+{
+    const struct instruction *instruction = printer->instruction;
+    const struct layout *layout = form_layout(form);
+    const struct plan *plan = form_plan(form);
+    const bool wave64 = target_has(printer->target, FEATURE_WAVE64);
+    const unsigned marked = has_any_bit(instruction, plan->mark_bits) ? UINT16_MAX : 0;
+    *out++ = ' ';
+    const char *const start = out;
+#pragma GCC unroll MAX_OPERANDS
+    for (size_t i = 0; i < MAX_OPERANDS; i++) {
+        if (i == USUAL_OPERANDS && layout->operand_count <= USUAL_OPERANDS)
+            break;
+        const struct known_code *code = look_up_code(instruction, &plan->operands[i], wave64);
+        if (code->kind & (plan->operands[i].print_doubts | marked))
+            out = print_operand(printer, layout_slot(layout, i), out);
+        else
+            out = (char *)memcpy(out, code, sizeof *code) + code->size;
+    }
+    return out - 1 - (out != start);
+}
+
+__attribute__((noinline)) static char *print_modifiers(const struct printer *printer, const struct layout *layout,
+                                                       char *out)
+{
+    const struct instruction *instruction = printer->instruction;
+    for (size_t i = 0; i < layout->modifier_count; i++) {
+        const struct slot *slot = layout_modifier(layout, i);
+        if (get_value(instruction, slot) != slot->initial || slot->flags & SLOT_SHOWN)
+            out = print_modifier(printer, slot, get_number(instruction, slot), out);
+    }
+    return out;
+}
+
 // LLVM puts two blanks after the name of a sampling instruction that has an address list in extra words.
 static bool has_wide_gap(const struct instruction *instruction, const struct layout *layout)
 {
-    return instruction->size > layout->size && !instruction->literal_size && find_slot(layout, FIELD_SSAMP);
+    return instruction->size - instruction->literal_size > layout->size && find_slot(layout, FIELD_SSAMP);
 }
 
 static char *print_half(const struct printer *printer, const struct form *form, char *out)
 {
     const struct instruction *instruction = printer->instruction;
     const struct layout *layout = form_layout(form);
+    const struct plan *plan = form_plan(form);
     const struct slice name = mnemonic_name(form->mnemonic);
     out = (char *)memcpy(out, name.data, NAME_PADDING) + name.size;
-    out = put_suffix(out, form->flags & FORM_BARE ? SUFFIX_NONE : form->suffix);
+    out = put_suffix(out, form->suffix * !(form->flags & FORM_BARE));
     if (has_wide_gap(instruction, layout))
         *out++ = ' ';
-
-    bool needs_comma = false;
-    for (size_t i = 0; i < layout->operand_count; i++) {
-        const struct slot *slot = layout_slot(layout, i);
-        if (slot->flags & (SLOT_UNWRITTEN | SLOT_QUIET) &&
-            (slot->flags & SLOT_UNWRITTEN || !get_value(instruction, slot)))
-            continue;
-        *out = ',';
-        out += needs_comma;
-        *out++ = ' ';
-        needs_comma = slot->notation != NOTATION_EXPORT_TARGET;
-        if (slot->notation != NOTATION_REGISTER)
-            out = print_other_operand(printer, slot, out);
-        else if (slot->marks &&
-                 (get_bit(instruction, slot->neg) | get_bit(instruction, slot->abs) | get_bit(instruction, slot->sext)))
-            out = print_marked(printer, slot, get_code(instruction, slot), out);
-        else
-            out = print_unmarked(printer, slot, get_code(instruction, slot), out);
-    }
-    for (size_t i = 0; i < layout->modifier_count; i++) {
-        const struct slot *slot = layout_modifier(layout, i);
-        if (get_value(instruction, slot) != slot->initial || slot->flags & SLOT_SHOWN)
-            out = print_modifier(printer, slot, get_number(instruction, slot), out);
-    }
+    out = print_operands(printer, form, out);
+    if (plan->shows_modifiers || has_changed_bit(instruction, layout, plan->modifier_bits))
+        out = print_modifiers(printer, layout, out);
     return out;
 }
 

@@ -56,7 +56,7 @@ static char *print_literal32(const struct printer *printer, const struct slot *s
     const uint64_t bits = kind == CONSTANT_KIND_DOUBLE ? (uint64_t)value << 32 : value;
     const bool is_short_float = kind == CONSTANT_KIND_HALF || kind == CONSTANT_KIND_BRAIN;
     const unsigned code = inline_code(printer->target, kind, is_short_float ? (uint16_t)bits : bits);
-    if (code && kind == CONSTANT_KIND_DOUBLE && value)
+    if (code && kind == CONSTANT_KIND_DOUBLE)
         return print_inline(printer, kind, code, out);
     return code ? print_forced("lit(", value, out) : put_hex(out, is_16bit_kind(kind) ? (uint16_t)value : value);
 }

@@ -35,7 +35,20 @@ static inline char *put_suffix(char *out, enum suffix suffix)
     return (char *)memcpy(out, texts[suffix], 8) + sizes[suffix];
 }
 
-// For a name in a fixed-size array: one wide copy is quicker than an exact one.
-#define PUT_NAME(out, name) ((char *)memcpy((out), (name), sizeof(name)) + strlen(name))
+// For an ASCII name in an array that is padded with NULs: whole words are quicker to copy and to measure.
+static inline char *put_padded(char *out, const char *name, size_t capacity)
+{
+    size_t size = 0;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < capacity - 1; at += 8) {
+        uint64_t word = 0;
+        memcpy(&word, name + at, capacity - at < 8 ? capacity - at : 8);
+        store64(out + at, word);
+        size += (70U - (unsigned)__builtin_clzll(2 * word + 1)) / 8;
+    }
+    return out + size;
+}
+
+#define PUT_NAME(out, name) put_padded((out), (name), sizeof(name))
 
 #endif

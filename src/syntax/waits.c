@@ -84,22 +84,30 @@ bool parse_waitcnt(struct parser *parser, int64_t *value)
     return true;
 }
 
-static char *put_call(char *out, const char *start, const char *name, unsigned value)
+// "(VALUE) "
+static inline char *put_count(char *out, unsigned value)
 {
-    if (out != start)
-        *out++ = ' ';
-    return put_text(put_unsigned(put_text(put_text(out, name), "("), value), ")");
+    return put_text(put_unsigned(put_text(out, "("), value), ") ");
+}
+
+static inline char *put_counters(const struct target *target, unsigned value, bool all, char *out)
+{
+    FOR_ROWS (wait_counter, row)
+        if (target_meets(target, row->when) && (all || counter_value(row, value) != counter_most(row)))
+            out = put_count(PUT_NAME(out, row->name), counter_value(row, value));
+    return out;
 }
 
 // A counter at its largest value does not wait, and is left out unless all are.
 char *print_waitcnt(const struct target *target, unsigned value, char *out)
 {
-    const char *start = out;
-    const bool print_all = !(~value & no_wait(target));
-    FOR_ROWS (wait_counter, row)
-        if (target_meets(target, row->when) && (print_all || counter_value(row, value) != counter_most(row)))
-            out = put_call(out, start, row->name, counter_value(row, value));
-    return out;
+    char *const end = put_counters(target, value, false, out);
+    return (end == out ? put_counters(target, value, true, out) : end) - 1;
+}
+
+bool waitcnt_text_is_whole(const struct target *target, unsigned value)
+{
+    return !(value & ~no_wait(target));
 }
 
 static unsigned dependency_mask(const struct target *target)
@@ -147,14 +155,17 @@ bool parse_depctr(struct parser *parser, int64_t *value)
 
 char *print_depctr(const struct target *target, unsigned value, char *out)
 {
-    const char *start = out;
     const unsigned known = dependency_mask(target);
     if (value & ~known)
         return put_hex(out, value);
-    FOR_ROWS (dependency_counter, row)
-        if (target_meets(target, row->when) && (value == known || ~value & range_mask(row->bits)))
-            out = put_call(out, start, row->name, get_range(value, row->bits));
-    return out;
+    unsigned waiting = value == known ? known : known & ~value;
+    for (const struct dependency_counter_row *row = dependency_counter_table; waiting; row++) {
+        if (waiting & range_mask(row->bits) && target_meets(target, row->when)) {
+            out = put_count(PUT_NAME(out, row->name), get_range(value, row->bits));
+            waiting &= ~range_mask(row->bits);
+        }
+    }
+    return out - 1;
 }
 
 static bool parse_delay_value(struct parser *parser, const struct delay_field_row *field, unsigned *value)
@@ -192,12 +203,12 @@ bool parse_delay(struct parser *parser, int64_t *value)
     return true;
 }
 
-static char *print_delay_value(const struct delay_field_row *field, unsigned value, char *out)
+// The values of each kind count up from 0, and the skips come last, so no search is needed.
+static inline const struct delay_value_row *find_delay_value(const struct delay_field_row *field, unsigned value)
 {
-    FOR_ROWS (delay_value, row)
-        if (row->skips == field->skips && row->value == value)
-            return PUT_NAME(out, row->name);
-    return put_text(out, field->skips ? "/* invalid instskip value */" : "/* invalid instid value */");
+    const unsigned first_skip = DELAY_VALUE_ROWS - 1U - delay_value_table[DELAY_VALUE_ROWS - 1].value;
+    const unsigned index = field->skips ? first_skip + value : value;
+    return index < (field->skips ? DELAY_VALUE_ROWS : first_skip) ? &delay_value_table[index] : NULL;
 }
 
 char *print_delay(unsigned value, char *out)
@@ -206,9 +217,19 @@ char *print_delay(unsigned value, char *out)
     FOR_ROWS (delay_field, field) {
         if (!get_range(value, field->bits))
             continue;
-        out = out == start ? out : put_text(out, " | ");
+        const struct delay_value_row *row = find_delay_value(field, get_range(value, field->bits));
         out = put_text(PUT_NAME(out, field->name), "(");
-        out = put_text(print_delay_value(field, get_range(value, field->bits), out), ")");
+        out = row ? PUT_NAME(out, row->name)
+                  : put_text(out, field->skips ? "/* invalid instskip value */" : "/* invalid instid value */");
+        out = put_text(out, ") | ");
     }
-    return out == start ? put_text(out, "0") : out;
+    return out == start ? put_text(out, "0") : out - strlen(" | ");
+}
+
+bool delay_text_is_whole(unsigned value)
+{
+    unsigned shown = 0;
+    FOR_ROWS (delay_field, field)
+        shown |= find_delay_value(field, get_range(value, field->bits)) ? range_mask(field->bits) : 0;
+    return !(value & ~shown);
 }

@@ -1,0 +1,38 @@
+// Looks an instruction's operands up by its plan. See isa/plan_types.h.
+#ifndef WAVESMITH_CODEC_PLANS_H
+#define WAVESMITH_CODEC_PLANS_H
+
+#include "codec/fields.h"
+#include "isa/plan_types.h"
+
+extern const struct known_code known_codes[];
+extern const struct plan all_plans[];
+extern const uint16_t layout_plans[];
+
+static inline const struct plan *form_plan(const struct form *form)
+{
+    return &all_plans[layout_plans[form->layout]];
+}
+
+static inline const struct known_code *look_up_code(const struct instruction *instruction,
+                                                    const struct planned_operand *operand, bool wave64)
+{
+    const uint32_t word = instruction->words[operand->word];
+    const uint32_t rotated = word >> (operand->rotation & 31) | word << (-operand->rotation & 31);
+    return &known_codes[(size_t)operand->first[wave64] + (rotated & operand->mask)];
+}
+
+static inline bool has_any_bit(const struct instruction *instruction, const uint32_t bits[LAYOUT_WORDS])
+{
+    return (load64(instruction->words) & load64(bits)) | (load64(instruction->words + 2) & load64(bits + 2));
+}
+
+// Whether any of `bits` differs from the layout's initial words.
+static inline bool has_changed_bit(const struct instruction *instruction, const struct layout *layout,
+                                   const uint32_t bits[LAYOUT_WORDS])
+{
+    return ((load64(instruction->words) ^ load64(layout->initial)) & load64(bits)) |
+           ((load64(instruction->words + 2) ^ load64(layout->initial + 2)) & load64(bits + 2));
+}
+
+#endif

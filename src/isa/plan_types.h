@@ -1,0 +1,50 @@
+// What the generator works out ahead for disassembly, so that a usual operand costs one look-up and no branch.
+//
+// A plan says nothing that its layout does not. Wherever it has no answer, the slots are read instead.
+#ifndef WAVESMITH_ISA_PLAN_TYPES_H
+#define WAVESMITH_ISA_PLAN_TYPES_H
+
+#include "isa/form_types.h"
+
+// All but the last mean the same on every processor.
+enum code_kind {
+    CODE_LOW_VGPR = 1 << 0,
+    CODE_HIGH_VGPR = 1 << 1,
+    CODE_ODD_RUN = 1 << 2, // With one of the two above: several VGPRs from an odd one.
+    CODE_SGPR = 1 << 3,    // With VCC.
+    CODE_EXEC = 1 << 4,
+    CODE_INTEGER = 1 << 5,
+    CODE_FLOAT = 1 << 6,
+    CODE_LITERAL = 1 << 7,
+    CODE_OTHER = 1 << 8,
+    CODE_VECTOR = CODE_LOW_VGPR | CODE_HIGH_VGPR | CODE_ODD_RUN,
+};
+
+// One operand code, in an operand of one size.
+struct known_code {
+    char text[13]; // With ", " after it.
+    uint8_t size;
+    uint16_t kind;
+};
+
+// All zeros for an operand that is not in the text.
+struct planned_operand {
+    uint8_t word, rotation;
+    uint16_t mask;
+    uint16_t first[2]; // The entry of known_codes for a field of 0, in wave32 and in wave64.
+    // The kinds of code that need a look at the slot: to be decoded, to be printed, and to be sure that they parse
+    // back.
+    uint16_t decode_doubts, print_doubts, exact_doubts;
+};
+
+enum { USUAL_OPERANDS = 4 }; // Few instructions have more.
+
+struct plan {
+    struct planned_operand operands[MAX_OPERANDS];
+    bool shows_modifiers;             // Even in the layout's initial words.
+    uint32_t mark_bits[LAYOUT_WORDS]; // They change a register's text: neg, abs, sext and acc.
+    uint32_t modifier_bits[LAYOUT_WORDS];
+    uint32_t doubted_bits[LAYOUT_WORDS]; // The text may lose them if they are not as in the initial words.
+};
+
+#endif

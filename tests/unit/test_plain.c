@@ -1,0 +1,160 @@
+// The fast paths of disassembly against the general code: plans against slots, and plain instructions against the
+// parser.
+#include "sampler.h"
+#include "unit.h"
+
+#include "base/scan.h"
+#include "codec/plans.h"
+#include "syntax/parse.h"
+#include "syntax/plain.h"
+#include "syntax/print.h"
+
+#include <stdlib.h>
+
+// Each generation, and each mode that changes operands.
+static const struct {
+    const char *processor, *attributes;
+} targets[] = {
+    {"gfx600", ""},
+    {"gfx700", ""},
+    {"gfx803", ""},
+    {"gfx810", ""},
+    {"gfx900", ""},
+    {"gfx908", ""},
+    {"gfx90a", ""},
+    {"gfx942", ""},
+    {"gfx950", ""},
+    {"gfx1010", ""},
+    {"gfx1030", "+wavefrontsize64"},
+    {"gfx1100", "+real-true16"},
+    {"gfx1150", "-real-true16,+wavefrontsize64"},
+    {"gfx1201", "-real-true16"},
+    {"gfx1200", "+real-true16,+wavefrontsize64"},
+    {"gfx1250", ""},
+};
+
+struct tally {
+    size_t plain, wrong;
+};
+
+static bool parses_back(const struct target *target, const struct instruction *instruction, const char *text,
+                        bool as_llvm)
+{
+    const struct parse_host host = {.any_16bit_syntax = !as_llvm};
+    struct parsed_instruction parsed;
+    return parse_instruction(target, &host, &text, &parsed) && !parsed.beyond_llvm &&
+           parsed.instruction.size == instruction->size &&
+           memcmp(parsed.instruction.words, instruction->words, instruction->size) == 0;
+}
+
+static void check(const struct target *target, const struct instruction *instruction, struct tally *tally)
+{
+    if (!is_plainly_exact(target, instruction))
+        return;
+    tally->plain++;
+    char text[PRINT_CAPACITY + SCAN_PADDING + 1];
+    memset(print_instruction(target, instruction, (struct slice){0}, text), 0, SCAN_PADDING + 1);
+    if (parses_back(target, instruction, text, false) && parses_back(target, instruction, text, true))
+        return;
+    if (tally->wrong++ < 1000)
+        print_error("%s: %08x %08x %08x is not what this gives: %s\n", target->processor->name, instruction->words[0],
+                    instruction->words[1], instruction->words[2], text);
+}
+
+static void check_neighbours(const struct target *target, const struct instruction *instruction, struct tally *tally)
+{
+    for (unsigned bit = 0; bit < 8U * instruction->size; bit++) {
+        struct instruction flipped = *instruction;
+        flipped.words[bit / 32] ^= 1U << bit % 32;
+        struct instruction neighbour;
+        if (decode_instruction(target, flipped.words, INSTRUCTION_MAX_SIZE, &neighbour))
+            check(target, &neighbour, tally);
+    }
+}
+
+static void check_form(struct sampler *sampler, const struct form *form, size_t samples, struct tally *tally)
+{
+    // A dual instruction has many partners to meet.
+    samples *= form->flags & FORM_FIRST_HALF ? 8 : 1;
+    for (size_t i = 0, plain = 0; i < samples; i++) {
+        struct instruction instruction;
+        if (!sample_instruction(sampler, form, &instruction))
+            continue;
+        check(&sampler->target, &instruction, tally);
+        // The mistakes are one bit away from what is plain.
+        if (is_plainly_exact(&sampler->target, &instruction) && plain++ % 16 == 0)
+            check_neighbours(&sampler->target, &instruction, tally);
+    }
+}
+
+static void plain_instructions_parse_back(void **state)
+{
+    (void)state;
+    const char *const asked = getenv("WAVESMITH_SAMPLES");
+    const size_t samples = asked ? strtoul(asked, NULL, 10) : 24;
+    size_t wrong = 0;
+    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+        struct sampler sampler;
+        assert_true(sampler_init(&sampler, targets[i].processor, targets[i].attributes, i));
+        struct tally tally = {0};
+        for (size_t number = sampler.first_form; number < sampler.first_form + sampler.form_count; number++)
+            if (can_sample(&sampler, &all_forms[number]))
+                check_form(&sampler, &all_forms[number], samples, &tally);
+        assert_true(tally.plain > sampler.form_count);
+        wrong += tally.wrong;
+    }
+    assert_int_equal(wrong, 0);
+}
+
+// Every value of each wait, since those have a test of their own.
+static void plain_waits_parse_back(void **state)
+{
+    (void)state;
+    static const char *const waits[][2] = {{"gfx803", "s_waitcnt 0"},         {"gfx942", "s_waitcnt 0"},
+                                           {"gfx1010", "s_waitcnt_depctr 0"}, {"gfx1030", "s_waitcnt 0"},
+                                           {"gfx1100", "s_waitcnt 0"},        {"gfx1201", "s_wait_alu 0"},
+                                           {"gfx1201", "s_delay_alu 0"}};
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        struct target target;
+        target_init(&target, processor_by_name(slice_of(waits[i][0])));
+        char text[32 + SCAN_PADDING] = {0};
+        const char *cursor = memcpy(text, waits[i][1], strlen(waits[i][1]));
+        struct parsed_instruction parsed;
+        assert_true(parse_instruction(&target, &(struct parse_host){0}, &cursor, &parsed));
+        struct tally tally = {0};
+        for (uint32_t value = 0; value <= UINT16_MAX; value++, parsed.instruction.words[0]++)
+            check(&target, &parsed.instruction, &tally);
+        assert_true(tally.plain > 100);
+        assert_int_equal(tally.wrong, 0);
+    }
+}
+
+// The table is for all processors, so each must agree on its scalar codes.
+static void known_codes_hold_on_every_processor(void **state)
+{
+    (void)state;
+    for (const struct processor *processor = processors; processor < processors + PROCESSOR_COUNT; processor++) {
+        struct target target;
+        target_init(&target, processor);
+        struct instruction instruction;
+        assert_true(decode_instruction(&target, &(uint32_t){0x80000000}, 4, &instruction)); // s_add_u32 s0, s0, s0
+        for (unsigned code = 0; code < VGPR_CODE; code++, instruction.words[0]++) {
+            const unsigned kind = look_up_code(&instruction, &form_plan(instruction.form)->operands[1], false)->kind;
+            const unsigned classes = kind == CODE_SGPR      ? CLASS(SGPR)
+                                     : kind == CODE_EXEC    ? CLASS(EXEC_LO) | CLASS(EXEC_HI)
+                                     : kind == CODE_LITERAL ? CLASS(LITERAL)
+                                                            : CLASS(INLINE);
+            assert_true(kind == CODE_OTHER || classes >> target.scalar_codes[WIDTH_ONE][code].operand_class & 1);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(plain_instructions_parse_back),
+        cmocka_unit_test(plain_waits_parse_back),
+        cmocka_unit_test(known_codes_hold_on_every_processor),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
