@@ -122,22 +122,26 @@ static bool add_operand(struct builder *builder, const struct operand *operand)
     return true;
 }
 
+static enum field field_named(const char *name)
+{
+    enum field field = FIELD_COUNT - 1;
+    while (field != FIELD_NO_FIELD && strcmp(field_names[field], name) != 0)
+        field--;
+    return field;
+}
+
 static bool put_modifiers(struct builder *builder, size_t count)
 {
     struct encoder *encoder = &builder->encoder;
     const struct layout *layout = form_layout(encoder->form);
     uint32_t given = 0;
     for (const struct named_modifier *modifier = builder->recipe->modifiers; count--; modifier++) {
+        const enum field field = field_named(modifier->name);
         size_t i = 0;
-        while (i < layout->modifier_count &&
-               strcmp(field_names[layout_modifier(layout, i)->field], modifier->name) != 0)
+        while (i < layout->modifier_count && layout_modifier(layout, i)->field != field)
             i++;
-        if (i == layout->modifier_count || layout_modifier(layout, i)->notation == NOTATION_HIDDEN) {
-            int64_t field = FIELD_COUNT - 1;
-            while (field > 0 && strcmp(field_names[field], modifier->name) != 0)
-                field--;
+        if (i == layout->modifier_count || layout_modifier(layout, i)->notation == NOTATION_HIDDEN)
             return refuse(encoder, REASON_MODIFIER_NOT_TAKEN, NULL, NULL, field);
-        }
         given |= 1U << i;
         if (!encode_number(encoder, layout_modifier(layout, i), NULL, modifier->value))
             return false;
@@ -188,6 +192,12 @@ bool build_instruction(const struct target *target, const struct recipe *recipe,
     for (size_t i = 0; i < recipe->operand_count; i++) {
         if (!(recipe->operands[i].flags & OPERAND_IMPLICIT) && !add_operand(&builder, &recipe->operands[i])) {
             message_add(error, "operand %zu is not valid for %s on %s", i, recipe->mnemonic, target->processor->name);
+            return false;
+        }
+    }
+    for (size_t i = 0; i < recipe->modifier_count; i++) {
+        if (!field_named(recipe->modifiers[i].name)) {
+            message_add(error, "unknown modifier '%s'", recipe->modifiers[i].name);
             return false;
         }
     }

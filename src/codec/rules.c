@@ -86,8 +86,7 @@ static bool check_wide_dpp(struct encoder *encoder)
     const struct layout *layout = form_layout(encoder->form);
     const struct slot *slot = find_slot(layout, FIELD_DPP_CTRL);
     if (!slot)
-        return !find_slot(layout, FIELD_DPP8) ||
-               refuse(encoder, REASON_WIDE_DPP, find_slot(layout, FIELD_DPP8), NULL, 0);
+        return true;
     const int64_t control = get_value(encoder->instruction, slot);
     FOR_ROWS (dpp_control, row)
         if (row->wide && control >= row->code + row->least && control <= row->code + row->most)

@@ -427,7 +427,8 @@ static enum outcome parse_any(struct statement *statement, struct half *half, co
     if (char_is(*parser->p, CHAR_DIGIT))
         return outcome_of(parse_number(parser, EXPRESSION_WHOLE, out));
     // After the last operand, a16 is a modifier and not an AGPR.
-    const enum outcome outcome = lead ? parse_numbered(statement, out) : ABSENT;
+    const bool may_be_register = lead || (*parser->p == 'a' && half->count < most_operands(half));
+    const enum outcome outcome = may_be_register ? parse_numbered(statement, out) : ABSENT;
     return outcome == ABSENT ? parse_other(statement, half, lead, out) : outcome;
 }
 
