@@ -72,33 +72,48 @@ struct change_list {
     size_t count;
 };
 
+static void add_change(struct change_list *list, size_t mnemonic, const struct form *successor)
+{
+    buffer_printf(&list->lines, "  %s%s%s\n", mnemonic_name(mnemonic).data, successor ? " -> " : "",
+                  successor ? mnemonic_name(successor->mnemonic).data : "");
+    list->count++;
+}
+
+// The row of the description comes before the name, which a later generation may give to another instruction.
+static const struct form *find_successor(const struct form *old, const struct processor *processor)
+{
+    const uint16_t row = form_rows[old - all_forms];
+    const struct form *namesake = next_form(processor, old->mnemonic, NULL);
+    if (namesake && form_rows[namesake - all_forms] == row)
+        return namesake;
+    for (size_t mnemonic = 0; mnemonic < MNEMONIC_COUNT; mnemonic++) {
+        const struct form *form = first_form(processor->generation, mnemonic);
+        if (form && form_rows[form - all_forms] == row && (form = next_form(processor, mnemonic, NULL)))
+            return form;
+    }
+    return namesake;
+}
+
 void write_differences(const struct processor *from, const struct processor *to, struct buffer *out)
 {
     enum { NEW, GONE, RENAMED };
     struct change_list lists[] = {[NEW] = {"New", {.memory = out->memory}},
                                   [GONE] = {"Gone", {.memory = out->memory}},
                                   [RENAMED] = {"Renamed", {.memory = out->memory}}};
-    struct target target;
-    target_init(&target, to);
     const uint16_t *order = sorted_mnemonics(out->memory);
-    bool is_new_name[MNEMONIC_COUNT] = {0};
+    bool is_successor[MNEMONIC_COUNT] = {0};
     for (size_t i = 0; i < MNEMONIC_COUNT; i++) {
-        if (!is_own_name(from, order[i]) || is_own_name(to, order[i]))
+        if (!is_own_name(from, order[i]))
             continue;
-        const struct form *successor = forms_by_any_name(&target, order[i]);
-        struct change_list *list = &lists[successor ? RENAMED : GONE];
-        buffer_printf(&list->lines, "  %s%s%s\n", mnemonic_name(order[i]).data, successor ? " -> " : "",
-                      successor ? mnemonic_name(successor->mnemonic).data : "");
-        list->count++;
+        const struct form *successor = find_successor(next_form(from, order[i], NULL), to);
         if (successor)
-            is_new_name[successor->mnemonic] = true;
+            is_successor[successor->mnemonic] = true;
+        if (!successor || successor->mnemonic != order[i])
+            add_change(&lists[successor ? RENAMED : GONE], order[i], successor);
     }
-    for (size_t i = 0; i < MNEMONIC_COUNT; i++) {
-        if (is_own_name(to, order[i]) && !is_own_name(from, order[i]) && !is_new_name[order[i]]) {
-            buffer_printf(&lists[NEW].lines, "  %s\n", mnemonic_name(order[i]).data);
-            lists[NEW].count++;
-        }
-    }
+    for (size_t i = 0; i < MNEMONIC_COUNT; i++)
+        if (is_own_name(to, order[i]) && !is_successor[order[i]])
+            add_change(&lists[NEW], order[i], NULL);
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         buffer_printf(out, "%s%s in %s: %zu\n%s", i ? "\n" : "", lists[i].title, to->name, lists[i].count,
                       buffer_text(&lists[i].lines));

@@ -75,6 +75,11 @@ def test_diff(isa):
     assert "  ds_read_b32 -> ds_load_b32\n" in renamed and "ds_load_b32\n" not in new
 
 
+def test_diff_follows_an_instruction_whose_name_is_reused(isa):
+    new, _, renamed = isa("--diff", "gfx803", "gfx900").split("\n\n")
+    assert "  v_add_u32 -> v_add_co_u32\n" in renamed and "  v_add_u32\n" in new
+
+
 @pytest.mark.parametrize("processor", ["gfx600", "gfx950", "gfx1250"])
 def test_json_describes_what_llvm_encodes(isa, llvm, root, processor):
     instructions = {entry["name"]: entry for entry in json.loads(isa(f"-mcpu={processor}", "--json"))["instructions"]}
