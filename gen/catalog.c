@@ -98,7 +98,8 @@ static void read_generation(struct catalog *catalog, const struct declaration *d
 {
     const struct line *head = &declaration->head;
     const bool has_parent = head->count == 4 && same(head->words[2], "from");
-    if (!has_parent && !expect_words(catalog->reader, head, 2, 2, "generation NAME [from PARENT]"))
+    // A faulty line still declares its name, which the next generation refers to.
+    if (!has_parent && !expect_words(catalog->reader, head, 2, 2, "generation NAME [from PARENT]") && head->count < 2)
         return;
     if (catalog->generations->members.count == MAX_GENERATIONS) {
         report(catalog->reader, head, "there is room for %d generations", MAX_GENERATIONS);

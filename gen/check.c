@@ -69,7 +69,9 @@ static void check_pair(struct catalog *catalog, const struct made_form *earlier,
     const int generation = later->generation;
     const char *generation_name = catalog->generations->members.items[generation];
     catalog->reader->victim = later->row->line;
-    struct suspects suspects = {{later->row == earlier->row ? later->form_row->line : later->row->line}, 1};
+    struct suspects suspects = {.lines = {later->row == earlier->row ? later->form_row->line : later->row->line},
+                                .count = 1};
+    suspects.rival = earlier->row->line;
     add_own_makers(&suspects, later, earlier);
     add_own_makers(&suspects, earlier, later);
     if (later->row == earlier->row)
@@ -97,7 +99,7 @@ static void check_reached(struct forms *forms)
     FOR_EACH (description->instructions, row) {
         if (name_map_get(&reached, (struct slice){(char *)&row, sizeof(void *)}))
             continue;
-        struct suspects suspects = {{row->line, row->group_line}, 2};
+        struct suspects suspects = {.lines = {row->line, row->group_line}, .count = 2};
         for (size_t generation = 0; generation < MAX_GENERATIONS; generation++)
             if (row->in[generation].family)
                 add_suspect(&suspects, row->in[generation].family->line);
@@ -109,12 +111,11 @@ static void check_reached(struct forms *forms)
     FOR_EACH (description->families, family)
         FOR_EACH ((*family)->forms, form)
             if (!name_map_get(&reached, (struct slice){(char *)&form, sizeof(void *)}))
-                report_among(catalog->reader, &(struct suspects){{form->line, (*family)->line}, 2},
+                report_among(catalog->reader, &(struct suspects){.lines = {form->line, (*family)->line}, .count = 2},
                              "no instruction has form %s on any processor", form->name);
 }
 
-// What nothing uses has been neither checked nor tested, and its name may be mistyped.
-static void check_unused(const struct description *description)
+void check_unused(const struct description *description)
 {
     struct reader *reader = description->catalog->reader;
     FOR_DECLARATIONS (reader, "bundle", bundle)
@@ -146,6 +147,4 @@ void check_forms(struct forms *forms)
     }
     if (end_stage(description->catalog->reader))
         check_reached(forms);
-    if (end_stage(description->catalog->reader))
-        check_unused(description);
 }

@@ -4,7 +4,10 @@
 
 #include "forms.h"
 
-// Reports encodings that collide, forms that no text or no processor can reach, and declarations that nothing uses.
+// Reports encodings that collide, and forms that no text or no processor can reach.
 void check_forms(struct forms *forms);
+
+// What nothing uses has been neither checked nor tested, and its name may be mistyped.
+void check_unused(const struct description *description);
 
 #endif

@@ -63,7 +63,7 @@ static unsigned parse_generations(struct catalog *catalog, const struct line *li
     if (last >= 0 && first > last)
         report(catalog->reader, line, "the range '%.*s..%.*s' runs backwards", SLICE_ARGS(from), SLICE_ARGS(to));
     // A faulty range holds everywhere, so that the instructions under it are counted.
-    if (first < 0 || first > last)
+    if (first < 0 || last < 0 || first > last)
         return all_generations(catalog);
     return all_generations(catalog) & ((2U << last) - 1) & ~((1U << first) - 1);
 }

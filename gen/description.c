@@ -32,16 +32,8 @@ static void read_classes(struct description *description)
         if (!expect_words(reader, head, 3, SIZE_MAX, "class NAME CLASS..."))
             continue;
         uint32_t classes = 0;
-        for (size_t i = 2; i < head->count; i++) {
-            const uint32_t more = find_classes(description, slice_of(head->words[i]));
-            if (!more) {
-                struct suggestion suggestion = {.typed = slice_of(head->words[i])};
-                FOR_EACH (description->class_names, name)
-                    suggestion_offer(&suggestion, slice_of(*name));
-                report_unknown(reader, head, "class", &suggestion);
-            }
-            classes |= more;
-        }
+        for (size_t i = 2; i < head->count; i++)
+            classes |= expect_classes(description, head, slice_of(head->words[i]));
         if (find_classes(description, slice_of(head->words[1])))
             report(reader, head, "class '%s' is declared twice", head->words[1]);
         name_classes(description, head->words[1], classes);
@@ -70,6 +62,27 @@ static void read_types(struct description *description)
     }
     if (!description->type_rows.count)
         report(reader, &whole_description, "the description needs 'table value_type'");
+}
+
+// A mistyped role would make the field an operand that nothing names, and leave its bits free.
+static void check_holds(const struct description *description, const struct line *row)
+{
+    static const char roles[][8] = FIELD_ROLE_TEXTS;
+    struct slice rest = slice_of(row->words[1]);
+    struct suggestion name = {.typed = take_until(&rest, "/")};
+    if (find_member(description->notations, name.typed) >= 0)
+        return;
+    for (rest = name.typed; rest.data;) {
+        name.typed = take_until(&rest, "|");
+        if (find_classes(description, name.typed))
+            continue;
+        offer_classes(description, &name);
+        offer_members(description->notations, &name);
+        for (size_t i = 0; i < COUNT_OF(roles); i++)
+            suggestion_offer(&name, slice_of(roles[i]));
+        report_unknown(description->catalog->reader, row, "class, notation or role", &name);
+        return;
+    }
 }
 
 // bundle NAME item...
@@ -107,10 +120,12 @@ static void read_form(struct description *description, struct family *family, co
     static const char suffixes[][10] = SUFFIX_TEXTS;
     struct reader *reader = description->catalog->reader;
     const bool is_extra = same(row->words[0], "extra");
+    struct form_row form = {.line = row, .name = row->words[row->count > 1], .is_extra = is_extra};
     if (!expect_words(reader, row, is_extra || same(row->words[0], "form") ? 4 : SIZE_MAX, SIZE_MAX,
-                      "form NAME SUFFIX ITEM..."))
+                      "form NAME SUFFIX ITEM...")) {
+        *VECTOR_PUSH(reader->memory, family->forms) = form; // So that its instructions are counted.
         return;
-    struct form_row form = {.line = row, .name = row->words[1], .is_extra = is_extra};
+    }
     for (enum suffix suffix = SUFFIX_E32; suffix < SUFFIX_COUNT; suffix++)
         if (same(row->words[2], suffixes[suffix]))
             form.suffix = suffix;
@@ -252,6 +267,11 @@ bool read_instructions(struct description *description, struct catalog *catalog)
     read_formats(catalog, &description->formats);
     end_stage(reader);
     read_classes(description);
+    end_stage(reader);
+    FOR_EACH (description->formats.all, format)
+        FOR_EACH (format->rows, field)
+            if (field->role == ROLE_VALUE)
+                check_holds(description, field->line);
     read_types(description);
     check_bundles(description);
     name_forms(description);

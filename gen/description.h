@@ -96,7 +96,9 @@ bool read_instructions(struct description *description, struct catalog *catalog)
 // Adds the line's words from `first` on, but for those that are already marked as used. Bundles are expanded in place.
 void read_items(struct description *description, const struct line *line, size_t first, struct items *items);
 
-// classes = NAME ('|' NAME)*. 0 if a name is no class.
+// classes = NAME ('|' NAME)*. 0 if a name is no class, which expect_classes() reports too.
 uint32_t find_classes(const struct description *description, struct slice text);
+uint32_t expect_classes(const struct description *description, const struct line *line, struct slice text);
+void offer_classes(const struct description *description, struct suggestion *suggestion);
 
 #endif

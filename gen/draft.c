@@ -28,6 +28,24 @@ bool is_removed(const struct draft *draft, const char *name)
     return false;
 }
 
+static bool is_named(const struct draft *draft, const struct field *field)
+{
+    for (size_t i = 0; i < draft->item_count; i++)
+        if (draft->items[i]->name && same(draft->items[i]->name, field->name))
+            return true;
+    return false;
+}
+
+static bool lies_within(const struct field *inner, const struct field *outer)
+{
+    struct bits bits = {0};
+    put_field(&bits, outer);
+    for (unsigned i = 0; i < field_width(inner); i++)
+        if (!bit_is_set(&bits, field_bit(inner, i)))
+            return false;
+    return true;
+}
+
 // Of two fields that overlap, the one whose width is rare for its name is the likelier mistake, and else the wider.
 static void report_overlap(struct draft *draft, const struct field *a, const struct field *b, unsigned bit)
 {
@@ -40,10 +58,12 @@ static void report_overlap(struct draft *draft, const struct field *a, const str
 
     // Fields that are meant as alternatives overlap only because some item asks for both.
     struct suspects suspects = {0};
-    const bool are_alternatives = is_a_usual && is_b_usual;
-    for (size_t i = draft->item_count; are_alternatives && i-- > 0;)
-        if (draft->items[i]->name && (same(draft->items[i]->name, a->name) || same(draft->items[i]->name, b->name)))
-            add_suspect(&suspects, draft->items[i]->line);
+    const bool are_alternatives = is_a_usual && is_b_usual && (lies_within(a, b) || lies_within(b, a));
+    for (size_t i = draft->item_count; are_alternatives && i-- > 0;) {
+        const struct item *item = draft->items[i];
+        if (item->origin == item->line && item->name && (same(item->name, a->name) || same(item->name, b->name)))
+            add_suspect(&suspects, item->line);
+    }
     add_suspect(&suspects, blamed->line);
     add_suspect(&suspects, other->line);
     report_among(reader_of(draft), &suspects, "fields %s and %s (%s:%u) overlap at bit %u on %s", blamed->name,
@@ -65,14 +85,15 @@ void report_missing_field(struct draft *draft, const struct item *item)
     struct reader *reader = reader_of(draft);
     struct suggestion name = {.typed = slice_of(item->name)};
     for (const struct field *field = draft->fields; field < draft->fields + draft->field_count; field++)
-        suggestion_offer(&name, slice_of(field->name));
+        if (!is_named(draft, field))
+            suggestion_offer(&name, slice_of(field->name));
     const bool is_known =
         same(item->name, "op") || find_member(draft->description->formats.field_names, name.typed) >= 0;
     if (!is_known || is_declaration_mistyped(reader, &name)) {
         report_unknown(reader, item->line, "field", &name);
         return;
     }
-    struct suspects suspects = {{item->line}, 1};
+    struct suspects suspects = {.lines = {item->line}, .count = 1};
     add_suspect(&suspects, draft->format->line);
     add_suspect(&suspects, draft->form_row->line);
     report_among(reader, &suspects, "format %s has no field for %s on %s", draft->format->name, item->name,
@@ -110,7 +131,7 @@ static void assign(struct draft *draft, const struct item *item)
     if (!field)
         return;
     const uint64_t value = item->kind == ITEM_PRESET ? field->value : (uint64_t)item->value;
-    check_fit(draft, &(struct suspects){{item->line, field->line}, 2}, field, value);
+    check_fit(draft, &(struct suspects){.lines = {item->line, field->line}, .count = 2}, field, value);
     fix_field(draft, item->line, field, value, item->kind == ITEM_PIN);
 }
 
@@ -171,7 +192,7 @@ static void lay_out_fields(struct draft *draft)
 static void place_opcode(struct draft *draft)
 {
     uint64_t opcode = draft->row->in[draft->generation].opcode;
-    struct suspects suspects = {{draft->row->line}, 1};
+    struct suspects suspects = {.lines = {draft->row->line}, .count = 1};
     FOR_ITEMS (draft, ITEM_OPCODE_OFFSET, item) {
         opcode += (uint64_t)item->value;
         add_suspect(&suspects, item->line);
@@ -217,17 +238,17 @@ static void gather_behaviour(struct draft *draft)
 static bool check_coverage(struct draft *draft)
 {
     if (!draft->layout.size) {
-        struct suspects suspects = {{draft->row->line, draft->row->group_line, draft->form_row->line}, 3};
-        report_among(reader_of(draft), &suspects, "form %s has no format on %s", draft->form_row->name,
-                     generation_of(draft));
+        report(reader_of(draft), draft->form_row->line, "form %s has no format on %s", draft->form_row->name,
+               generation_of(draft));
         return false;
     }
-    struct bits covered = {0};
+    struct bits covered = draft->mask;
     for (const struct field *field = draft->fields; field < draft->fields + draft->field_count; field++)
-        put_field(&covered, field);
+        if (field->role == ROLE_UNUSED || find_field(draft, field->name) == field)
+            put_field(&covered, field);
     struct piece gap;
     if (find_gap(&covered, 0, 8U * draft->layout.size, &gap)) {
-        struct suspects suspects = {{draft->form_row->line, draft->format->line}, 2};
+        struct suspects suspects = {.lines = {draft->form_row->line, draft->format->line}, .count = 2};
         report_among(reader_of(draft), &suspects, "bits %d:%d of form %s are in no field on %s",
                      gap.low + gap.width - 1, gap.low, draft->form_row->name, generation_of(draft));
     }
@@ -237,8 +258,8 @@ static bool check_coverage(struct draft *draft)
 static void mark_named_fields(const struct draft *draft)
 {
     for (const struct field *field = draft->fields; field < draft->fields + draft->field_count; field++)
-        for (size_t i = 0; field->role == ROLE_VALUE && !*field->line->is_used && i < draft->item_count; i++)
-            *field->line->is_used = draft->items[i]->name && same(draft->items[i]->name, field->name);
+        if (field->role == ROLE_VALUE && !*field->line->is_used)
+            *field->line->is_used = is_named(draft, field);
 }
 
 void count_draft(const struct draft *draft)

@@ -121,7 +121,7 @@ static void emit_table(struct catalog *catalog, const struct declaration *table,
     buffer_printf(out, "const struct %s_row %s_table[] = {\n", name, name);
     FOR_EACH (table->rows, row) {
         if (row->count != count) {
-            report_among(catalog->reader, &(struct suspects){{row, head}, 2},
+            report_among(catalog->reader, &(struct suspects){.lines = {row, head}, .count = 2},
                          "the row has %zu cells, and table %s has %zu columns", row->count, name, count);
             continue;
         }

@@ -56,11 +56,7 @@ const struct format *find_format(const struct formats *formats, struct slice nam
 
 static enum field_role role_of(const struct line *row)
 {
-    static const char roles[][8] = {[ROLE_OPCODE] = "opcode",
-                                    [ROLE_FIXED] = "fixed",
-                                    [ROLE_PRESET] = "preset",
-                                    [ROLE_DEFAULT] = "default",
-                                    [ROLE_UNUSED] = "-"};
+    static const char roles[][8] = FIELD_ROLE_TEXTS;
     if (strchr(row->words[0], '.'))
         return ROLE_COMPANION;
     for (size_t role = ROLE_OPCODE; role < COUNT_OF(roles); role++)
@@ -137,14 +133,14 @@ static const char *cell_for(const struct catalog *catalog, const struct line *he
     return NULL;
 }
 
-// A format that has a tag is a whole instruction; any other accounts only for the words that it fills past the first.
+// A format that has a tag or an opcode is a whole instruction; any other accounts only for its last word.
 static void check_coverage(struct catalog *catalog, struct format *format, int generation)
 {
     struct bits covered = {0};
     unsigned end = 0;
-    bool has_tag = false;
+    bool is_whole = false;
     FOR_EACH (format->fields[generation], field) {
-        has_tag |= same(field->name, "tag");
+        is_whole |= field->role == ROLE_OPCODE || same(field->name, "tag");
         for (unsigned i = 0; i < field_width(field) && !field->is_tail; i++) {
             put_bit(&covered, field_bit(field, i), true);
             end = field_bit(field, i) >= end ? (field_bit(field, i) | 31) + 1 : end;
@@ -153,9 +149,25 @@ static void check_coverage(struct catalog *catalog, struct format *format, int g
     if (!end || format->line->count > 2)
         return;
     struct piece gap;
-    if (find_gap(&covered, has_tag ? 0 : end - 32, end, &gap))
+    if (find_gap(&covered, is_whole ? 0 : end - 32, end, &gap))
         report(catalog->reader, format->line, "bits %d:%d of format %s are in no field on %s", gap.low + gap.width - 1,
                gap.low, format->name, catalog->generations->members.items[generation]);
+}
+
+// Other fields may be alternatives for the same bits, but a field that strays into unused bits is a mistake.
+static void check_unused_bits(struct catalog *catalog, const struct format *format, int generation)
+{
+    FOR_EACH (format->fields[generation], unused) {
+        struct bits bits = {0};
+        if (unused->role == ROLE_UNUSED)
+            put_field(&bits, unused);
+        FOR_EACH (format->fields[generation], field)
+            for (unsigned i = 0; field != unused && i < field_width(field); i++)
+                if (bit_is_set(&bits, field_bit(field, i)))
+                    report(catalog->reader, field->line, "bit %u of %s is declared unused (%s:%u) on %s",
+                           field_bit(field, i), field->name, unused->line->file, unused->line->number,
+                           catalog->generations->members.items[generation]);
+    }
 }
 
 // NAME HOLDS cell...
@@ -216,6 +228,8 @@ static void read_format(struct catalog *catalog, struct formats *formats, const 
         read_field(catalog, formats, format, header, &declaration->rows.items[i]);
     for (int generation = 0; generation < MAX_GENERATIONS && reader->findings.count == mistakes; generation++)
         check_coverage(catalog, format, generation);
+    for (int generation = 0; generation < MAX_GENERATIONS && reader->findings.count == mistakes; generation++)
+        check_unused_bits(catalog, format, generation);
 }
 
 // companion = OPERAND '.' (PART | MODIFIER)

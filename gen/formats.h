@@ -15,6 +15,8 @@ enum field_role {
     ROLE_UNUSED,
 };
 
+#define FIELD_ROLE_TEXTS {"", "", "opcode", "fixed", "preset", "default", "-"}
+
 struct field {
     const struct line *line;
     const char *name;

@@ -179,6 +179,8 @@ static bool make_choice(const struct job *job, unsigned choice, int true16_featu
         count_draft(&draft);
         return false;
     }
+    if (!is_heard(job->catalog->reader))
+        return false;
     build_draft(&draft);
     if (draft.has_halves)
         draft.form.flags |= true16 ? FORM_TRUE16 : FORM_FAKE16;

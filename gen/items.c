@@ -32,6 +32,24 @@ uint32_t find_classes(const struct description *description, struct slice text)
     return classes;
 }
 
+void offer_classes(const struct description *description, struct suggestion *suggestion)
+{
+    FOR_EACH (description->class_names, name)
+        suggestion_offer(suggestion, slice_of(*name));
+}
+
+uint32_t expect_classes(const struct description *description, const struct line *line, struct slice text)
+{
+    for (struct slice rest = text; rest.data;) {
+        struct suggestion name = {.typed = take_until(&rest, "|")};
+        if (!find_classes(description, name.typed)) {
+            offer_classes(description, &name);
+            report_unknown(description->catalog->reader, line, "class", &name);
+        }
+    }
+    return find_classes(description, text);
+}
+
 static void read_word(struct context *outer, const struct line *line, size_t index);
 
 static void read_words(struct context context, const struct line *line, size_t first)
@@ -171,9 +189,7 @@ static void read_body(const struct context *context, struct item *item, struct s
 {
     struct catalog *catalog = context->description->catalog;
     const char *word = copy(context, text);
-    if (context->in_brackets) {
-        read_slot(context, item, text);
-    } else if (looks_like_condition(word)) {
+    if (looks_like_condition(word)) {
         item->kind = ITEM_CONDITION;
         item->condition = both_conditions(catalog, item->condition, parse_condition(catalog, item->line, text));
     } else if (read_prefixed(context, item, text, "op+", ITEM_OPCODE_OFFSET)) {
@@ -237,7 +253,10 @@ static void read_word(struct context *outer, const struct line *line, size_t ind
                         .is_origin_used = context.is_origin_used,
                         .condition = context.condition,
                         .form = context.form};
-    read_body(&context, &item, body);
+    if (context.in_brackets)
+        read_slot(&context, &item, body);
+    else
+        read_body(&context, &item, body);
     check_repeat(&context, &item);
     *VECTOR_PUSH(catalog->reader->memory, context.items->all) = item;
 }

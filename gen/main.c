@@ -43,7 +43,8 @@ static void translate(struct reader *reader, struct output *output)
         check_keyword(reader, declaration);
     if (!end_stage(reader) || !read_catalog(&catalog, reader) || !read_instructions(&description, &catalog))
         return;
-    // A mistake in a scope is counted as it is found. After an earlier one, make_forms() does the counting.
+    // From check_scopes() to check_forms(), a mistake is found once for each instruction that it affects. For the
+    // others, make_forms() does the counting.
     if (end_stage(reader)) {
         check_scopes(&description);
         if (!end_stage(reader))
@@ -54,8 +55,14 @@ static void translate(struct reader *reader, struct output *output)
         check_forms(&forms);
     if (!end_stage(reader))
         return;
-    emit_forms(&forms, output);
+    check_unused(&description);
+    if (!end_stage(reader)) {
+        make_forms(&forms, &description);
+        return;
+    }
     emit_tables(&catalog, output);
+    if (end_stage(reader))
+        emit_forms(&forms, output);
     emit_catalog(&catalog, output);
 }
 

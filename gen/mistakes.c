@@ -37,7 +37,7 @@ static struct slice key_of(const struct line *const *line)
     return (struct slice){(const char *)line, sizeof(void *)};
 }
 
-static bool is_heard(const struct reader *reader)
+bool is_heard(const struct reader *reader)
 {
     return !reader->only_counts && !(reader->victim && name_map_get(&reader->victims, key_of(&reader->victim)));
 }
@@ -69,7 +69,7 @@ void report(struct reader *reader, const struct line *line, const char *format, 
 {
     va_list arguments;
     va_start(arguments, format);
-    add_formatted(reader, &(struct suspects){{line}, 1}, format, arguments);
+    add_formatted(reader, &(struct suspects){.lines = {line}, .count = 1}, format, arguments);
     va_end(arguments);
 }
 
@@ -122,7 +122,7 @@ void report_unknown(struct reader *reader, const struct line *line, const char *
 {
     if (!is_heard(reader))
         return;
-    struct suspects suspects = {{line}, 1};
+    struct suspects suspects = {.lines = {line}, .count = 1};
     struct buffer message = {.memory = reader->memory};
     const bool blames_declaration = is_declaration_mistyped(reader, name);
     if (blames_declaration) {
@@ -159,6 +159,7 @@ void count_dependence(struct reader *reader, const struct line *line)
 struct tally {
     const struct line *line;
     size_t findings;
+    bool is_likely;
     struct suspects first_suspects; // Of those findings.
 };
 
@@ -176,14 +177,14 @@ static const struct line *find_shared_suspect(const struct reader *reader)
             struct tally *tally = *slot;
             tally->line = suspects->lines[i];
             tally->findings++;
+            tally->is_likely |= !i || tally->line == suspects->rival;
             add_suspect(&tally->first_suspects, suspects->lines[0]);
         }
     }
     const struct tally *best = NULL;
     FOR_EACH (in_order, each) {
-        const struct suspects *firsts = &(*each)->first_suspects;
-        const bool is_own = is_suspect(firsts, (*each)->line) && firsts->count > 1;
-        if ((is_own || firsts->count >= LEAST_FOR_SHARED_BLAME) && (!best || (*each)->findings > best->findings))
+        const size_t least = (*each)->is_likely ? 2 : LEAST_FOR_SHARED_BLAME;
+        if ((*each)->first_suspects.count >= least && (!best || (*each)->findings > best->findings))
             best = *each;
     }
     return best ? best->line : NULL;

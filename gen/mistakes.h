@@ -15,6 +15,7 @@ enum { MAX_SUSPECTS = 16 };
 struct suspects {
     const struct line *lines[MAX_SUSPECTS];
     size_t count;
+    const struct line *rival; // One of them that is as likely as the first, or NULL.
 };
 
 // Where to report what is missing altogether, or too large as a whole.
@@ -33,6 +34,9 @@ void report_unknown(struct reader *reader, const struct line *line, const char *
 
 // Whether a name that the description holds only once is near name->typed, and so is more likely the mistyped one.
 bool is_declaration_mistyped(const struct reader *reader, const struct suggestion *name);
+
+// Whether a report would be kept now.
+bool is_heard(const struct reader *reader);
 
 // Returns whether all is well so far. If not, later reports are dropped, since they may follow from the earlier ones.
 bool end_stage(struct reader *reader);

@@ -108,10 +108,27 @@ static void mark_if_meant(const struct scope *scope, const struct item *item)
         *item->is_used = *item->is_origin_used = true;
 }
 
+// If no item names a field, that may be because the field's own name is mistyped.
+static void offer_unnamed_fields(const struct scope *scope, struct suggestion *name)
+{
+    for (size_t i = 0; i < COUNT_OF(scope->lists); i++) {
+        FOR_EACH (scope->lists[i]->all, item) {
+            if (item->kind != ITEM_FORMAT)
+                continue;
+            FOR_EACH (item->format->rows, field) {
+                struct lookup named = {.name.typed = slice_of(field->name)};
+                offer_items(scope, 1U << ITEM_OPERAND | 1U << ITEM_MODIFIER | 1U << ITEM_ASSIGN, &named);
+                if (!named.found)
+                    suggestion_offer(name, named.name.typed);
+            }
+        }
+    }
+}
+
 static void report_if_idle(const struct scope *scope, const struct item *item)
 {
     struct reader *reader = scope->description->catalog->reader;
-    if (*item->is_used && *item->is_origin_used)
+    if ((*item->is_used && *item->is_origin_used) || !is_heard(reader))
         return;
     struct lookup form = {.name.typed = slice_of(item->form ? item->form : scope->form->name), .suggests = true};
     offer_forms(scope, false, &form);
@@ -121,17 +138,21 @@ static void report_if_idle(const struct scope *scope, const struct item *item)
     }
     // Another form of the instruction may have the name that was meant.
     struct lookup lookup = {.name.typed = slice_of(item->name), .suggests = true};
+    struct suggestion unnamed = {.typed = lookup.name.typed};
     const char *kind = NULL;
     FOR_EACH (scope->family->forms, each) {
         struct scope other = *scope;
         other.form = each;
         other.lists[3] = &each->items;
         kind = look_up(&other, item, &lookup);
+        offer_unnamed_fields(&other, &unnamed);
     }
     const bool is_elsewhere = item->kind != ITEM_NO && item->kind != ITEM_WITH &&
                               find_member(scope->description->formats.field_names, lookup.name.typed) >= 0;
     const struct line *line = *item->is_used ? item->origin : item->line;
-    if (is_elsewhere && !is_declaration_mistyped(reader, &lookup.name))
+    if (is_elsewhere && is_declaration_mistyped(reader, &unnamed))
+        report_unknown(reader, line, kind, &unnamed);
+    else if (is_elsewhere)
         report(reader, line, "no form that this applies to has the %s %s", kind, item->name);
     else
         report_unknown(reader, line, kind, &lookup.name);

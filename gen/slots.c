@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+enum { MOST_REGISTERS = 32 };
+
 // What qualifiers say that only the generator needs.
 enum hint {
     HINT_PLAIN = 1 << 0,  // No neg() or abs(), whatever the type.
@@ -78,6 +80,27 @@ static bool apply_flag(struct sketch *sketch, struct slice name)
     return false;
 }
 
+static void report_unknown_qualifier(const struct description *description, const struct line *line, struct slice name)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
+        suggestion_offer(&suggestion, slice_of(qualifiers[i].name));
+    offer_members(description->notations, &suggestion);
+    offer_classes(description, &suggestion);
+    report_unknown(description->catalog->reader, line, "qualifier", &suggestion);
+}
+
+// A count is of the field's bits, or of a list's elements.
+static void narrow(struct sketch *sketch, const struct line *line, int64_t count)
+{
+    const unsigned width = sketch->field && sketch->field->piece_count == 1 ? field_width(sketch->field) : 0;
+    if (count > 0 && count <= (sketch->item->elements ? MAX_PIECES : width))
+        sketch->narrowed = (unsigned)count;
+    else
+        report(sketch->draft->description->catalog->reader, line, "%s has no %lld bits to use", sketch->item->name,
+               (long long)count);
+}
+
 // qualifier = FLAG | NOTATION | classes | 'by_' FIELD | 'decodes_' classes | BIT-COUNT
 static void qualify(struct sketch *sketch, const struct line *line, const char *text)
 {
@@ -100,11 +123,13 @@ static void qualify(struct sketch *sketch, const struct line *line, const char *
                 (uint8_t)expect_member(description->catalog, line, description->formats.field_names, name);
         } else if (slice_starts_with(name, "decodes_")) {
             take_until(&name, "decodes_");
-            sketch->slot.decodes = find_classes(description, name);
+            sketch->slot.decodes = expect_classes(description, line, name);
         } else if (to_number(name, &bit_count)) {
-            sketch->narrowed = (unsigned)bit_count;
+            narrow(sketch, line, bit_count);
+        } else if (memchr(name.data, '|', name.size)) {
+            expect_classes(description, line, name);
         } else {
-            report(description->catalog->reader, line, "unknown qualifier '%.*s'", SLICE_ARGS(name));
+            report_unknown_qualifier(description, line, name);
         }
     }
 }
@@ -131,21 +156,25 @@ static void apply_type(struct sketch *sketch, const char *text)
     if (type < 0)
         return;
     sketch->slot.type = (uint8_t)type;
-    sketch->slot.count = (uint8_t)(count.data ? expect_number(description->catalog->reader, sketch->item->line, count)
-                                              : description->type_rows.items[type].registers);
+    sketch->slot.count =
+        (uint8_t)(count.data ? expect_at_most(description->catalog->reader, sketch->item->line, count, MOST_REGISTERS)
+                             : description->type_rows.items[type].registers);
     if (!count.data && !sketch->slot.count) {
         sketch->slot.flags |= SLOT_WAVE_SIZED;
         sketch->slot.count = 1;
         sketch->slot.wave64_count = 2;
     }
     for (size_t i = 0; growth.data && i < MAX_PIECES; i++) {
-        const struct field *flag =
-            find_field(sketch->draft, slice_copy(description->catalog->reader->memory, take_until(&growth, "+")));
+        const struct enumeration *names = description->formats.field_names;
+        const int name = expect_member(description->catalog, sketch->item->line, names, take_until(&growth, "+"));
+        const struct field *flag = name < 0 ? NULL : find_field(sketch->draft, names->members.items[name]);
         if (flag && !is_removed(sketch->draft, flag->name)) {
             sketch->slot.grows[i] = flag->pieces[0].low;
             sketch->slot.flags |= SLOT_GROWS;
         }
     }
+    if (growth.data)
+        report(description->catalog->reader, sketch->item->line, "a type grows by at most %d flags", MAX_PIECES);
 }
 
 static struct sketch start_sketch(struct draft *draft, const struct item *item)
@@ -244,6 +273,18 @@ static void take_half(struct sketch *sketch, const struct value_type_row *type)
     slot->half = bit;
 }
 
+static void report_empty_operand(const struct sketch *sketch)
+{
+    struct suspects suspects = {0};
+    FOR_ITEMS (sketch->draft, ITEM_QUALIFIERS, item)
+        if (same(item->name, sketch->item->name))
+            add_suspect(&suspects, item->line);
+    add_suspect(&suspects, sketch->item->line);
+    add_suspect(&suspects, sketch->field->line);
+    report_among(sketch->draft->description->catalog->reader, &suspects, "no class is left for %s in form %s",
+                 sketch->item->name, sketch->draft->form_row->name);
+}
+
 static void settle_register(struct sketch *sketch)
 {
     struct slot *slot = &sketch->slot;
@@ -274,6 +315,8 @@ static void settle_register(struct sketch *sketch)
     if (slot->count > 1 && !(slot->accepts & classes(sketch, "aperture")))
         slot->accepts &= ~classes(sketch, "status");
     slot->decodes |= slot->accepts;
+    if (!slot->accepts)
+        report_empty_operand(sketch);
 }
 
 static void add_operand(struct draft *draft, const struct item *item)
@@ -285,7 +328,7 @@ static void add_operand(struct draft *draft, const struct item *item)
         return;
     }
     if (!has_notation(&sketch, "vcc") && !has_notation(&sketch, "off") && !has_notation(&sketch, "literal")) {
-        if (!sketch.field) {
+        if (!sketch.field || sketch.field->role != ROLE_VALUE) {
             report_missing_field(draft, item);
             return;
         }
@@ -319,6 +362,9 @@ static void add_element(struct sketch *sketch, struct slice name, bool must_exis
     if (!field && !is_blank && must_exist)
         report(sketch->draft->description->catalog->reader, sketch->item->line, "%.*s has no bit of %s",
                SLICE_ARGS(name), sketch->item->name);
+    if (must_exist && slot->count == MAX_PIECES)
+        report(sketch->draft->description->catalog->reader, sketch->item->line, "a list has at most %d elements",
+               MAX_PIECES);
     if ((!field && !is_blank) || slot->count == MAX_PIECES)
         return;
     if (field)
