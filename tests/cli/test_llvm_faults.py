@@ -24,7 +24,10 @@ def test_the_bytes_are_what_the_source_says(wavesmith, processor, source, words)
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("buffer_load_dword v3, v4, s[4:7], 0 offen offset:4100", "offset is 4100, and must be an integer from 0 to 4095"),
+        (
+            "buffer_load_dword v3, v4, s[4:7], 0 offen offset:4100",
+            "offset is 4100, and must be an integer from 0 to 4095",
+        ),
         ("v_mov_b32_dpp v3, v4 row_shl:1 row_mask:0x13", "row_mask is 19, and must be an integer from 0 to 15"),
         ("v_mov_b32_dpp v3, v4 row_shl:1 bank_mask:0x21", "bank_mask is 33, and must be an integer from 0 to 15"),
         ("s_nop 0x10003", "is 65539, and must be an integer from -32768 to 65535"),
