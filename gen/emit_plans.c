@@ -50,15 +50,20 @@ static void claim(struct planner *planner, struct piece piece, bool is_faithful)
     }
 }
 
+// Its text gives back only some values, and src/syntax/plain.c looks at which.
+static bool is_wait(const struct planner *planner, const struct slot *slot)
+{
+    return is_written_as(planner, slot, "waitcnt") || is_written_as(planner, slot, "delay");
+}
+
 static bool is_faithful_number(const struct planner *planner, const struct slot *slot)
 {
-    // src/syntax/plain.c looks at the values of the waits.
-    static const char *const notations[] = {"flag",   "unsigned", "signed",  "hex",    "signed_hex", "small",
-                                            "branch", "omod",     "waitcnt", "depctr", "delay"};
+    static const char *const notations[] = {"flag",  "unsigned", "signed", "hex",   "signed_hex",
+                                            "small", "branch",   "omod",   "depctr"};
     for (size_t i = 0; i < COUNT_OF(notations); i++)
         if (is_written_as(planner, slot, notations[i]))
             return !(slot->flags & (SLOT_STEP | SLOT_UNWRITTEN));
-    return false;
+    return is_wait(planner, slot);
 }
 
 static void claim_number(struct planner *planner, const struct slot *slot)
@@ -121,7 +126,8 @@ static void plan_register(struct planner *planner, const struct slot *slot, stru
     operand->decode_doubts = (uint16_t)(ANY_CODE & ~kinds_of(planner, slot->decodes));
     operand->print_doubts = (uint16_t)(CODE_OTHER | CODE_LITERAL | other_floats |
                                        (is_agpr || is_half || slot->parity != NO_BIT ? CODE_VECTOR : 0));
-    operand->exact_doubts = (uint16_t)((ANY_CODE & ~kinds_of(planner, slot->accepts)) | CODE_LITERAL | other_floats |
+    const unsigned other_literals = has_constants(planner, slot, "int32") ? 0 : CODE_LITERAL;
+    operand->exact_doubts = (uint16_t)((ANY_CODE & ~kinds_of(planner, slot->accepts)) | other_literals | other_floats |
                                        (is_half || slot->flags & SLOT_EVEN ? CODE_VECTOR : 0));
 }
 
@@ -132,19 +138,28 @@ static void plan_operand(struct planner *planner, const struct slot *slot, struc
     if (is_written_as(planner, slot, "register")) {
         plan_register(planner, slot, operand);
     } else if (is_written_as(planner, slot, "vcc")) {
-        if (!(slot->flags & SLOT_UNWRITTEN) && point_at_codes(operand, slot, VCC_CODE))
+        if (point_at_codes(operand, slot, VCC_CODE))
             operand->print_doubts = operand->exact_doubts = 0;
     } else if (is_written_as(planner, slot, "off")) {
         *operand = (struct planned_operand){.first = {OFF_ENTRY, OFF_ENTRY}};
     } else if (is_written_as(planner, slot, "literal")) {
         if (slot->count != 1 || !point_at_codes(operand, slot, LITERAL_CODE))
             operand->decode_doubts = ANY_CODE;
+        else if (has_constants(planner, slot, "int32"))
+            operand->exact_doubts = 0;
     } else {
         claim_number(planner, slot);
         operand->decode_doubts = is_written_as(planner, slot, "address_list") ? ANY_CODE : 0;
+        // A whole word may need lit().
+        if (is_faithful_number(planner, slot) && !is_wait(planner, slot) && slot->pieces[0].width < 32)
+            operand->exact_doubts = 0;
     }
-    if (slot->flags & (SLOT_UNWRITTEN | SLOT_QUIET))
-        operand->print_doubts = operand->exact_doubts = ANY_CODE;
+    if (slot->flags & (SLOT_UNWRITTEN | SLOT_QUIET)) {
+        operand->print_doubts = ANY_CODE;
+        operand->exact_doubts |= slot->pieces[0].width ? ANY_CODE : 0;
+    }
+    if (slot->flags & SLOT_READ)
+        operand->bus_reads = CODE_SGPR | CODE_EXEC | CODE_LITERAL | CODE_OTHER;
 }
 
 static uint32_t initial_value(const struct layout *layout, const struct slot *slot)
@@ -185,14 +200,38 @@ static void emit_plan(struct buffer *out, const struct plan *plan)
 {
     buffer_append_text(out, "{{");
     for (const struct planned_operand *operand = plan->operands; operand < plan->operands + MAX_OPERANDS; operand++)
-        buffer_printf(out, "{%u,%u,%u,{%u,%u},%u,%u,%u},", operand->word, operand->rotation, operand->mask,
+        buffer_printf(out, "{%u,%u,%u,{%u,%u},%u,%u,%u,%u},", operand->word, operand->rotation, operand->mask,
                       operand->first[0], operand->first[1], operand->decode_doubts, operand->print_doubts,
-                      operand->exact_doubts);
+                      operand->exact_doubts, operand->bus_reads);
     buffer_printf(out, "},%d,", plan->shows_modifiers);
     emit_words(out, plan->mark_bits);
     emit_words(out, plan->modifier_bits);
     emit_words(out, plan->doubted_bits);
     buffer_append_text(out, "},\n");
+}
+
+static void emit_address_prefixes(const struct forms *forms, struct buffer *out)
+{
+    const struct enumeration *traits = forms->description->traits;
+    bool prefixes[MAX_GENERATIONS][1 << PREFIX_BITS] = {0};
+    uint64_t wanted = 0;
+    for (size_t i = 0; i < traits->members.count; i++)
+        wanted |= (uint64_t)(same(traits->members.items[i], "jumps") || same(traits->members.items[i], "reads_pc"))
+                  << i;
+    FOR_EACH (forms->all, made) {
+        const struct behaviour *behaviour = forms->behaviours.values.items[made->form.behaviour];
+        if (!made->layout || !(behaviour->traits & wanted))
+            continue;
+        const uint32_t value = (made->layout->value[0] | made->form.opcode) >> (32 - PREFIX_BITS);
+        for (uint32_t prefix = 0; prefix < 1 << PREFIX_BITS; prefix++)
+            prefixes[made->generation][prefix] |= !((prefix ^ value) & made->layout->mask[0] >> (32 - PREFIX_BITS));
+    }
+    buffer_append_text(out, "const bool address_prefixes[GENERATION_COUNT][1 << PREFIX_BITS] = {\n");
+    for (size_t generation = 0; generation < MAX_GENERATIONS; generation++)
+        for (size_t prefix = 0; prefix < 1 << PREFIX_BITS; prefix++)
+            if (prefixes[generation][prefix])
+                buffer_printf(out, "[%zu][%zu] = true,\n", generation, prefix);
+    buffer_append_text(out, "};\n");
 }
 
 void emit_plans(const struct forms *forms, struct output *output)
@@ -201,6 +240,7 @@ void emit_plans(const struct forms *forms, struct output *output)
     struct pool plans = {0};
     buffer_append_text(out, "#include \"isa/plan_types.h\"\n");
     emit_known_codes(forms->description->catalog->reader, out);
+    emit_address_prefixes(forms, out);
     buffer_append_text(out, "const uint16_t layout_plans[] = {\n");
     FOR_EACH (forms->layouts.values, layout) {
         struct planner planner;

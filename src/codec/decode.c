@@ -67,10 +67,7 @@ static inline bool take_operands(const struct target *target, struct instruction
     unsigned kinds = 0;
     unsigned doubts = layout->has_step;
     const bool wave64 = target_has(target, FEATURE_WAVE64);
-#pragma GCC unroll MAX_OPERANDS
-    for (size_t i = 0; i < MAX_OPERANDS; i++) {
-        if (i == USUAL_OPERANDS && layout->operand_count <= USUAL_OPERANDS)
-            break;
+    FOR_PLANNED_OPERANDS (layout, i) {
         const unsigned kind = look_up_code(instruction, &operands[i], wave64)->kind;
         kinds |= kind;
         doubts |= kind & operands[i].decode_doubts;
@@ -96,13 +93,8 @@ __attribute__((always_inline)) static inline const struct form *find_form(const 
                                                                           bool second_half, unsigned unwanted,
                                                                           size_t available)
 {
-    const uint32_t word = instruction->words[0];
-    const unsigned prefix = word >> (32 - PREFIX_BITS);
-    const struct decode_table table =
-        decode_tables[decode_prefixes[target->processor->generation][second_half][prefix]];
-    const uint8_t literal_size = instruction->literal_size;
-    for (const uint16_t *each = &decode_candidates[decode_lists[table.first + (word >> table.low & table.mask)]]; *each;
-         each++) {
+    const uint8_t literal_size = second_half ? instruction->literal_size : 0;
+    for (const uint16_t *each = candidates_for(target, instruction->words[0], second_half); *each; each++) {
         const struct form *form = &all_forms[*each];
         if (form->flags & unwanted || !has_fixed_bits(instruction, form) || !target_meets(target, form->condition))
             continue;

@@ -19,6 +19,10 @@ struct instruction {
 // False if the bytes are no instruction of the target, or end too soon.
 bool decode_instruction(const struct target *target, const void *bytes, size_t available, struct instruction *out);
 
+// Decoding from `bytes` on, with 4 bytes skipped wherever there is no instruction, comes to the offset that this gives,
+// and meets nothing before it that jumps or reads the PC. It gives `size` if there is nothing of the kind at all.
+size_t skip_to_address_use(const struct target *target, const void *bytes, size_t size);
+
 // The name without an encoding suffix such as _e32. For a dual-issue instruction, that of the first half.
 const char *instruction_mnemonic(const struct instruction *instruction);
 

@@ -1,4 +1,4 @@
-// Looks an instruction's operands up by its plan. See isa/plan_types.h.
+// Looks an instruction up in the disassembler's tables. See isa/plan_types.h.
 #ifndef WAVESMITH_CODEC_PLANS_H
 #define WAVESMITH_CODEC_PLANS_H
 
@@ -8,11 +8,26 @@
 extern const struct known_code known_codes[];
 extern const struct plan all_plans[];
 extern const uint16_t layout_plans[];
+extern const bool address_prefixes[GENERATION_COUNT][1 << PREFIX_BITS]; // Some form with it jumps or reads the PC.
+
+// The forms that an instruction with this first word may have, as numbers, with a 0 after the last.
+static inline const uint16_t *candidates_for(const struct target *target, uint32_t word, bool second_half)
+{
+    const unsigned prefix = word >> (32 - PREFIX_BITS);
+    const struct decode_table table =
+        decode_tables[decode_prefixes[target->processor->generation][second_half][prefix]];
+    return &decode_candidates[decode_lists[table.first + (word >> table.low & table.mask)]];
+}
 
 static inline const struct plan *form_plan(const struct form *form)
 {
     return &all_plans[layout_plans[form->layout]];
 }
+
+// Visits the usual operands even if they are blanks: unrolled, that is quicker than a count that is hard to predict.
+#define FOR_PLANNED_OPERANDS(layout, i)                                                                                \
+    _Pragma("GCC unroll 6") for (size_t i = 0; (i) < MAX_OPERANDS;                                                     \
+                                 (i)++) if ((i) < USUAL_OPERANDS || (layout)->operand_count > USUAL_OPERANDS)
 
 static inline const struct known_code *look_up_code(const struct instruction *instruction,
                                                     const struct planned_operand *operand, bool wave64)

@@ -35,6 +35,7 @@ struct planned_operand {
     // The kinds of code that need a look at the slot: to be decoded, to be printed, and to be sure that they parse
     // back.
     uint16_t decode_doubts, print_doubts, exact_doubts;
+    uint16_t bus_reads; // The kinds that may take a place on the constant bus.
 };
 
 enum { USUAL_OPERANDS = 4 }; // Few instructions have more.

@@ -14,8 +14,6 @@ static bool is_plain_literal(const struct target *target, const struct instructi
     const uint64_t value = get_literal(instruction);
     if (instruction->literal_size != 4 || !(slot->notation == NOTATION_LITERAL || slot->accepts & CLASS(LITERAL)))
         return false;
-    if (kind == CONSTANT_KIND_INT32)
-        return true;
     struct constant constant;
     return !get_bit(instruction, slot->neg) && !get_bit(instruction, slot->abs) &&
            !(is_16bit_kind(kind) && value > UINT16_MAX) &&
@@ -33,67 +31,72 @@ static bool is_plain_name(const struct target *target, const struct instruction 
     return meaning.register_row && slot->accepts >> meaning.operand_class & 1;
 }
 
-// For an operand that the plan has doubts about.
 static bool is_plain_operand(const struct target *target, const struct instruction *instruction,
                              const struct slot *slot, unsigned kind)
 {
-    if (slot->flags & (SLOT_UNWRITTEN | SLOT_QUIET) && slot->notation != NOTATION_VCC)
+    if (slot->flags & (SLOT_UNWRITTEN | SLOT_QUIET))
         return false;
     switch (slot->notation) {
     case NOTATION_REGISTER:
-        return kind == CODE_LITERAL ? is_plain_literal(target, instruction, slot)
-                                    : is_plain_name(target, instruction, slot);
     case NOTATION_LITERAL:
-        return is_plain_literal(target, instruction, slot);
+        return kind == CODE_LITERAL ? is_plain_literal(target, instruction, slot)
+                                    : slot->notation == NOTATION_REGISTER && is_plain_name(target, instruction, slot);
     case NOTATION_WAITCNT:
         return waitcnt_text_is_whole(target, get_value(instruction, slot));
     case NOTATION_DELAY:
         return delay_text_is_whole(get_value(instruction, slot));
-    case NOTATION_VCC:
-    case NOTATION_DEPCTR:
-    case NOTATION_UNSIGNED:
-    case NOTATION_SIGNED:
-    case NOTATION_SMALL:
-    case NOTATION_BRANCH:
-        return true;
-    case NOTATION_HEX:
-    case NOTATION_SIGNED_HEX:
-        return slot_width(slot) < 32; // A whole word may need lit().
     default:
         return false;
     }
 }
 
-// The bit that makes an AGPR is lost on anything but a vector register, and a16 is also the name of a modifier.
-static bool has_plain_agprs(const struct instruction *instruction, const struct layout *layout)
+// Settles the plan's doubts. `doubted` has a bit for each such operand.
+__attribute__((noinline)) static bool are_plain_after_all(const struct target *target,
+                                                          const struct instruction *instruction,
+                                                          const struct form *form, unsigned doubted)
+{
+    for (; doubted; doubted &= doubted - 1) {
+        const size_t i = (size_t)__builtin_ctz(doubted);
+        const struct known_code *code =
+            look_up_code(instruction, &form_plan(form)->operands[i], target_has(target, FEATURE_WAVE64));
+        if (!is_plain_operand(target, instruction, layout_slot(form_layout(form), i), code->kind))
+            return false;
+    }
+    return true;
+}
+
+// The bit that makes an AGPR is lost on anything but a vector register.
+__attribute__((noinline)) static bool has_plain_agprs(const struct instruction *instruction,
+                                                      const struct layout *layout)
 {
     for (size_t i = 0; i < layout->operand_count; i++) {
         const struct slot *slot = layout_slot(layout, i);
-        if (!get_bit(instruction, slot->acc))
-            continue;
-        const unsigned code = get_code(instruction, slot);
-        if (code < VGPR_CODE || !(slot->accepts & CLASS(AGPR)) || (code == VGPR_CODE + 16 && slot->count == 1))
+        if (get_bit(instruction, slot->acc) &&
+            (get_code(instruction, slot) < VGPR_CODE || !(slot->accepts & CLASS(AGPR))))
             return false;
     }
     return true;
 }
 
 // Adds to `scalars` at least as many as the operands read over the constant bus.
-static inline bool has_plain_operands(const struct target *target, const struct instruction *instruction,
-                                      const struct form *form, unsigned *scalars)
+__attribute__((always_inline)) static inline bool has_plain_operands(const struct target *target,
+                                                                     const struct instruction *instruction,
+                                                                     const struct form *form, unsigned *scalars)
 {
     const struct layout *layout = form_layout(form);
     const struct plan *plan = form_plan(form);
     const bool wave64 = target_has(target, FEATURE_WAVE64);
-    const unsigned misaligned = target_has(target, FEATURE_ALIGNED_TUPLES) ? CODE_ODD_RUN : 0;
-    for (size_t i = 0; i < layout->operand_count; i++) {
-        const struct slot *slot = layout_slot(layout, i);
+    unsigned kinds = 0;
+    unsigned doubted = 0;
+    FOR_PLANNED_OPERANDS (layout, i) {
         const unsigned kind = look_up_code(instruction, &plan->operands[i], wave64)->kind;
-        if (kind & (plan->operands[i].exact_doubts | misaligned) && !is_plain_operand(target, instruction, slot, kind))
-            return false;
-        *scalars += (kind & (CODE_SGPR | CODE_EXEC | CODE_LITERAL | CODE_OTHER) ? slot->flags : 0) & SLOT_READ;
+        kinds |= kind;
+        doubted |= (unsigned)((kind & plan->operands[i].exact_doubts) != 0) << i;
+        *scalars += (kind & plan->operands[i].bus_reads) != 0;
     }
-    return !has_any_bit(instruction, plan->mark_bits) || has_plain_agprs(instruction, layout);
+    return !(kinds & (target_has(target, FEATURE_ALIGNED_TUPLES) ? CODE_ODD_RUN : 0)) &&
+           (!doubted || are_plain_after_all(target, instruction, form, doubted)) &&
+           (!has_any_bit(instruction, plan->mark_bits) || has_plain_agprs(instruction, layout));
 }
 
 static uint32_t written_classes(const struct slot *slot)
@@ -111,7 +114,7 @@ static uint32_t written_classes(const struct slot *slot)
 }
 
 // Whether no operands that are printed for `layout` can be those of `rival`.
-static bool are_apart(const struct layout *layout, const struct layout *rival)
+__attribute__((noinline)) static bool are_apart(const struct layout *layout, const struct layout *rival)
 {
     if (layout->most_written != layout->operand_count || rival->most_written != rival->operand_count)
         return false;
@@ -126,18 +129,18 @@ static bool are_apart(const struct layout *layout, const struct layout *rival)
 // The parser takes the first of a mnemonic's forms that fits.
 static inline bool is_first_choice(const struct target *target, const struct form *form)
 {
-    const enum suffix suffix = form->flags & FORM_BARE ? SUFFIX_NONE : form->suffix;
-    for (const struct form *rival = first_form(target->processor->generation, form->mnemonic); rival < form; rival++)
+    const enum suffix suffix = printed_suffix(form);
+    const unsigned halves = FORM_FIRST_HALF | FORM_SECOND_HALF;
+    for (const struct form *rival = form - 1; !(rival->flags & FORM_LAST) && rival != all_forms; rival--)
         if (suffix_allows(suffix, rival) && target_meets(target, rival->condition) &&
-            (rival->flags & FORM_SECOND_HALF) == (form->flags & FORM_SECOND_HALF) &&
-            !(rival->flags & FORM_FIRST_HALF) == !(form->flags & FORM_FIRST_HALF) &&
-            !are_apart(form_layout(form), form_layout(rival)))
+            !((rival->flags ^ form->flags) & halves) && !are_apart(form_layout(form), form_layout(rival)))
             return false;
     return true;
 }
 
-static inline bool is_plain_half(const struct target *target, const struct instruction *instruction,
-                                 const struct form *form, unsigned *scalars)
+__attribute__((always_inline)) static inline bool is_plain_half(const struct target *target,
+                                                                const struct instruction *instruction,
+                                                                const struct form *form, unsigned *scalars)
 {
     return !(form->flags & (FORM_TRUE16 | FORM_DECODE_ONLY)) && form->suffix < SUFFIX_SDWA &&
            !form_has_trait(form, TRAIT_NOT_IN_LLVM) && has_plain_operands(target, instruction, form, scalars) &&
@@ -145,16 +148,16 @@ static inline bool is_plain_half(const struct target *target, const struct instr
 }
 
 // Gives the assembler's own rules the registers that the parser would have given them.
-static bool passes_rules(const struct target *target, const struct instruction *instruction, unsigned scalars)
+__attribute__((noinline)) static bool passes_rules(const struct target *target, const struct instruction *instruction,
+                                                   unsigned scalars)
 {
     const struct form *halves[] = {instruction->form, instruction->second};
     struct instruction copy = *instruction;
+    struct encoder encoder = {
+        .target = target, .instruction = &copy, .form = halves[halves[1] != NULL], .scalar_reads = scalars};
+    if (!halves[1] && rules_surely_hold(&encoder))
+        return true;
     struct argument arguments[2][MAX_OPERANDS];
-    struct encoder encoder;
-    encoder.target = target;
-    encoder.instruction = &copy;
-    encoder.form = halves[halves[1] != NULL];
-    encoder.scalar_reads = scalars;
     for (size_t half = 0; half < 2 && halves[half]; half++) {
         const struct layout *layout = form_layout(halves[half]);
         for (size_t i = 0; i < layout->operand_count; i++) {
@@ -168,10 +171,10 @@ static bool passes_rules(const struct target *target, const struct instruction *
             encoder.arguments[half][i] = argument;
         }
     }
-    return check_other_rules(&encoder);
+    return check_buffer_address(&encoder) && check_other_rules(&encoder);
 }
 
-static bool is_plain_dual(const struct target *target, const struct instruction *instruction)
+__attribute__((noinline)) static bool is_plain_dual(const struct target *target, const struct instruction *instruction)
 {
     // Each half doubts the other's fields.
     uint32_t doubted[LAYOUT_WORDS];
@@ -191,11 +194,12 @@ bool is_plainly_exact(const struct target *target, const struct instruction *ins
     const struct form *form = instruction->form;
     if (instruction->second)
         return is_plain_dual(target, instruction);
-    unsigned scalars = form_has_trait(form, TRAIT_READS_VCC) + form_has_trait(form, TRAIT_READS_M0);
+    unsigned scalars = 0;
     if (has_changed_bit(instruction, form_layout(form), form_plan(form)->doubted_bits) ||
         !is_plain_half(target, instruction, form, &scalars))
         return false;
-    // One scalar value never overloads the constant bus.
-    const unsigned rules = form_layout(form)->rules & ~(scalars < 2 ? 1U << RULE_CONSTANT_BUS : 0U);
-    return !rules || passes_rules(target, instruction, scalars);
+    // One scalar value never overloads the constant bus, and only DPP forms, which are not plain, can break wide_dpp.
+    const unsigned reads = scalars + form_has_trait(form, TRAIT_READS_VCC) + form_has_trait(form, TRAIT_READS_M0);
+    const unsigned kept = 1U << RULE_WIDE_DPP | (unsigned)(reads < 2) << RULE_CONSTANT_BUS;
+    return !(form_layout(form)->rules & ~kept) || passes_rules(target, instruction, scalars);
 }

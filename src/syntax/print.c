@@ -132,7 +132,7 @@ __attribute__((noinline)) static char *print_operand(const struct printer *print
     return slot->notation == NOTATION_EXPORT_TARGET ? put_text(out, " ") : put_text(out, ", ");
 }
 
-// The fast path: the text of most operands is in a table, and the plan's blanks spare the loop a count to mispredict.
+// The fast path: the text of most operands is in a table.
 static inline char *print_operands(const struct printer *printer, const struct form *form, char *out)
 {
     const struct instruction *instruction = printer->instruction;
@@ -142,10 +142,7 @@ static inline char *print_operands(const struct printer *printer, const struct f
     const unsigned marked = has_any_bit(instruction, plan->mark_bits) ? UINT16_MAX : 0;
     *out++ = ' ';
     const char *const start = out;
-#pragma GCC unroll MAX_OPERANDS
-    for (size_t i = 0; i < MAX_OPERANDS; i++) {
-        if (i == USUAL_OPERANDS && layout->operand_count <= USUAL_OPERANDS)
-            break;
+    FOR_PLANNED_OPERANDS (layout, i) {
         const struct known_code *code = look_up_code(instruction, &plan->operands[i], wave64);
         if (code->kind & (plan->operands[i].print_doubts | marked))
             out = print_operand(printer, layout_slot(layout, i), out);
@@ -173,6 +170,13 @@ static bool has_wide_gap(const struct instruction *instruction, const struct lay
     return instruction->size - instruction->literal_size > layout->size && find_slot(layout, FIELD_SSAMP);
 }
 
+// LLVM prints some long forms bare, and then reads the text as the short one.
+static enum suffix explicit_suffix(const struct target *target, const struct form *form)
+{
+    const struct form *first = first_form(target->processor->generation, form->mnemonic);
+    return first->suffix == SUFFIX_E32 && form->suffix != SUFFIX_E32 ? form->suffix : printed_suffix(form);
+}
+
 static char *print_half(const struct printer *printer, const struct form *form, char *out)
 {
     const struct instruction *instruction = printer->instruction;
@@ -180,7 +184,7 @@ static char *print_half(const struct printer *printer, const struct form *form, 
     const struct plan *plan = form_plan(form);
     const struct slice name = mnemonic_name(form->mnemonic);
     out = (char *)memcpy(out, name.data, NAME_PADDING) + name.size;
-    out = put_suffix(out, form->suffix * !(form->flags & FORM_BARE));
+    out = put_suffix(out, printer->is_explicit ? explicit_suffix(printer->target, form) : printed_suffix(form));
     if (has_wide_gap(instruction, layout))
         *out++ = ' ';
     out = print_operands(printer, form, out);

@@ -28,6 +28,11 @@ static inline char *put_text(char *out, const char *text)
     return put_slice(out, slice_of(text));
 }
 
+static inline enum suffix printed_suffix(const struct form *form)
+{
+    return (enum suffix)(form->suffix * !(form->flags & FORM_BARE));
+}
+
 static inline char *put_suffix(char *out, enum suffix suffix)
 {
     static const char texts[SUFFIX_COUNT][16] = SUFFIX_TEXTS;

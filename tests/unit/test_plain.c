@@ -149,11 +149,67 @@ static void known_codes_hold_on_every_processor(void **state)
     }
 }
 
+// Instructions whose later words look like branches, with loose words between them.
+static size_t make_code(struct sampler *sampler, const struct form *const *jumps, size_t jump_count, char *code,
+                        size_t capacity)
+{
+    size_t size = 0;
+    while (size + INSTRUCTION_MAX_SIZE <= capacity) {
+        const struct form *form = &all_forms[sampler->first_form + random_below(sampler, sampler->form_count)];
+        form = random_below(sampler, 4) ? form : jumps[random_below(sampler, jump_count)];
+        struct instruction instruction;
+        if (!can_sample(sampler, form) || !sample_instruction(sampler, form, &instruction))
+            continue;
+        const size_t start = size && !random_below(sampler, 4) ? size - 4 : size;
+        memcpy(code + start, instruction.words, instruction.size);
+        size = start + instruction.size;
+    }
+    return size - random_below(sampler, 8);
+}
+
+static bool uses_address(const struct form *form)
+{
+    return form_has_trait(form, TRAIT_JUMPS) || form_has_trait(form, TRAIT_READS_PC);
+}
+
+static void skipping_keeps_step_with_decoding(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+        struct sampler sampler;
+        assert_true(sampler_init(&sampler, targets[i].processor, targets[i].attributes, i));
+        const struct form *jumps[64];
+        size_t jump_count = 0;
+        for (size_t number = 0; number < sampler.form_count && jump_count < COUNT_OF(jumps); number++)
+            if (uses_address(&all_forms[sampler.first_form + number]))
+                jumps[jump_count++] = &all_forms[sampler.first_form + number];
+        char code[20000];
+        const size_t size = make_code(&sampler, jumps, jump_count, code, sizeof code);
+        size_t stop = skip_to_address_use(&sampler.target, code, size);
+        size_t found = 0;
+        for (size_t at = 0, next; at + 4 <= size; at = next) {
+            struct instruction instruction;
+            const bool is_valid = decode_instruction(&sampler.target, code + at, size - at, &instruction);
+            next = at + (is_valid ? instruction.size : 4);
+            if (is_valid && uses_address(instruction.form))
+                assert_int_equal(stop, at);
+            if (stop >= next)
+                continue;
+            assert_int_equal(stop, at);
+            stop = next + skip_to_address_use(&sampler.target, code + next, size - next);
+            found++;
+        }
+        assert_int_equal(stop, size);
+        assert_in_range(found, 100, size / 12);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plain_instructions_parse_back),
         cmocka_unit_test(plain_waits_parse_back),
+        cmocka_unit_test(skipping_keeps_step_with_decoding),
         cmocka_unit_test(known_codes_hold_on_every_processor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
