@@ -7,7 +7,8 @@ enum { ANY_CODE = 2 * CODE_OTHER - 1 };
 struct planner {
     const struct description *description;
     const struct layout *layout;
-    struct plan plan;
+    struct planned_operand operands[MAX_OPERANDS];
+    struct planned_bits bits;
     uint32_t faithful[LAYOUT_WORDS]; // The bits of fields whose text gives back any value.
     uint32_t used[LAYOUT_WORDS], shared[LAYOUT_WORDS];
 };
@@ -106,7 +107,7 @@ static void plan_register(struct planner *planner, const struct slot *slot, stru
     const struct piece field = slot->pieces[0];
     const uint8_t marks[] = {slot->neg, slot->abs, slot->sext, slot->acc};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
-        add_piece(planner->plan.mark_bits, (struct piece){marks[i], 1});
+        add_piece(planner->bits.marks, (struct piece){marks[i], 1});
     claim(planner, field, true);
     claim(planner, (struct piece){slot->neg, 1}, slot->marks & MARK_NEG);
     claim(planner, (struct piece){slot->abs, 1}, slot->marks & MARK_ABS);
@@ -177,8 +178,8 @@ static void plan_modifier(struct planner *planner, const struct slot *slot)
 {
     claim_number(planner, slot);
     for (size_t i = 0; i < MAX_PIECES; i++)
-        add_piece(planner->plan.modifier_bits, slot->pieces[i]);
-    planner->plan.shows_modifiers |= slot->flags & SLOT_SHOWN || initial_value(planner->layout, slot) != slot->initial;
+        add_piece(planner->bits.modifiers, slot->pieces[i]);
+    planner->bits.shows_modifiers |= slot->flags & SLOT_SHOWN || initial_value(planner->layout, slot) != slot->initial;
 }
 
 static void make_plan(const struct forms *forms, struct planner *planner)
@@ -187,27 +188,32 @@ static void make_plan(const struct forms *forms, struct planner *planner)
     for (size_t i = 0; i < (size_t)layout->operand_count + layout->modifier_count; i++) {
         const struct slot *slot = forms->slots.values.items[forms->layout_slots.items[layout->slots + i]];
         if (i < layout->operand_count)
-            plan_operand(planner, slot, &planner->plan.operands[i]);
+            plan_operand(planner, slot, &planner->operands[i]);
         else
             plan_modifier(planner, slot);
     }
     // The bits of the mask made the form what it is, so the form's text brings them back.
     for (size_t i = 0; i < layout->size / 4U; i++)
-        planner->plan.doubted_bits[i] = (~planner->faithful[i] | planner->shared[i]) & ~layout->mask[i];
+        planner->bits.doubted[i] = (~planner->faithful[i] | planner->shared[i]) & ~layout->mask[i];
 }
 
-static void emit_plan(struct buffer *out, const struct plan *plan)
+static void emit_operands(struct buffer *out, const struct planned_operand *operands)
 {
-    buffer_append_text(out, "{{");
-    for (const struct planned_operand *operand = plan->operands; operand < plan->operands + MAX_OPERANDS; operand++)
+    buffer_append_char(out, '{');
+    for (const struct planned_operand *operand = operands; operand < operands + MAX_OPERANDS; operand++)
         buffer_printf(out, "{%u,%u,%u,{%u,%u},%u,%u,%u,%u},", operand->word, operand->rotation, operand->mask,
                       operand->first[0], operand->first[1], operand->decode_doubts, operand->print_doubts,
                       operand->exact_doubts, operand->bus_reads);
-    buffer_printf(out, "},%d,", plan->shows_modifiers);
-    emit_words(out, plan->mark_bits);
-    emit_words(out, plan->modifier_bits);
-    emit_words(out, plan->doubted_bits);
     buffer_append_text(out, "},\n");
+}
+
+static void emit_bits(struct buffer *out, const struct planned_bits *bits)
+{
+    buffer_append_char(out, '{');
+    emit_words(out, bits->marks);
+    emit_words(out, bits->modifiers);
+    emit_words(out, bits->doubted);
+    buffer_printf(out, "%d},\n", bits->shows_modifiers);
 }
 
 static void emit_address_prefixes(const struct forms *forms, struct buffer *out)
@@ -237,21 +243,26 @@ static void emit_address_prefixes(const struct forms *forms, struct buffer *out)
 void emit_plans(const struct forms *forms, struct output *output)
 {
     struct buffer *out = &output->forms;
-    struct pool plans = {0};
+    struct pool operand_lists = {0};
+    struct pool bit_sets = {0};
     buffer_append_text(out, "#include \"isa/plan_types.h\"\n");
     emit_known_codes(forms->description->catalog->reader, out);
     emit_address_prefixes(forms, out);
-    buffer_append_text(out, "const uint16_t layout_plans[] = {\n");
+    buffer_append_text(out, "const struct plan layout_plans[] = {\n");
     FOR_EACH (forms->layouts.values, layout) {
         struct planner planner;
         memset(&planner, 0, sizeof planner); // Plans are compared as bytes, padding included.
         planner.description = forms->description;
         planner.layout = *layout;
         make_plan(forms, &planner);
-        buffer_printf(out, "%zu,", pool_add(out->memory, &plans, &planner.plan, sizeof planner.plan));
+        buffer_printf(out, "{%zu,", pool_add(out->memory, &operand_lists, planner.operands, sizeof planner.operands));
+        buffer_printf(out, "%zu},", pool_add(out->memory, &bit_sets, &planner.bits, sizeof planner.bits));
     }
-    buffer_append_text(out, "\n};\nconst struct plan all_plans[] = {\n");
-    FOR_EACH (plans.values, plan)
-        emit_plan(out, *plan);
+    buffer_append_text(out, "\n};\nconst struct planned_operand all_planned_operands[][MAX_OPERANDS] = {\n");
+    FOR_EACH (operand_lists.values, operands)
+        emit_operands(out, *operands);
+    buffer_append_text(out, "};\nconst struct planned_bits all_planned_bits[] = {\n");
+    FOR_EACH (bit_sets.values, bits)
+        emit_bits(out, *bits);
     buffer_append_text(out, "};\n");
 }

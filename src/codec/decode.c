@@ -63,7 +63,7 @@ __attribute__((noinline)) static bool take_slots(const struct target *target, st
 static inline bool take_operands(const struct target *target, struct instruction *instruction, const struct form *form)
 {
     const struct layout *layout = form_layout(form);
-    const struct planned_operand *operands = form_plan(form)->operands;
+    const struct planned_operand *operands = planned_operands(form);
     unsigned kinds = 0;
     unsigned doubts = layout->has_step;
     const bool wave64 = target_has(target, FEATURE_WAVE64);

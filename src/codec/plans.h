@@ -6,8 +6,9 @@
 #include "isa/plan_types.h"
 
 extern const struct known_code known_codes[];
-extern const struct plan all_plans[];
-extern const uint16_t layout_plans[];
+extern const struct planned_operand all_planned_operands[][MAX_OPERANDS];
+extern const struct planned_bits all_planned_bits[];
+extern const struct plan layout_plans[];
 extern const bool address_prefixes[GENERATION_COUNT][1 << PREFIX_BITS]; // Some form with it jumps or reads the PC.
 
 // The forms that an instruction with this first word may have, as numbers, with a 0 after the last.
@@ -19,9 +20,14 @@ static inline const uint16_t *candidates_for(const struct target *target, uint32
     return &decode_candidates[decode_lists[table.first + (word >> table.low & table.mask)]];
 }
 
-static inline const struct plan *form_plan(const struct form *form)
+static inline const struct planned_operand *planned_operands(const struct form *form)
 {
-    return &all_plans[layout_plans[form->layout]];
+    return all_planned_operands[layout_plans[form->layout].operands];
+}
+
+static inline const struct planned_bits *planned_bits(const struct form *form)
+{
+    return &all_planned_bits[layout_plans[form->layout].bits];
 }
 
 // Visits the usual operands even if they are blanks: unrolled, that is quicker than a count that is hard to predict.

@@ -240,6 +240,7 @@ static void mark_function(const struct source *source, const struct function *fu
     const uint64_t code_end = gap_after(source, function).start;
     for (uint64_t at = function->start; at < function->limit;) {
         const uint64_t end = at < code_end ? code_end : function->limit;
+        at += skip_to_address_use(&target, section->data + at, end - at);
         struct instruction instruction;
         int64_t distance;
         if (!decode_instruction(&target, section->data + at, end - at, &instruction)) {

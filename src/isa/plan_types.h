@@ -40,12 +40,16 @@ struct planned_operand {
 
 enum { USUAL_OPERANDS = 4 }; // Few instructions have more.
 
+struct planned_bits {
+    uint32_t marks[LAYOUT_WORDS]; // They change a register's text: neg, abs, sext and acc.
+    uint32_t modifiers[LAYOUT_WORDS];
+    uint32_t doubted[LAYOUT_WORDS]; // The text may lose them if they are not as in the layout's initial words.
+    bool shows_modifiers;           // Even in the initial words.
+};
+
+// Layouts share the two parts far more often than the whole.
 struct plan {
-    struct planned_operand operands[MAX_OPERANDS];
-    bool shows_modifiers;             // Even in the layout's initial words.
-    uint32_t mark_bits[LAYOUT_WORDS]; // They change a register's text: neg, abs, sext and acc.
-    uint32_t modifier_bits[LAYOUT_WORDS];
-    uint32_t doubted_bits[LAYOUT_WORDS]; // The text may lose them if they are not as in the initial words.
+    uint16_t operands, bits; // Into all_planned_operands and all_planned_bits.
 };
 
 #endif

@@ -58,7 +58,7 @@ __attribute__((noinline)) static bool are_plain_after_all(const struct target *t
     for (; doubted; doubted &= doubted - 1) {
         const size_t i = (size_t)__builtin_ctz(doubted);
         const struct known_code *code =
-            look_up_code(instruction, &form_plan(form)->operands[i], target_has(target, FEATURE_WAVE64));
+            look_up_code(instruction, &planned_operands(form)[i], target_has(target, FEATURE_WAVE64));
         if (!is_plain_operand(target, instruction, layout_slot(form_layout(form), i), code->kind))
             return false;
     }
@@ -84,19 +84,19 @@ __attribute__((always_inline)) static inline bool has_plain_operands(const struc
                                                                      const struct form *form, unsigned *scalars)
 {
     const struct layout *layout = form_layout(form);
-    const struct plan *plan = form_plan(form);
+    const struct planned_operand *operands = planned_operands(form);
     const bool wave64 = target_has(target, FEATURE_WAVE64);
     unsigned kinds = 0;
     unsigned doubted = 0;
     FOR_PLANNED_OPERANDS (layout, i) {
-        const unsigned kind = look_up_code(instruction, &plan->operands[i], wave64)->kind;
+        const unsigned kind = look_up_code(instruction, &operands[i], wave64)->kind;
         kinds |= kind;
-        doubted |= (unsigned)((kind & plan->operands[i].exact_doubts) != 0) << i;
-        *scalars += (kind & plan->operands[i].bus_reads) != 0;
+        doubted |= (unsigned)((kind & operands[i].exact_doubts) != 0) << i;
+        *scalars += (kind & operands[i].bus_reads) != 0;
     }
     return !(kinds & (target_has(target, FEATURE_ALIGNED_TUPLES) ? CODE_ODD_RUN : 0)) &&
            (!doubted || are_plain_after_all(target, instruction, form, doubted)) &&
-           (!has_any_bit(instruction, plan->mark_bits) || has_plain_agprs(instruction, layout));
+           (!has_any_bit(instruction, planned_bits(form)->marks) || has_plain_agprs(instruction, layout));
 }
 
 static uint32_t written_classes(const struct slot *slot)
@@ -179,7 +179,7 @@ __attribute__((noinline)) static bool is_plain_dual(const struct target *target,
     // Each half doubts the other's fields.
     uint32_t doubted[LAYOUT_WORDS];
     for (size_t i = 0; i < LAYOUT_WORDS; i++)
-        doubted[i] = form_plan(instruction->form)->doubted_bits[i] & form_plan(instruction->second)->doubted_bits[i];
+        doubted[i] = planned_bits(instruction->form)->doubted[i] & planned_bits(instruction->second)->doubted[i];
     unsigned scalars = 0;
     // The long encoding is left to the parser, which takes the short one wherever that fits.
     return form_layout(instruction->form)->size == 8 &&
@@ -195,7 +195,7 @@ bool is_plainly_exact(const struct target *target, const struct instruction *ins
     if (instruction->second)
         return is_plain_dual(target, instruction);
     unsigned scalars = 0;
-    if (has_changed_bit(instruction, form_layout(form), form_plan(form)->doubted_bits) ||
+    if (has_changed_bit(instruction, form_layout(form), planned_bits(form)->doubted) ||
         !is_plain_half(target, instruction, form, &scalars))
         return false;
     // One scalar value never overloads the constant bus, and only DPP forms, which are not plain, can break wide_dpp.

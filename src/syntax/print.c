@@ -137,14 +137,14 @@ static inline char *print_operands(const struct printer *printer, const struct f
 {
     const struct instruction *instruction = printer->instruction;
     const struct layout *layout = form_layout(form);
-    const struct plan *plan = form_plan(form);
+    const struct planned_operand *operands = planned_operands(form);
     const bool wave64 = target_has(printer->target, FEATURE_WAVE64);
-    const unsigned marked = has_any_bit(instruction, plan->mark_bits) ? UINT16_MAX : 0;
+    const unsigned marked = has_any_bit(instruction, planned_bits(form)->marks) ? UINT16_MAX : 0;
     *out++ = ' ';
     const char *const start = out;
     FOR_PLANNED_OPERANDS (layout, i) {
-        const struct known_code *code = look_up_code(instruction, &plan->operands[i], wave64);
-        if (code->kind & (plan->operands[i].print_doubts | marked))
+        const struct known_code *code = look_up_code(instruction, &operands[i], wave64);
+        if (code->kind & (operands[i].print_doubts | marked))
             out = print_operand(printer, layout_slot(layout, i), out);
         else
             out = (char *)memcpy(out, code, sizeof *code) + code->size;
@@ -181,14 +181,14 @@ static char *print_half(const struct printer *printer, const struct form *form, 
 {
     const struct instruction *instruction = printer->instruction;
     const struct layout *layout = form_layout(form);
-    const struct plan *plan = form_plan(form);
+    const struct planned_bits *bits = planned_bits(form);
     const struct slice name = mnemonic_name(form->mnemonic);
     out = (char *)memcpy(out, name.data, NAME_PADDING) + name.size;
     out = put_suffix(out, printer->is_explicit ? explicit_suffix(printer->target, form) : printed_suffix(form));
     if (has_wide_gap(instruction, layout))
         *out++ = ' ';
     out = print_operands(printer, form, out);
-    if (plan->shows_modifiers || has_changed_bit(instruction, layout, plan->modifier_bits))
+    if (bits->shows_modifiers || has_changed_bit(instruction, layout, bits->modifiers))
         out = print_modifiers(printer, layout, out);
     return out;
 }
