@@ -84,13 +84,15 @@ void report_missing_field(struct draft *draft, const struct item *item)
 {
     struct reader *reader = reader_of(draft);
     struct suggestion name = {.typed = slice_of(item->name)};
-    for (const struct field *field = draft->fields; field < draft->fields + draft->field_count; field++)
-        if (!is_named(draft, field))
-            suggestion_offer(&name, slice_of(field->name));
+    struct suggestion mistyped = name;
+    for (const struct field *field = draft->fields; field < draft->fields + draft->field_count; field++) {
+        suggestion_offer(&name, slice_of(field->name));
+        offer_if_mistyped(reader, &mistyped, field->name);
+    }
     const bool is_known =
         same(item->name, "op") || find_member(draft->description->formats.field_names, name.typed) >= 0;
-    if (!is_known || is_declaration_mistyped(reader, &name)) {
-        report_unknown(reader, item->line, "field", &name);
+    if (!is_known || mistyped.best.size) {
+        report_unknown(reader, item->line, "field", mistyped.best.size ? &mistyped : &name);
         return;
     }
     struct suspects suspects = {.lines = {item->line}, .count = 1};

@@ -35,8 +35,9 @@ static bool has_constants(const struct planner *planner, const struct slot *slot
 
 static void add_piece(uint32_t bits[LAYOUT_WORDS], struct piece piece)
 {
-    if (piece.width && piece.low != NO_BIT)
-        bits[piece.low / 32] |= (uint32_t)low_mask(piece.width) << piece.low % 32;
+    // The tail of an address list is the one piece that spans words, and it runs past the layout's.
+    for (unsigned bit = piece.low; bit < piece.low + piece.width && bit < 32 * LAYOUT_WORDS; bit++)
+        bits[bit / 32] |= 1U << bit % 32;
 }
 
 // A bit that two fields share is trusted in neither.

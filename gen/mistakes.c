@@ -10,7 +10,6 @@ struct finding {
     struct suspects suspects;
     const struct line *blamed; // NULL until decided.
     const char *message;
-    const char *cause; // Findings with equal causes are one mistake.
     VECTOR(const struct line *) victims;
     bool is_printed;
 };
@@ -45,7 +44,7 @@ bool is_heard(const struct reader *reader)
 static struct finding *add_finding(struct reader *reader, const struct suspects *suspects, const char *message)
 {
     struct finding *finding = MEMORY_NEW(reader->memory, struct finding);
-    *finding = (struct finding){.suspects = *suspects, .message = message, .cause = message};
+    *finding = (struct finding){.suspects = *suspects, .message = message};
     *VECTOR_PUSH(reader->memory, reader->findings) = finding;
     if (reader->victim) {
         const struct line **victim = MEMORY_NEW(reader->memory, const struct line *);
@@ -113,16 +112,24 @@ static const struct line *only_mention(const struct reader *reader, struct slice
     return found;
 }
 
-bool is_declaration_mistyped(const struct reader *reader, const struct suggestion *name)
+static bool is_declaration_mistyped(const struct reader *reader, const struct suggestion *name)
 {
     return name->typed.size && only_mention(reader, name->best) && !only_mention(reader, name->typed);
+}
+
+void offer_if_mistyped(const struct reader *reader, struct suggestion *name, const char *declared)
+{
+    struct suggestion trial = *name;
+    suggestion_offer(&trial, slice_of(declared));
+    if (trial.best.data != name->best.data && is_declaration_mistyped(reader, &trial))
+        *name = trial;
 }
 
 void report_unknown(struct reader *reader, const struct line *line, const char *kind, const struct suggestion *name)
 {
     if (!is_heard(reader))
         return;
-    struct suspects suspects = {.lines = {line}, .count = 1};
+    struct suspects suspects = {.lines = {line}, .count = 1, .missing = slice_copy(reader->memory, name->typed)};
     struct buffer message = {.memory = reader->memory};
     const bool blames_declaration = is_declaration_mistyped(reader, name);
     if (blames_declaration) {
@@ -134,7 +141,6 @@ void report_unknown(struct reader *reader, const struct line *line, const char *
             buffer_printf(&message, "; did you mean '%.*s'?", SLICE_ARGS(name->best));
     }
     struct finding *finding = add_finding(reader, &suspects, buffer_text(&message));
-    finding->cause = slice_copy(reader->memory, name->typed);
     finding->blamed = blames_declaration ? only_mention(reader, name->best) : line;
 }
 
@@ -201,6 +207,12 @@ static void assign_blame(struct reader *reader)
             (*each)->blamed = (*each)->suspects.lines[0];
 }
 
+static bool are_one_mistake(const struct finding *a, const struct finding *b)
+{
+    return a->blamed == b->blamed || same(a->message, b->message) ||
+           (a->suspects.missing && b->suspects.missing && same(a->suspects.missing, b->suspects.missing));
+}
+
 // Marks the findings that are the same mistake as `first`, and counts their instructions.
 static size_t merge_findings(struct reader *reader, struct finding *first)
 {
@@ -213,7 +225,7 @@ static size_t merge_findings(struct reader *reader, struct finding *first)
         FOR_EACH (known->victims, victim)
             *name_map_slot(reader->memory, &victims, key_of(victim)) = first;
         FOR_EACH (reader->findings, each) {
-            if (!(*each)->is_printed && ((*each)->blamed == known->blamed || same((*each)->cause, known->cause))) {
+            if (!(*each)->is_printed && are_one_mistake(*each, known)) {
                 (*each)->is_printed = true;
                 *VECTOR_PUSH(reader->memory, merged) = *each;
             }

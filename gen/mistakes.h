@@ -16,6 +16,7 @@ struct suspects {
     const struct line *lines[MAX_SUSPECTS];
     size_t count;
     const struct line *rival; // One of them that is as likely as the first, or NULL.
+    const char *missing;      // The name whose absence is the trouble, or NULL.
 };
 
 // Where to report what is missing altogether, or too large as a whole.
@@ -32,8 +33,9 @@ __attribute__((format(printf, 3, 4))) void report_among(struct reader *reader, c
 // Reports that name->typed is no `kind`. Offer the known names to `name` first.
 void report_unknown(struct reader *reader, const struct line *line, const char *kind, const struct suggestion *name);
 
-// Whether a name that the description holds only once is near name->typed, and so is more likely the mistyped one.
-bool is_declaration_mistyped(const struct reader *reader, const struct suggestion *name);
+// Takes `declared` as name->best if it is near name->typed and nothing else mentions it, which makes it the more likely
+// one to be mistyped.
+void offer_if_mistyped(const struct reader *reader, struct suggestion *name, const char *declared);
 
 // Whether a report would be kept now.
 bool is_heard(const struct reader *reader);

@@ -108,19 +108,16 @@ static void mark_if_meant(const struct scope *scope, const struct item *item)
         *item->is_used = *item->is_origin_used = true;
 }
 
-// If no item names a field, that may be because the field's own name is mistyped.
-static void offer_unnamed_fields(const struct scope *scope, struct suggestion *name)
+// A format may have lost the field that an item names, or have it under a mistyped name.
+static void suspect_formats(const struct scope *scope, struct suspects *suspects, struct suggestion *mistyped)
 {
     for (size_t i = 0; i < COUNT_OF(scope->lists); i++) {
         FOR_EACH (scope->lists[i]->all, item) {
-            if (item->kind != ITEM_FORMAT)
+            if (item->kind != ITEM_FORMAT || is_suspect(suspects, item->format->line))
                 continue;
-            FOR_EACH (item->format->rows, field) {
-                struct lookup named = {.name.typed = slice_of(field->name)};
-                offer_items(scope, 1U << ITEM_OPERAND | 1U << ITEM_MODIFIER | 1U << ITEM_ASSIGN, &named);
-                if (!named.found)
-                    suggestion_offer(name, named.name.typed);
-            }
+            add_suspect(suspects, item->format->line);
+            FOR_EACH (item->format->rows, field)
+                offer_if_mistyped(scope->description->catalog->reader, mistyped, field->name);
         }
     }
 }
@@ -130,30 +127,31 @@ static void report_if_idle(const struct scope *scope, const struct item *item)
     struct reader *reader = scope->description->catalog->reader;
     if ((*item->is_used && *item->is_origin_used) || !is_heard(reader))
         return;
+    const struct line *line = *item->is_used ? item->origin : item->line;
     struct lookup form = {.name.typed = slice_of(item->form ? item->form : scope->form->name), .suggests = true};
     offer_forms(scope, false, &form);
     if (!form.found) {
-        report_unknown(reader, *item->is_used ? item->origin : item->line, "form", &form.name);
+        report_unknown(reader, line, "form", &form.name);
         return;
     }
     // Another form of the instruction may have the name that was meant.
     struct lookup lookup = {.name.typed = slice_of(item->name), .suggests = true};
-    struct suggestion unnamed = {.typed = lookup.name.typed};
+    struct suggestion mistyped = {.typed = lookup.name.typed};
+    struct suspects suspects = {.lines = {line}, .count = 1, .missing = item->name};
     const char *kind = NULL;
     FOR_EACH (scope->family->forms, each) {
         struct scope other = *scope;
         other.form = each;
         other.lists[3] = &each->items;
         kind = look_up(&other, item, &lookup);
-        offer_unnamed_fields(&other, &unnamed);
+        suspect_formats(&other, &suspects, &mistyped);
     }
     const bool is_elsewhere = item->kind != ITEM_NO && item->kind != ITEM_WITH &&
                               find_member(scope->description->formats.field_names, lookup.name.typed) >= 0;
-    const struct line *line = *item->is_used ? item->origin : item->line;
-    if (is_elsewhere && is_declaration_mistyped(reader, &unnamed))
-        report_unknown(reader, line, kind, &unnamed);
+    if (mistyped.best.size)
+        report_unknown(reader, line, kind, &mistyped);
     else if (is_elsewhere)
-        report(reader, line, "no form that this applies to has the %s %s", kind, item->name);
+        report_among(reader, &suspects, "no form of %s has the %s %s", scope->row->line->words[0], kind, item->name);
     else
         report_unknown(reader, line, kind, &lookup.name);
 }

@@ -171,7 +171,7 @@ INSTRUCTIONS = [
     (
         "s_not  gfx1=2",
         "s_not gfx1=2 [clamp]",
-        "no form that this applies to has the modifier clamp (affects 1 instruction)",
+        "no form of s_not has the modifier clamp (affects 1 instruction)",
     ),
     ("no:e32", "clmap=1", "unknown field 'clmap'; did you mean 'clamp'? (affects 1 instruction)"),
     ("no:e32", "shift=64", "0x40 does not fit the 6 bits of shift on gfx1 (affects 1 instruction)"),
@@ -270,6 +270,13 @@ def test_the_row_that_two_others_collide_with_is_blamed(generate):
     text = BASE.replace("v_add  gfx1=1", "v_add  gfx1=2 gfx2=3")
     assert generate(text) == [
         "small.isa:68: error: v_sub has the encoding of v_add (small.isa:68) on gfx1 (affects 2 instructions)"
+    ]
+
+
+def test_a_format_that_many_groups_miss_a_field_in_is_blamed(generate):
+    groups = "".join(f"instructions salu sdst:b32 [clamp]\n  s_{i} gfx1={i}\n" for i in (4, 5, 6))
+    assert generate(BASE + groups) == [
+        "small.isa:37: error: no form of s_4 has the modifier clamp (affects 3 instructions)"
     ]
 
 
