@@ -67,7 +67,7 @@ static inline bool take_operands(const struct target *target, struct instruction
     unsigned kinds = 0;
     unsigned doubts = layout->has_step;
     const bool wave64 = target_has(target, FEATURE_WAVE64);
-    FOR_PLANNED_OPERANDS (layout, i) {
+    FOR_PLANNED_OPERANDS (layout->operand_count, i) {
         const unsigned kind = look_up_code(instruction, &operands[i], wave64)->kind;
         kinds |= kind;
         doubts |= kind & operands[i].decode_doubts;

@@ -31,9 +31,9 @@ static inline const struct planned_bits *planned_bits(const struct form *form)
 }
 
 // Visits the usual operands even if they are blanks: unrolled, that is quicker than a count that is hard to predict.
-#define FOR_PLANNED_OPERANDS(layout, i)                                                                                \
+#define FOR_PLANNED_OPERANDS(count, i)                                                                                \
     _Pragma("GCC unroll 6") for (size_t i = 0; (i) < MAX_OPERANDS;                                                     \
-                                 (i)++) if ((i) < USUAL_OPERANDS || (layout)->operand_count > USUAL_OPERANDS)
+                                 (i)++) if ((i) < USUAL_OPERANDS || (count) > USUAL_OPERANDS)
 
 static inline const struct known_code *look_up_code(const struct instruction *instruction,
                                                     const struct planned_operand *operand, bool wave64)

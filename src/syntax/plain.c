@@ -88,7 +88,7 @@ __attribute__((always_inline)) static inline bool has_plain_operands(const struc
     const bool wave64 = target_has(target, FEATURE_WAVE64);
     unsigned kinds = 0;
     unsigned doubted = 0;
-    FOR_PLANNED_OPERANDS (layout, i) {
+    FOR_PLANNED_OPERANDS (layout->operand_count, i) {
         const unsigned kind = look_up_code(instruction, &operands[i], wave64)->kind;
         kinds |= kind;
         doubted |= (unsigned)((kind & operands[i].exact_doubts) != 0) << i;
