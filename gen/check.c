@@ -115,12 +115,27 @@ static void check_reached(struct forms *forms)
                              "no instruction has form %s on any processor", form->name);
 }
 
+// A form declares its own name, so only its likeness to a common one shows a typing mistake.
+static void check_form_name(const struct description *description, const struct form_row *form)
+{
+    struct reader *reader = description->catalog->reader;
+    FOR_EACH (description->form_names->members, other) {
+        struct suggestion name = {.typed = slice_of(*other)};
+        offer_if_mistyped(reader, &name, form->name);
+        if (name.best.size && name.distance == 1)
+            report(reader, form->line, "only this form is named '%s'; did you mean '%s'?", form->name, *other);
+    }
+}
+
 void check_unused(const struct description *description)
 {
     struct reader *reader = description->catalog->reader;
     FOR_DECLARATIONS (reader, "bundle", bundle)
         if (!bundle->head.is_used[1])
             report(reader, &bundle->head, "nothing uses bundle %s", bundle->head.words[1]);
+    FOR_EACH (description->families, family)
+        FOR_EACH ((*family)->forms, form)
+            check_form_name(description, form);
     end_stage(reader);
     FOR_EACH (description->formats.all, format) {
         if (!format->line->is_used[1]) {

@@ -114,6 +114,7 @@ FAMILIES = [
     ("family salu", "family vector", "family 'vector' is declared twice"),
     ("  form plain  -  scalar", "", "family salu has no forms", "family salu"),
     ("form plain", "from plain", "expected 'form NAME SUFFIX ITEM...'"),
+    ("form plain", "form e23", "only this form is named 'e23'; did you mean 'e32'? (affects 3 instructions)"),
     ("_e32", "_e33", "unknown suffix '_e33' (affects 3 instructions)"),
     ("-  scalar", "-  loads", "form plain has no format on gfx1 (affects 3 instructions)"),
     ("-  scalar", "-  scalar>>8", "a format moves by whole 32-bit words (affects 3 instructions)"),
