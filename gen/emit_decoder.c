@@ -73,16 +73,21 @@ static size_t emit_table(struct decoder *decoder)
         qsort((void *)decoder->group.items, decoder->group.count, sizeof(void *), compare_candidates);
     for (uint32_t index = 0; index <= table.mask; index++, decoder->list_count++) {
         const size_t start = decoder->candidate_count;
+        ptrdiff_t first = 0;
         FOR_EACH (decoder->group, made) {
-            if ((first_word(*made) >> table.low & table.mask) == index) {
+            if ((first_word(*made) >> table.low & table.mask) != index)
+                continue;
+            if (first) {
                 buffer_printf(&decoder->candidates, "%td,", *made - decoder->forms->all.items);
                 decoder->candidate_count++;
+            } else {
+                first = *made - decoder->forms->all.items;
             }
         }
-        const bool is_empty = decoder->candidate_count == start;
-        buffer_printf(&decoder->lists, "%zu,", is_empty ? 0 : start);
-        buffer_append_text(&decoder->candidates, is_empty ? "" : "0,\n");
-        decoder->candidate_count += !is_empty;
+        const bool has_others = decoder->candidate_count != start;
+        buffer_printf(&decoder->lists, "{%td,%zu},", first, has_others ? start : 0);
+        buffer_append_text(&decoder->candidates, has_others ? "0,\n" : "");
+        decoder->candidate_count += has_others;
     }
     buffer_append_char(&decoder->lists, '\n');
     return *number;
@@ -128,7 +133,7 @@ void emit_decoder(const struct forms *forms, struct output *output)
     buffer_printf(&output->forms,
                   "const uint16_t decode_prefixes[GENERATION_COUNT][2][1 << PREFIX_BITS] = {\n%s};\n"
                   "const struct decode_table decode_tables[] = {\n%s};\n"
-                  "const uint16_t decode_lists[] = {\n%s};\n"
+                  "const struct decode_list decode_lists[] = {\n%s};\n"
                   "const uint16_t decode_candidates[] = {\n0,%s};\n",
                   buffer_text(&decoder.prefixes), buffer_text(&decoder.tables), buffer_text(&decoder.lists),
                   buffer_text(&decoder.candidates));

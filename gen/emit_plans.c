@@ -117,8 +117,8 @@ static void plan_register(struct planner *planner, const struct slot *slot, stru
     if (slot->scalar != NO_BIT || slot->given != NO_BIT || !field.width || !point_at_codes(operand, slot, slot->base))
         return;
     operand->word = field.low / 32;
-    operand->rotation = (uint8_t)(field.low - slot->shift) % 32;
-    operand->mask = (uint16_t)(low_mask(field.width) << slot->shift);
+    operand->rotation = (uint8_t)(field.low - slot->shift - KNOWN_CODE_SHIFT) % 32;
+    operand->mask = (uint16_t)(low_mask(field.width) << slot->shift << KNOWN_CODE_SHIFT);
 
     const bool is_agpr = has_class(planner, slot->accepts, "agpr") && !has_class(planner, slot->accepts, "vgpr");
     const bool is_half = slot->half != NO_BIT;
@@ -203,8 +203,8 @@ static void emit_operands(struct buffer *out, const struct planned_operand *oper
     buffer_append_char(out, '{');
     for (const struct planned_operand *operand = operands; operand < operands + MAX_OPERANDS; operand++)
         buffer_printf(out, "{%u,%u,%u,{%u,%u},%u,%u,%u,%u},", operand->word, operand->rotation, operand->mask,
-                      operand->first[0], operand->first[1], operand->decode_doubts, operand->print_doubts,
-                      operand->exact_doubts, operand->bus_reads);
+                      operand->first[0] << KNOWN_CODE_SHIFT, operand->first[1] << KNOWN_CODE_SHIFT,
+                      operand->decode_doubts, operand->print_doubts, operand->exact_doubts, operand->bus_reads);
     buffer_append_text(out, "},\n");
 }
 

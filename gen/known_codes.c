@@ -7,6 +7,10 @@ enum { CODE_COUNT = 2 * VGPR_CODE };
 
 static const uint8_t usual_counts[] = {1, 2, 3, 4, 8, 16};
 
+_Static_assert(sizeof(struct known_code) == 1 << KNOWN_CODE_SHIFT &&
+                   (FIRST_CODE_ENTRY + COUNT_OF(usual_counts) * CODE_COUNT) << KNOWN_CODE_SHIFT <= UINT16_MAX,
+               "plans hold 16-bit offsets");
+
 unsigned first_known_code(unsigned count)
 {
     for (unsigned row = 0; row < COUNT_OF(usual_counts); row++)

@@ -7,7 +7,7 @@ static bool is_valid_scalar(const struct target *target, const struct slot *slot
     const struct scalar_code meaning = target->scalar_codes[width_of(count)][code];
     if (!(slot->decodes >> meaning.operand_class & 1))
         return false;
-    if (meaning.operand_class != OPERAND_CLASS_SGPR || meaning.register_row || count == 1)
+    if (meaning.operand_class != OPERAND_CLASS_SGPR || meaning.register_row || count <= 1)
         return true;
     const unsigned end = code < target->sgpr_count ? target->sgpr_count : target->ttmp_code + target->ttmp_count;
     const unsigned start = code < target->sgpr_count ? 0 : target->ttmp_code;
@@ -34,8 +34,7 @@ static inline bool take_register(const struct target *target, struct instruction
     return true;
 }
 
-__attribute__((noinline)) static bool take_slots(const struct target *target, struct instruction *instruction,
-                                                 const struct layout *layout)
+static bool take_slots(const struct target *target, struct instruction *instruction, const struct layout *layout)
 {
     for (size_t i = 0; i < layout->operand_count; i++) {
         const struct slot *slot = layout_slot(layout, i);
@@ -59,22 +58,29 @@ __attribute__((noinline)) static bool take_slots(const struct target *target, st
     return true;
 }
 
-// The fast path: which operands come next is hard to predict, so the plan checks them all without a branch.
-static inline bool take_operands(const struct target *target, struct instruction *instruction, const struct form *form)
+// Which operands come next is hard to predict, so the plan checks them all without a branch. False if it has doubts.
+static inline bool is_valid_by_plan(const struct target *target, const struct instruction *instruction,
+                                    const struct form *form, uint8_t *literal_size)
 {
     const struct layout *layout = form_layout(form);
     const struct planned_operand *operands = planned_operands(form);
+    const bool wave64 = target_has(target, FEATURE_WAVE64);
     unsigned kinds = 0;
     unsigned doubts = layout->has_step;
-    const bool wave64 = target_has(target, FEATURE_WAVE64);
     FOR_PLANNED_OPERANDS (layout->operand_count, i) {
         const unsigned kind = look_up_code(instruction, &operands[i], wave64)->kind;
         kinds |= kind;
         doubts |= kind & operands[i].decode_doubts;
     }
-    if (doubts)
-        return take_slots(target, instruction, layout);
-    const uint8_t literal_size = kinds & CODE_LITERAL ? 4 : 0;
+    *literal_size = kinds & CODE_LITERAL ? 4 : 0;
+    return !doubts;
+}
+
+static inline bool take_operands(const struct target *target, struct instruction *instruction, const struct form *form)
+{
+    uint8_t literal_size;
+    if (!is_valid_by_plan(target, instruction, form, &literal_size))
+        return take_slots(target, instruction, form_layout(form));
     if (literal_size > instruction->literal_size)
         instruction->literal_size = literal_size;
     return true;
@@ -88,14 +94,12 @@ static inline bool has_fixed_bits(const struct instruction *instruction, const s
 }
 
 // `unwanted` is FORM_TRUE16, FORM_FAKE16 or 0.
-__attribute__((always_inline)) static inline const struct form *find_form(const struct target *target,
-                                                                          struct instruction *instruction,
-                                                                          bool second_half, unsigned unwanted,
-                                                                          size_t available)
+static const struct form *find_form(const struct target *target, struct instruction *instruction, bool second_half,
+                                    unsigned unwanted, size_t available)
 {
     const uint8_t literal_size = second_half ? instruction->literal_size : 0;
-    for (const uint16_t *each = candidates_for(target, instruction->words[0], second_half); *each; each++) {
-        const struct form *form = &all_forms[*each];
+    FOR_CANDIDATES (candidates_for(target, instruction->words[0], second_half), list) {
+        const struct form *form = &all_forms[list.first];
         if (form->flags & unwanted || !has_fixed_bits(instruction, form) || !target_meets(target, form->condition))
             continue;
         instruction->form = second_half ? instruction->form : form;
@@ -109,14 +113,6 @@ __attribute__((always_inline)) static inline const struct form *find_form(const 
     return NULL;
 }
 
-// Out of line, so that the usual case stays small.
-__attribute__((noinline)) static const struct form *find_rare_form(const struct target *target,
-                                                                   struct instruction *instruction, bool second_half,
-                                                                   unsigned unwanted, size_t available)
-{
-    return find_form(target, instruction, second_half, unwanted, available);
-}
-
 static inline void clear_unused_words(struct instruction *instruction)
 {
     static const uint32_t edge[2 * INSTRUCTION_MAX_WORDS] = {~0U, ~0U, ~0U, ~0U, ~0U};
@@ -125,7 +121,8 @@ static inline void clear_unused_words(struct instruction *instruction)
         instruction->words[i] &= keep[i];
 }
 
-bool decode_instruction(const struct target *target, const void *bytes, size_t available, struct instruction *out)
+__attribute__((noinline)) static bool decode_any(const struct target *target, const void *bytes, size_t available,
+                                                 struct instruction *out)
 {
     *out = (struct instruction){0};
     if (available >= INSTRUCTION_MAX_SIZE)
@@ -138,14 +135,34 @@ bool decode_instruction(const struct target *target, const void *bytes, size_t a
     const bool true16 = target_has(target, FEATURE_TRUE16);
     // Only the true 16-bit syntax can name a high half in a short form.
     if (!find_form(target, out, false, true16 ? FORM_FAKE16 : FORM_TRUE16, available) &&
-        (true16 || !find_rare_form(target, out, false, FORM_FAKE16, available)))
+        (true16 || !find_form(target, out, false, FORM_FAKE16, available)))
         return false;
     if (out->form->flags & FORM_FIRST_HALF) {
-        out->second = find_rare_form(target, out, true, 0, available);
+        out->second = find_form(target, out, true, 0, available);
         if (!out->second)
             return false;
     }
     out->size += out->literal_size;
+    clear_unused_words(out);
+    return true;
+}
+
+// The fast path: the first candidate fits, and its plan has no doubts. It needs no loop and no call.
+bool decode_instruction(const struct target *target, const void *bytes, size_t available, struct instruction *out)
+{
+    if (available < INSTRUCTION_MAX_SIZE)
+        return decode_any(target, bytes, available, out);
+    const size_t first = candidates_for(target, load32(bytes), false).first;
+    const struct form *form = &all_forms[first];
+    const unsigned unusual = FORM_FIRST_HALF | (target_has(target, FEATURE_TRUE16) ? FORM_FAKE16 : FORM_TRUE16);
+    *out = (struct instruction){.form = form};
+    memcpy(out->words, bytes, INSTRUCTION_MAX_SIZE);
+    uint8_t literal_size;
+    if (!first || form->flags & unusual || !has_fixed_bits(out, form) || !target_meets(target, form->condition) ||
+        !is_valid_by_plan(target, out, form, &literal_size))
+        return decode_any(target, bytes, available, out);
+    out->literal_size = literal_size;
+    out->size = (uint8_t)(form_layout(form)->size + literal_size);
     clear_unused_words(out);
     return true;
 }

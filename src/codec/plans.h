@@ -11,14 +11,17 @@ extern const struct planned_bits all_planned_bits[];
 extern const struct plan layout_plans[];
 extern const bool address_prefixes[GENERATION_COUNT][1 << PREFIX_BITS]; // Some form with it jumps or reads the PC.
 
-// The forms that an instruction with this first word may have, as numbers, with a 0 after the last.
-static inline const uint16_t *candidates_for(const struct target *target, uint32_t word, bool second_half)
+// The forms that an instruction with this first word may have.
+static inline struct decode_list candidates_for(const struct target *target, uint32_t word, bool second_half)
 {
     const unsigned prefix = word >> (32 - PREFIX_BITS);
     const struct decode_table table =
         decode_tables[decode_prefixes[target->processor->generation][second_half][prefix]];
-    return &decode_candidates[decode_lists[table.first + (word >> table.low & table.mask)]];
+    return decode_lists[table.first + (word >> table.low & table.mask)];
 }
+
+#define FOR_CANDIDATES(candidates, list)                                                                               \
+    for (struct decode_list list = (candidates); (list).first; (list).first = decode_candidates[(list).others++])
 
 static inline const struct planned_operand *planned_operands(const struct form *form)
 {
@@ -31,7 +34,7 @@ static inline const struct planned_bits *planned_bits(const struct form *form)
 }
 
 // Visits the usual operands even if they are blanks: unrolled, that is quicker than a count that is hard to predict.
-#define FOR_PLANNED_OPERANDS(count, i)                                                                                \
+#define FOR_PLANNED_OPERANDS(count, i)                                                                                 \
     _Pragma("GCC unroll 6") for (size_t i = 0; (i) < MAX_OPERANDS;                                                     \
                                  (i)++) if ((i) < USUAL_OPERANDS || (count) > USUAL_OPERANDS)
 
@@ -40,7 +43,8 @@ static inline const struct known_code *look_up_code(const struct instruction *in
 {
     const uint32_t word = instruction->words[operand->word];
     const uint32_t rotated = word >> (operand->rotation & 31) | word << (-operand->rotation & 31);
-    return &known_codes[(size_t)operand->first[wave64] + (rotated & operand->mask)];
+    const uint16_t offset = (uint16_t)(operand->first[wave64] + (rotated & operand->mask));
+    return (const void *)((const char *)known_codes + offset);
 }
 
 static inline bool has_any_bit(const struct instruction *instruction, const uint32_t bits[LAYOUT_WORDS])

@@ -3,8 +3,9 @@
 
 static bool may_use_address(const struct target *target, uint32_t word)
 {
-    for (const uint16_t *each = candidates_for(target, word, false); *each; each++)
-        if (form_has_trait(&all_forms[*each], TRAIT_JUMPS) || form_has_trait(&all_forms[*each], TRAIT_READS_PC))
+    FOR_CANDIDATES (candidates_for(target, word, false), list)
+        if (form_has_trait(&all_forms[list.first], TRAIT_JUMPS) ||
+            form_has_trait(&all_forms[list.first], TRAIT_READS_PC))
             return true;
     return false;
 }

@@ -131,6 +131,12 @@ struct decode_table {
     uint8_t low;
 };
 
+// Numbers of forms. The first, which nearly always fits, is here to spare the decoder a load.
+struct decode_list {
+    uint16_t first;  // 0 if the list is empty.
+    uint16_t others; // Into decode_candidates, where a 0 follows the last.
+};
+
 struct name {
     uint32_t offset : 24, size : 8; // In name_text.
 };

@@ -23,7 +23,8 @@ extern const struct word all_words[];
 
 extern const uint16_t decode_prefixes[GENERATION_COUNT][2][1 << PREFIX_BITS];
 extern const struct decode_table decode_tables[];
-extern const uint16_t decode_lists[], decode_candidates[];
+extern const struct decode_list decode_lists[];
+extern const uint16_t decode_candidates[];
 
 static inline const struct layout *form_layout(const struct form *form)
 {

@@ -20,6 +20,8 @@ enum code_kind {
     CODE_VECTOR = CODE_LOW_VGPR | CODE_HIGH_VGPR | CODE_ODD_RUN,
 };
 
+enum { KNOWN_CODE_SHIFT = 4 }; // An entry has 16 bytes.
+
 // One operand code, in an operand of one size.
 struct known_code {
     char text[13]; // With ", " after it.
@@ -29,9 +31,10 @@ struct known_code {
 
 // All zeros for an operand that is not in the text.
 struct planned_operand {
+    // The rotated and masked word, plus `first`, is an offset in bytes into known_codes.
     uint8_t word, rotation;
     uint16_t mask;
-    uint16_t first[2]; // The entry of known_codes for a field of 0, in wave32 and in wave64.
+    uint16_t first[2]; // In wave32 and in wave64.
     // The kinds of code that need a look at the slot: to be decoded, to be printed, and to be sure that they parse
     // back.
     uint16_t decode_doubts, print_doubts, exact_doubts;

@@ -17,7 +17,7 @@ static const uint32_t register_digits[] = {DIGITS64(0), DIGITS64(64), DIGITS64(1
 
 static inline char *put_index(char *out, unsigned index)
 {
-    const uint32_t digits = register_digits[index];
+    const uint32_t digits = register_digits[index % COUNT_OF(register_digits)];
     store32(out, digits);
     return out + (digits >> 24);
 }

@@ -67,8 +67,14 @@ static void check_neighbours(const struct target *target, const struct instructi
         struct instruction flipped = *instruction;
         flipped.words[bit / 32] ^= 1U << bit % 32;
         struct instruction neighbour;
-        if (decode_instruction(target, flipped.words, INSTRUCTION_MAX_SIZE, &neighbour))
-            check(target, &neighbour, tally);
+        if (!decode_instruction(target, flipped.words, INSTRUCTION_MAX_SIZE, &neighbour))
+            continue;
+        check(target, &neighbour, tally);
+        // With no bytes to spare, the decoder takes its general path.
+        struct instruction again;
+        assert_true(decode_instruction(target, flipped.words, neighbour.size, &again));
+        assert_true(again.form == neighbour.form && again.size == neighbour.size &&
+                    again.literal_size == neighbour.literal_size);
     }
 }
 
@@ -183,6 +189,10 @@ static void skipping_keeps_step_with_decoding(void **state)
         for (size_t number = 0; number < sampler.form_count && jump_count < COUNT_OF(jumps); number++)
             if (uses_address(&all_forms[sampler.first_form + number]))
                 jumps[jump_count++] = &all_forms[sampler.first_form + number];
+        if (!jump_count || !sampler.form_count) {
+            fail();
+            return;
+        }
         char code[20000];
         const size_t size = make_code(&sampler, jumps, jump_count, code, sizeof code);
         size_t stop = skip_to_address_use(&sampler.target, code, size);
