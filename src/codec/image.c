@@ -72,7 +72,8 @@ void image_address_shape(const struct target *target, const struct instruction *
     if (as_list && parts && !one_word_each)
         return;
     // The last entry takes what is left.
-    const unsigned entries = !as_list ? 1 : total < most_entries(slot) ? total : most_entries(slot);
+    const unsigned room = most_entries(slot) < MAX_ADDRESS_ENTRIES ? most_entries(slot) : MAX_ADDRESS_ENTRIES;
+    const unsigned entries = !as_list || total < 2 || room < 2 ? 1 : total < room ? total : room;
     out->entry_count = (uint8_t)entries;
     memset(out->count, 1, sizeof out->count);
     const unsigned rest = total - (entries - 1);

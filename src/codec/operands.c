@@ -109,6 +109,13 @@ static void add_slot(struct listing *listing, const struct slot *slot)
     *listing->next++ = out;
 }
 
+static void add_half(struct listing *listing, const struct form *form)
+{
+    const struct layout *layout = form_layout(form);
+    for (size_t i = 0; i < layout->operand_count; i++)
+        add_slot(listing, layout_slot(layout, i));
+}
+
 static void add_implicit(struct listing *listing)
 {
     const uint64_t traits = all_behaviours[listing->instruction->form->behaviour].traits;
@@ -131,12 +138,10 @@ size_t instruction_operands(const struct target *target, const struct instructio
                             struct operand out[INSTRUCTION_MAX_OPERANDS])
 {
     struct listing listing = {target, instruction, out, 0};
-    const struct form *halves[] = {instruction->form, instruction->second};
-    for (size_t half = 0; half < 2 && halves[half]; half++) {
-        const struct layout *layout = form_layout(halves[half]);
-        listing.half_flag = half ? OPERAND_SECOND_HALF : 0;
-        for (size_t i = 0; i < layout->operand_count; i++)
-            add_slot(&listing, layout_slot(layout, i));
+    add_half(&listing, instruction->form);
+    if (instruction->second) {
+        listing.half_flag = OPERAND_SECOND_HALF;
+        add_half(&listing, instruction->second);
     }
     add_implicit(&listing);
     return (size_t)(listing.next - out);

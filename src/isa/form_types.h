@@ -154,12 +154,29 @@ static inline unsigned scalar_alignment(unsigned count)
     return count <= 2 ? count : 4;
 }
 
-// Reads at most 7 bytes past the name.
+// A name's first, middle and last eight bytes, which are all of it up to 24 bytes. Names are short and of any length,
+// so this is quicker than a loop. It reads at most 7 bytes past the name.
+struct name_key {
+    uint64_t head, middle, tail;
+};
+
+enum { KEYED_NAME_SIZE = sizeof(struct name_key) };
+
+static inline struct name_key key_of_name(const char *name, size_t size)
+{
+    const size_t excess = (size - 8) & -(size_t)(size > 8);
+    const uint64_t mask = low_mask(8 * (unsigned)(size - excess));
+    return (struct name_key){load64(name) & mask, load64(name + excess / 2) & mask, load64(name + excess) & mask};
+}
+
+static inline uint32_t hash_name_key(struct name_key key)
+{
+    return (uint32_t)(((key.head * 0x9e3779b97f4a7c15U >> 7) + key.tail + 31 * key.middle) * 0xd6e8feb86659fd93U >> 40);
+}
+
 static inline uint32_t hash_isa_name(const char *name, size_t size)
 {
-    const uint64_t head = load64(name) & low_mask(size < 8 ? 8 * (unsigned)size : 64);
-    const uint64_t rest = size > 8 ? load64(name + size - 8) + 31 * load64(name + (size - 8) / 2) : 0;
-    return (uint32_t)(((head * 0x9e3779b97f4a7c15U >> 7) + rest + size) * 0xd6e8feb86659fd93U >> 40);
+    return hash_name_key(key_of_name(name, size));
 }
 
 #endif

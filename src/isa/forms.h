@@ -68,26 +68,22 @@ bool exists_on(const struct target *target, const struct form *forms);
 // The target's forms of what any generation calls `mnemonic`, or NULL.
 const struct form *forms_by_any_name(const struct target *target, size_t mnemonic);
 
-// Compares a word at a time. NAME_PADDING bytes must be readable at both names.
-static inline bool same_padded_name(const char *a, const char *b, size_t size)
-{
-    for (; size > 8; a += 8, b += 8, size -= 8)
-        if (load64(a) != load64(b))
-            return false;
-    return !((load64(a) ^ load64(b)) << (64 - 8 * size));
-}
-
 static inline int find_hashed_name(struct slice name, const uint16_t *hash, size_t hash_size, const struct name *names,
                                    const char *text)
 {
-    if (!name.size)
+    if (name.size - 1 >= NAME_PADDING)
         return -1;
-    for (size_t place = hash_isa_name(name.data, name.size);; place++) {
+    const struct name_key key = key_of_name(name.data, name.size);
+    for (size_t place = hash_name_key(key); hash[place % hash_size]; place++) {
         const int number = hash[place % hash_size] - 1;
-        if (number < 0 ||
-            (names[number].size == name.size && same_padded_name(text + names[number].offset, name.data, name.size)))
+        const char *candidate = text + names[number].offset;
+        const struct name_key other = key_of_name(candidate, name.size);
+        if (!((key.head ^ other.head) | (key.middle ^ other.middle) | (key.tail ^ other.tail) |
+              (name.size ^ names[number].size)) &&
+            (name.size <= KEYED_NAME_SIZE || memcmp(candidate, name.data, name.size) == 0))
             return number;
     }
+    return -1;
 }
 
 // These two read up to 7 bytes past the name. find_mnemonic() gives -1 for an unknown one.

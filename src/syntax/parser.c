@@ -40,11 +40,6 @@ void parse_report(const struct parser *parser, enum severity severity, const cha
     va_end(arguments);
 }
 
-bool expect_char(struct parser *parser, char c)
-{
-    return accept_char(parser, c) || parse_error(parser, parser->p, "expected '%c'", c);
-}
-
 bool accept_call(struct parser *parser, const char *name, char opener)
 {
     if (*parser->p != *name)
@@ -101,7 +96,7 @@ bool parse_expression(struct parser *parser, enum expression_extent extent, stru
 bool parse_integer(struct parser *parser, const char *what, int64_t *value)
 {
     const char *where = parser->p;
-    struct expression_value result;
+    struct expression_value result = {0};
     if (!parse_expression(parser, EXPRESSION_WHOLE, &result))
         return false;
     *value = result.number;

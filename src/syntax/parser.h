@@ -32,7 +32,10 @@ static inline bool accept_char(struct parser *parser, char c)
     return true;
 }
 
-bool expect_char(struct parser *parser, char c);
+static inline bool expect_char(struct parser *parser, char c)
+{
+    return accept_char(parser, c) || parse_error(parser, parser->p, "expected '%c'", c);
+}
 
 static inline struct slice take_name(struct parser *parser)
 {
@@ -44,7 +47,8 @@ static inline struct slice take_name(struct parser *parser)
 // Whether the text is the name in a table's fixed-size array. The length and the last letter settle most cases at once.
 static inline bool is_row_name(struct slice text, const char *name, size_t capacity)
 {
-    return text.size - 1 < capacity - 1 && !name[text.size] && name[text.size - 1] == text.data[text.size - 1] &&
+    return text.size - 1 < capacity - 1 &&
+           !((name[text.size - 1] ^ text.data[text.size - 1]) | name[text.size] | (*name ^ *text.data)) &&
            memcmp(name, text.data, text.size) == 0;
 }
 #define NAMES_ROW(text, row) is_row_name(text, (row)->name, sizeof(row)->name)
