@@ -11,10 +11,8 @@
 
 #include <stdlib.h>
 
-// Each generation, and each mode that changes operands.
-static const struct {
-    const char *processor, *attributes;
-} targets[] = {
+// Processors and attributes: each generation, and each mode that changes operands.
+static const char *const targets[][2] = {
     {"gfx600", ""},
     {"gfx700", ""},
     {"gfx803", ""},
@@ -101,7 +99,7 @@ static void plain_instructions_parse_back(void **state)
     size_t wrong = 0;
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         struct sampler sampler;
-        assert_true(sampler_init(&sampler, targets[i].processor, targets[i].attributes, i));
+        assert_true(sampler_init(&sampler, targets[i][0], targets[i][1], i));
         struct tally tally = {0};
         for (size_t number = sampler.first_form; number < sampler.first_form + sampler.form_count; number++)
             if (can_sample(&sampler, &all_forms[number]))
@@ -183,7 +181,7 @@ static void skipping_keeps_step_with_decoding(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         struct sampler sampler;
-        assert_true(sampler_init(&sampler, targets[i].processor, targets[i].attributes, i));
+        assert_true(sampler_init(&sampler, targets[i][0], targets[i][1], i));
         const struct form *jumps[64];
         size_t jump_count = 0;
         for (size_t number = 0; number < sampler.form_count && jump_count < COUNT_OF(jumps); number++)
