@@ -7,14 +7,11 @@ const char *suffix_text(enum suffix suffix)
     return suffix_texts[suffix];
 }
 
-enum suffix split_long_suffix(struct slice *name)
+enum suffix long_suffix_of(struct slice name)
 {
-    for (enum suffix suffix = SUFFIX_E64_DPP; suffix >= SUFFIX_SDWA; suffix--) {
-        if (slice_ends_with(*name, suffix_texts[suffix])) {
-            name->size -= strlen(suffix_texts[suffix]);
+    for (enum suffix suffix = SUFFIX_E64_DPP; suffix >= SUFFIX_SDWA; suffix--)
+        if (slice_ends_with(name, suffix_texts[suffix]))
             return suffix;
-        }
-    }
     return SUFFIX_NONE;
 }
 

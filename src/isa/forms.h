@@ -98,20 +98,22 @@ static inline const struct word *find_word(struct slice name)
     return number < 0 ? NULL : &all_words[number];
 }
 
-// Takes an encoding suffix off the end of the name, if it has one.
-enum suffix split_long_suffix(struct slice *name);
+enum suffix long_suffix_of(struct slice name);
+const char *suffix_text(enum suffix suffix);
 
+// Takes an encoding suffix off the end of the name, if it has one.
 static inline enum suffix split_suffix(struct slice *name)
 {
     const uint32_t tail = name->size > 4 ? load32(name->data + name->size - 4) : 0;
-    if (tail == load32("_dpp") || tail == load32("sdwa"))
-        return split_long_suffix(name);
+    if (tail == load32("_dpp") || tail == load32("sdwa")) {
+        const enum suffix suffix = long_suffix_of(*name);
+        name->size -= suffix ? strlen(suffix_text(suffix)) : 0;
+        return suffix;
+    }
     const enum suffix suffix = tail == load32("_e32") ? SUFFIX_E32 : tail == load32("_e64") ? SUFFIX_E64 : SUFFIX_NONE;
     name->size -= suffix ? 4 : 0;
     return suffix;
 }
-
-const char *suffix_text(enum suffix suffix);
 
 // Whether a mnemonic with this suffix may be this form.
 static inline bool suffix_allows(enum suffix written, const struct form *form)

@@ -38,7 +38,8 @@ static inline struct slice guess_mnemonic(const char *p)
 static inline bool parse_mnemonic(struct statement *statement, struct half *half)
 {
     struct parser *parser = &statement->parser;
-    struct slice name = half->name = guess_mnemonic(parser->p);
+    struct slice name = guess_mnemonic(parser->p);
+    half->name = name;
     half->suffix = split_suffix(&name);
     half->mnemonic = char_is(parser->p[half->name.size], CHAR_NAME) ? -1 : find_mnemonic(name);
     if (half->mnemonic < 0) {
@@ -77,8 +78,7 @@ static void note_miss(const struct statement *statement, const struct half *half
     const int progress = progress_of(statement, half);
     const struct refusal *refusal = &statement->encoder.refusal;
     // Of two forms that stop at one operand, the long one takes more, and so has more to teach; and so does the one in
-    // the
-    // 16-bit syntax that was written.
+    // the 16-bit syntax that was written.
     const bool names_half =
         refusal->argument && refusal->argument->classes & CLASS(HALF) && refusal->form->flags & FORM_TRUE16;
     if (progress > miss->progress ||

@@ -23,7 +23,9 @@ struct parse_host {
     // `where` points into the text. `name` is the stable name of a warning, or NULL. May be NULL.
     void (*report)(void *context, enum severity severity, const char *name, const char *where, const char *message);
     bool allow_truncation; // Cut values as LLVM does, where the default is an error.
-    bool any_16bit_syntax; // Take both v1 and v1.l, whatever the target's FEATURE_TRUE16 says.
+    // Take both v1 and v1.l, whatever the target's FEATURE_TRUE16 says. Only `mc` leaves this off, so it also admits
+    // the rest of what `as` takes and llvm-mc does not.
+    bool any_16bit_syntax;
 };
 
 enum instruction_fixup {
