@@ -8,6 +8,8 @@ function(add_programs folder working_directory)
     set_target_properties(${folder}-${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder})
     target_link_libraries(${folder}-${name} PRIVATE ${ARGN} PkgConfig::cmocka)
     add_test(NAME ${folder}/${name} COMMAND ${folder}-${name} WORKING_DIRECTORY ${working_directory})
+    # Tests check that an impossible allocation is survived, so it must fail as it does without ASan.
+    set_tests_properties(${folder}/${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=allocator_may_return_null=1)
   endforeach()
 endfunction()
 
