@@ -125,7 +125,7 @@ __attribute__((noinline)) static char *print_operand(const struct printer *print
     if (slot->notation != NOTATION_REGISTER)
         out = print_other_operand(printer, slot, out);
     else if (slot->marks &&
-             (get_bit(instruction, slot->neg) | get_bit(instruction, slot->abs) | get_bit(instruction, slot->sext)))
+             (get_bit(instruction, slot->neg) + get_bit(instruction, slot->abs) + get_bit(instruction, slot->sext)))
         out = print_marked(printer, slot, get_code(instruction, slot), out);
     else
         out = print_unmarked(printer, slot, get_code(instruction, slot), out);
