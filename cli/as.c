@@ -1,11 +1,12 @@
 // `wavesmith as`: sources and objects to a code object.
+#include "check/inspection.h"
 #include "jobs.h"
 #include "products.h"
 #include "target_options.h"
 
 #include <errno.h>
 
-enum { MCPU = PRODUCT_OPTION_COUNT, MATTR, RAW, BUNDLE, OUTPUT_DIRECTORY, ALLOW_UNDEFINED, BUILD_ID, JOBS };
+enum { MCPU = PRODUCT_OPTION_COUNT, MATTR, RAW, BUNDLE, OUTPUT_DIRECTORY, ALLOW_UNDEFINED, BUILD_ID, CHECK, JOBS };
 
 static const struct option options[] = {
     PRODUCT_OPTIONS,
@@ -19,6 +20,7 @@ static const struct option options[] = {
                          OPTION_PLAIN},
     [BUILD_ID] = {"--build-id", "KIND", "Add a build id: fast, md5, sha1, tree, uuid, none or 0xBYTES",
                   OPTION_OPTIONAL_VALUE},
+    [CHECK] = {"--check", NULL, "Run `wavesmith check` on each source, and fail on findings", OPTION_PLAIN},
     [JOBS] = JOBS_OPTION,
 };
 
@@ -27,6 +29,7 @@ static bool read_options(const struct invocation *invocation, struct production 
     const struct arguments *arguments = invocation->arguments;
     struct build_options *build = &production->build;
     build->assemble.named_warnings = true;
+    build->assembler = option_given(arguments, CHECK) ? assemble_checked : assemble_with_warnings;
     build->assemble.any_16bit_syntax = true;
     if (!read_product_options(invocation, true, production) ||
         !target_from_options(invocation, MCPU, MATTR, &production->target) ||

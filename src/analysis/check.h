@@ -1,0 +1,16 @@
+// The checker's entry point.
+#ifndef WAVESMITH_ANALYSIS_CHECK_H
+#define WAVESMITH_ANALYSIS_CHECK_H
+
+#include "analysis/finding.h"
+#include "analysis/program.h"
+
+#define DECLARATION_FINDINGS FINDINGS(LDS_SIZE, KERNARG_RANGE)
+
+// Adds the wanted findings, sorted. `program` gets the graph, which is empty if only declarations are wanted.
+void check_code(const struct code_object *code, struct findings *findings, struct program *program);
+
+// Whether this row of unchecked_table holds for some of the code.
+bool is_unchecked(const struct code_object *code, const struct unchecked_row *row);
+
+#endif

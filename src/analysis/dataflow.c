@@ -1,0 +1,241 @@
+// A work list in the order of the blocks, so that an inner loop settles before what follows it is looked at.
+//
+// A call passes its state into the routine. What comes back is what the routine's returns have, less what only other
+// callers brought in.
+#include "analysis/dataflow.h"
+
+#include "base/search.h"
+
+struct node {
+    struct flow_state start;
+    struct flow_state *returned; // Of the first block of a routine.
+    bool has_state, is_queued;
+};
+
+struct solver {
+    const struct dataflow *dataflow;
+    struct memory *memory;
+    const struct block *blocks;
+    struct node *nodes;
+    VECTOR(uint32_t) heap;
+    struct flow_state current, after_call, joined;
+};
+
+static uint64_t identity_of(const struct pending *pending)
+{
+    return (uint64_t)pending->rule << 40 | (uint64_t)pending->variant << 32 | (uint64_t)pending->registers.first << 16 |
+           pending->registers.count;
+}
+
+// Returns whether `into` has changed.
+static bool absorb(struct pending *into, const struct pending *other)
+{
+    const bool changes = other->left > into->left || other->left_unpadded > into->left_unpadded;
+    if (other->left > into->left) {
+        into->left = other->left;
+        into->origin = other->origin;
+    }
+    if (other->left_unpadded > into->left_unpadded)
+        into->left_unpadded = other->left_unpadded;
+    return changes;
+}
+
+static size_t place_of(const struct flow_state *state, const struct pending *pending)
+{
+    const uint64_t identity = identity_of(pending);
+    return PARTITION_POINT(state->pending.count, i, identity_of(&state->pending.items[i]) < identity);
+}
+
+static struct pending *like_at(const struct flow_state *state, size_t place, const struct pending *pending)
+{
+    return place < state->pending.count && identity_of(&state->pending.items[place]) == identity_of(pending)
+               ? &state->pending.items[place]
+               : NULL;
+}
+
+void add_pending(struct memory *memory, struct flow_state *state, struct pending pending)
+{
+    const size_t place = place_of(state, &pending);
+    struct pending *like = like_at(state, place, &pending);
+    if (like) {
+        absorb(&pending, like);
+    } else {
+        (void)VECTOR_PUSH(memory, state->pending);
+        like = &state->pending.items[place];
+        memmove(like + 1, like, (state->pending.count - 1 - place) * sizeof *like);
+    }
+    *like = pending;
+}
+
+void drop_finished(struct flow_state *state)
+{
+    size_t kept = 0;
+    FOR_PENDING (state, pending)
+        if (pending->left || pending->left_unpadded)
+            state->pending.items[kept++] = *pending;
+    state->pending.count = kept;
+}
+
+static void copy_pending(struct memory *memory, struct flow_state *to, const struct flow_state *from)
+{
+    if (to->pending.capacity < from->pending.count) {
+        to->pending.items = memory_resize(memory, to->pending.items, from->pending.count, sizeof(struct pending));
+        to->pending.capacity = from->pending.count;
+    }
+    if ((to->pending.count = from->pending.count))
+        memcpy(to->pending.items, from->pending.items, from->pending.count * sizeof(struct pending));
+}
+
+static void copy_state(struct memory *memory, struct flow_state *to, const struct flow_state *from)
+{
+    copy_pending(memory, to, from);
+    memcpy(to->marks, from->marks, sizeof to->marks);
+    memcpy(to->levels, from->levels, sizeof to->levels);
+}
+
+static bool join_pending(struct solver *solver, struct flow_state *into, const struct flow_state *other)
+{
+    struct flow_state *joined = &solver->joined;
+    bool changes = false;
+    size_t i = 0;
+    joined->pending.count = 0;
+    for (size_t j = 0; j < other->pending.count; j++) {
+        const struct pending *theirs = &other->pending.items[j];
+        for (; i < into->pending.count && identity_of(&into->pending.items[i]) < identity_of(theirs); i++)
+            *VECTOR_PUSH(solver->memory, joined->pending) = into->pending.items[i];
+        struct pending *like = like_at(into, i, theirs);
+        changes |= !like || absorb(like, theirs);
+        if (!like)
+            *VECTOR_PUSH(solver->memory, joined->pending) = *theirs;
+    }
+    for (; changes && i < into->pending.count; i++)
+        *VECTOR_PUSH(solver->memory, joined->pending) = into->pending.items[i];
+    if (changes)
+        copy_pending(solver->memory, into, joined);
+    return changes;
+}
+
+// A level that rises around a loop goes to the top at once, where it would else take a round for each unit.
+static bool join(struct solver *solver, struct flow_state *into, const struct flow_state *other, bool closes_loop)
+{
+    bool changes = join_pending(solver, into, other);
+    for (size_t i = 0; i < MARK_WORDS; i++) {
+        changes |= (other->marks[i] & ~into->marks[i]) != 0;
+        into->marks[i] |= other->marks[i];
+    }
+    for (size_t i = 0; i < COUNTER_COUNT; i++) {
+        if (other->levels[i] > into->levels[i]) {
+            into->levels[i] = closes_loop ? solver->dataflow->unknown.levels[i] : other->levels[i];
+            changes = true;
+        }
+    }
+    return changes;
+}
+
+static void enqueue(struct solver *solver, uint32_t block)
+{
+    if (solver->nodes[block].is_queued)
+        return;
+    solver->nodes[block].is_queued = true;
+    size_t place = solver->heap.count;
+    (void)VECTOR_PUSH(solver->memory, solver->heap);
+    for (; place && solver->heap.items[(place - 1) / 2] > block; place = (place - 1) / 2)
+        solver->heap.items[place] = solver->heap.items[(place - 1) / 2];
+    solver->heap.items[place] = block;
+}
+
+static uint32_t dequeue(struct solver *solver)
+{
+    uint32_t *heap = solver->heap.items;
+    const uint32_t first = heap[0];
+    const size_t count = --solver->heap.count;
+    size_t place = 0;
+    for (size_t child = 1; child < count; place = child, child = 2 * child + 1) {
+        child += child + 1 < count && heap[child + 1] < heap[child];
+        if (heap[child] >= heap[count])
+            break;
+        heap[place] = heap[child];
+    }
+    heap[place] = heap[count];
+    solver->nodes[first].is_queued = false;
+    return first;
+}
+
+static void pass_on(struct solver *solver, uint32_t from, uint32_t to, const struct flow_state *state)
+{
+    if (to == NO_BLOCK)
+        return;
+    struct node *node = &solver->nodes[to];
+    if (join(solver, &node->start, state, node->has_state && to <= from) || !node->has_state)
+        enqueue(solver, to);
+    node->has_state = true;
+}
+
+static const struct flow_state *state_after_call(struct solver *solver, const struct block *call)
+{
+    const struct program *program = solver->dataflow->program;
+    const struct flow_state *returned = call->taken == NO_BLOCK ? NULL : solver->nodes[call->taken].returned;
+    if (!returned)
+        return &solver->dataflow->unknown;
+    copy_state(solver->memory, &solver->after_call, returned);
+    FOR_PENDING (&solver->after_call, pending) {
+        if (block_of(program, &program->steps.items[pending->origin])->routine == call->taken)
+            continue;
+        const struct pending *ours = like_at(&solver->current, place_of(&solver->current, pending), pending);
+        if (!ours)
+            pending->left = pending->left_unpadded = 0;
+        else if (ours->left <= pending->left)
+            *pending = *ours;
+    }
+    drop_finished(&solver->after_call);
+    return &solver->after_call;
+}
+
+static void return_from(struct solver *solver, uint32_t routine)
+{
+    struct node *node = &solver->nodes[routine];
+    if (!node->returned)
+        node->returned = MEMORY_NEW(solver->memory, struct flow_state);
+    if (!join(solver, node->returned, &solver->current, true))
+        return;
+    for (uint32_t call = solver->blocks[routine].first_caller; call != NO_BLOCK;
+         call = solver->blocks[call].next_caller)
+        if (solver->nodes[call].has_state)
+            enqueue(solver, call);
+}
+
+static void run(struct solver *solver, uint32_t index, bool is_last)
+{
+    copy_state(solver->memory, &solver->current, &solver->nodes[index].start);
+    solver->dataflow->run_block(solver->dataflow->context, &solver->blocks[index], &solver->current, is_last);
+}
+
+void solve_dataflow(const struct dataflow *dataflow)
+{
+    const struct program *program = dataflow->program;
+    struct solver solver = {dataflow, program->memory, program->blocks.items,
+                            .nodes = MEMORY_ARRAY(program->memory, struct node, program->blocks.count)};
+    (void)VECTOR_PUSH(solver.memory, solver.current.pending); // FOR_PENDING must not add to a null pointer.
+    (void)VECTOR_PUSH(solver.memory, solver.after_call.pending);
+    for (uint32_t i = 0; i < program->blocks.count; i++) {
+        const struct block *block = &solver.blocks[i];
+        const bool is_fresh = starts_kernel(program, block) || (!i && !is_typed_function(block->function));
+        if (block->is_root)
+            pass_on(&solver, 0, i, is_fresh ? &(struct flow_state){0} : &dataflow->unknown);
+    }
+    while (solver.heap.count) {
+        const uint32_t index = dequeue(&solver);
+        const struct block *block = &solver.blocks[index];
+        run(&solver, index, false);
+        pass_on(&solver, index, block->taken, &solver.current);
+        pass_on(&solver, index, block->next,
+                block->exit == FLOW_CALLS ? state_after_call(&solver, block) : &solver.current);
+        if (block->exit == FLOW_RETURNS && block->routine != NO_BLOCK)
+            return_from(&solver, block->routine);
+    }
+    for (uint32_t i = 0; i < program->blocks.count; i++) {
+        if (solver.nodes[i].has_state)
+            run(&solver, i, true);
+        memory_free(solver.memory, solver.nodes[i].start.pending.items);
+    }
+}

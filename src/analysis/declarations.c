@@ -1,0 +1,133 @@
+// Checks descriptors and metadata against each other and against the hardware's limits.
+#include "analysis/checks.h"
+#include "base/bytes.h"
+#include "base/name_map.h"
+#include "object/metadata.h"
+
+#include <inttypes.h>
+
+enum { ENTRY_ALIGNMENT = 256, DESCRIPTOR_ALIGNMENT = 64 };
+
+uint64_t kernel_field(const struct target *target, const struct kernel *kernel, const char *name)
+{
+    const size_t index = descriptor_field_named(target, slice_of(name));
+    if (index == DESCRIPTOR_FIELD_ROWS)
+        return 0;
+    const struct descriptor_field_row *row = &descriptor_field_table[index];
+    return load32(kernel->descriptor_bytes.data + row->offset) >> row->bits.low & low_mask(row->bits.width);
+}
+
+static bool is_aligned(const struct code_object *code, struct place place, uint64_t alignment)
+{
+    return (section_index(code, place.section)->address + place.offset) % alignment == 0 &&
+           (code->is_linked || place.section->alignment >= alignment);
+}
+
+static void check_sizes(const struct target *target, const struct kernel *kernel, struct findings *findings)
+{
+    const struct site site = {.symbol = kernel->descriptor};
+    const struct lds_symbol_limit_row *lds = lds_symbol_limit_table;
+    const struct scratch_limit_row *scratch = scratch_limit_table;
+    while (!target_meets(target, lds->when))
+        lds++;
+    while (!target_meets(target, scratch->when))
+        scratch++;
+    const uint64_t lds_size = kernel_field(target, kernel, "group_segment_fixed_size");
+    const uint64_t scratch_size = kernel_field(target, kernel, "private_segment_fixed_size");
+    const uint64_t most_scratch = (uint64_t)scratch->size / (kernel->wave64 ? 64 : 32);
+    if (lds_size > (uint64_t)lds->size)
+        add_finding(findings, FINDING_KIND_LDS_SIZE, site, "'%.*s' asks for %" PRIu64 " bytes of LDS, but there are %d",
+                    SLICE_ARGS(kernel->name), lds_size, (int)lds->size);
+    if (scratch_size > most_scratch)
+        add_finding(findings, FINDING_KIND_SCRATCH_SIZE, site,
+                    "'%.*s' asks for %" PRIu64 " bytes of scratch for a work-item, but the most is %" PRIu64,
+                    SLICE_ARGS(kernel->name), scratch_size, most_scratch);
+}
+
+static void check_descriptor(const struct code_object *code, const struct kernel *kernel, struct findings *findings)
+{
+    const struct site site = {.symbol = kernel->descriptor};
+    if (!is_aligned(code, (struct place){site.symbol->section, site.symbol->value}, DESCRIPTOR_ALIGNMENT))
+        add_finding(findings, FINDING_KIND_DESCRIPTOR_ALIGNMENT, site,
+                    "the descriptor of '%.*s' is not aligned to 64 bytes: put .p2align 6 before it",
+                    SLICE_ARGS(kernel->name));
+    if (kernel->function && !is_aligned(code, kernel->entry, ENTRY_ALIGNMENT))
+        add_finding(findings, FINDING_KIND_ENTRY_ALIGNMENT,
+                    (struct site){.symbol = kernel->function->symbol ? kernel->function->symbol : site.symbol},
+                    "the kernel '%.*s' is not aligned to 256 bytes: put .p2align 8 before it",
+                    SLICE_ARGS(kernel->name));
+    if (!kernel->function && (code->is_linked || kernel->entry.section))
+        add_finding(findings, FINDING_KIND_MISSING_SYMBOL, site, "the descriptor of '%.*s' points to no code",
+                    SLICE_ARGS(kernel->name));
+    if (!kernel->is_version2)
+        check_sizes(&code->target, kernel, findings);
+}
+
+static uint64_t number_of(const struct metadata *map, const char *key, uint64_t absent)
+{
+    const struct metadata *value = metadata_get(map, key);
+    return value && value->kind == METADATA_UNSIGNED && value->number <= UINT32_MAX ? value->number : absent;
+}
+
+static void check_entry(const struct kernel *kernel, const struct metadata *entry, struct findings *findings)
+{
+    const struct site site = {.symbol = kernel->descriptor};
+    const uint64_t wave_size = kernel->wave64 ? 64 : 32;
+    if (number_of(entry, ".wavefront_size", wave_size) != wave_size)
+        add_finding(findings, FINDING_KIND_WAVE_SIZE, site,
+                    "the descriptor of '%.*s' has the wave size %" PRIu64 ", but its metadata has %" PRIu64,
+                    SLICE_ARGS(kernel->name), wave_size, number_of(entry, ".wavefront_size", 0));
+    const uint64_t size = number_of(entry, ".kernarg_segment_size", UINT64_MAX);
+    const struct metadata *arguments = metadata_get(entry, ".args");
+    for (size_t i = 0; arguments && arguments->kind == METADATA_LIST && i < arguments->count; i++) {
+        const uint64_t end =
+            number_of(&arguments->items[i], ".offset", 0) + number_of(&arguments->items[i], ".size", 0);
+        if (end > size) {
+            add_finding(findings, FINDING_KIND_KERNARG_RANGE, site,
+                        "argument %zu of '%.*s' ends at byte %" PRIu64 ", but .kernarg_segment_size is %" PRIu64, i + 1,
+                        SLICE_ARGS(kernel->name), end, size);
+            return;
+        }
+    }
+}
+
+static void check_metadata(const struct code_object *code, struct slice bytes, const struct name_map *kernels,
+                           struct findings *findings)
+{
+    struct metadata root;
+    if (!metadata_from_msgpack(findings->memory, bytes, &root))
+        return;
+    const struct metadata *entries = metadata_get(&root, "amdhsa.kernels");
+    for (size_t i = 0; entries && entries->kind == METADATA_LIST && i < entries->count; i++) {
+        const struct metadata *name = metadata_get(&entries->items[i], ".symbol");
+        if (!name || name->kind != METADATA_STRING)
+            continue;
+        const struct kernel *kernel = name_map_get(kernels, name->text);
+        if (kernel)
+            check_entry(kernel, &entries->items[i], findings);
+        else if (code->kernels.count || code->functions.count) // A file of metadata alone is for the linker to join.
+            add_finding(findings, FINDING_KIND_MISSING_SYMBOL, (struct site){0},
+                        "the metadata's .symbol '%.*s' names no kernel descriptor", SLICE_ARGS(name->text));
+    }
+}
+
+void check_declarations(const struct code_object *code, struct findings *findings)
+{
+    struct name_map kernels = {0};
+    for (size_t i = 0; i < code->kernels.count; i++) {
+        check_descriptor(code, &code->kernels.items[i], findings);
+        *name_map_slot(findings->memory, &kernels, code->kernels.items[i].descriptor->name) = &code->kernels.items[i];
+    }
+    for (size_t i = 0; i < code->object.sections.count; i++) {
+        const struct object_section *section = code->object.sections.items[i];
+        struct elf_section view = {.name = section->name, .contents = {section->data, section->size}};
+        struct diagnostics unheard = {0};
+        const struct elf_file elf = {findings->memory, &unheard, .machine = EM_AMDGPU, .sections = &view};
+        struct elf_notes notes = {0};
+        if (section->type != SHT_NOTE || !elf_read_notes(&elf, &view, &notes))
+            continue;
+        for (size_t j = 0; j < notes.count; j++)
+            if (notes.items[j].type == NOTE_AMDGPU_METADATA && slice_is(notes.items[j].owner, "AMDGPU"))
+                check_metadata(code, notes.items[j].description, &kernels, findings);
+    }
+}

@@ -1,0 +1,251 @@
+// Finds registers that are used while a memory instruction still has them.
+//
+// A counter cannot drop to N while an instruction and N later ones of its queue are unfinished. So each pending
+// instruction has an age, the fewest later ones of its queue on any path, and a wait for at most that age finishes it.
+// `left` is the counter's capacity less the age: a full counter stalls the wave, which finishes the oldest too.
+//
+// After a finding the analysis goes on as if the wait were there, so one missing wait is one finding.
+#include "analysis/checks.h"
+#include "analysis/dataflow.h"
+
+#define HALVES (ROLE(LOW_HALF) | ROLE(HIGH_HALF))
+
+_Static_assert(STREAM_ROWS <= 32, "struct wait_check has a bit for each");
+
+struct wait_check {
+    const struct program *program;
+    struct findings *findings;
+    bool *is_needed;
+    uint32_t streams[TRAFFIC_COUNT]; // The rows that the traffic raises.
+    uint32_t ended[TRAFFIC_COUNT];
+    uint8_t capacities[COUNTER_COUNT];
+};
+
+// The clash that asks for the strongest wait, and the wait that ends them all.
+struct clash {
+    struct pending pending;
+    struct use use;
+    struct wait wait;
+};
+
+static unsigned age_of(const struct wait_check *check, const struct pending *pending)
+{
+    return (unsigned)check->capacities[stream_table[pending->rule].counter] - pending->left;
+}
+
+static bool finishes(const struct wait_check *check, const struct wait *wait, const struct pending *pending)
+{
+    const struct stream_row *stream = &stream_table[pending->rule];
+    for (unsigned counters = stream->implied_by | 1U << stream->counter; counters; counters &= counters - 1)
+        if (wait->limits[__builtin_ctz(counters)] <= age_of(check, pending))
+            return true;
+    return false;
+}
+
+// Returns whether the wait can ever stall.
+static bool apply_wait(const struct wait_check *check, const struct wait *wait, struct flow_state *state)
+{
+    bool stalls = false;
+    for (size_t i = 0; i < COUNTER_COUNT; i++) {
+        if (state->levels[i] > wait->limits[i]) {
+            state->levels[i] = wait->limits[i];
+            stalls = true;
+        }
+    }
+    const size_t count = state->pending.count;
+    // A wait on another counter may finish a row's entry, and with it all that is older in its queue.
+    uint8_t newest_finished[STREAM_ROWS] = {0};
+    FOR_PENDING (state, pending) {
+        uint8_t *newest = &newest_finished[stream_table[pending->rule].queue];
+        if (!finishes(check, wait, pending))
+            continue;
+        if (stream_table[pending->rule].queue && pending->left > *newest)
+            *newest = pending->left;
+        pending->left = 0;
+    }
+    FOR_PENDING (state, pending)
+        if (pending->left < newest_finished[stream_table[pending->rule].queue])
+            pending->left = 0;
+    drop_finished(state);
+    return stalls || state->pending.count < count;
+}
+
+static bool clashes(const struct wait_check *check, const struct pending *pending, const struct step *step,
+                    const struct use *use)
+{
+    const struct stream_row *stream = &stream_table[pending->rule];
+    const uint32_t streams = check->streams[step->traffic];
+    if (pending->registers.first == LDS_CONTENTS)
+        return use->roles & ROLE(READ);
+    if (pending->variant && use->roles & HALVES && !(use->roles >> pending->variant & 1))
+        return false;
+    if (stream->holds & ROLE(WRITE))
+        return use->roles & ROLE(READ) || !(stream->overwrites && streams >> pending->rule & 1);
+    if (!(use->roles & ROLE(WRITE)) || check->ended[step->traffic] >> pending->rule & 1)
+        return false;
+    for (uint32_t rows = stream->overwrites ? streams : 0; rows; rows &= rows - 1)
+        if (stream_table[__builtin_ctz(rows)].queue == stream->queue)
+            return false;
+    return true;
+}
+
+static void add_clash(const struct wait_check *check, const struct pending *pending, struct use use,
+                      struct clash *clash)
+{
+    uint8_t *limit = &clash->wait.limits[stream_table[pending->rule].counter];
+    if (age_of(check, pending) < *limit) {
+        *limit = (uint8_t)age_of(check, pending);
+        clash->pending = *pending;
+        clash->use = use;
+    }
+}
+
+static enum finding_kind kind_of(const struct pending *pending)
+{
+    if (pending->registers.first == LDS_CONTENTS)
+        return FINDING_KIND_BARRIER_WAIT;
+    return stream_table[pending->rule].counter == COUNTER_XCNT ? FINDING_KIND_REPLAY_WAIT : FINDING_KIND_MISSING_WAIT;
+}
+
+static void report(const struct wait_check *check, const struct step *step, const struct clash *clash)
+{
+    struct findings *findings = check->findings;
+    const bool is_load = stream_table[clash->pending.rule].holds & ROLE(WRITE);
+    const bool is_barrier = clash->pending.registers.first == LDS_CONTENTS;
+    struct buffer *text = &findings->text;
+    text->size = 0;
+    if (is_barrier) {
+        buffer_append_text(text, "the other waves may pass this barrier before a write to LDS is done");
+    } else {
+        append_shared_registers(text, clash->pending.registers, clash->use.registers);
+        buffer_printf(text, " is %s while %s",
+                      !clash->use.roles                          ? "returned"
+                      : clash->use.roles & ROLE(READ) && is_load ? "read"
+                                                                 : "overwritten",
+                      is_load ? "a load into it may be in flight" : "a memory instruction may still read it");
+    }
+    struct finding *finding = add_finding(findings, kind_of(&clash->pending), site_of(step), "%s", buffer_text(text));
+    finding->cause = site_of(&check->program->steps.items[clash->pending.origin]);
+    finding->cause_message = is_barrier ? "the write is here"
+                             : is_load  ? "the load is here"
+                                        : "that instruction is here";
+    if (clash->pending.registers.count == FIRST_HWREG)
+        finding->cause_message = "a caller may have loads in flight when the function starts here";
+    text->size = 0;
+    append_wait(text, &check->program->code->target, clash->wait);
+    offer_fix(findings, finding, buffer_slice(text));
+}
+
+static void check_step(const struct wait_check *check, const struct block *block, const struct step *step,
+                       struct flow_state *state, bool is_last)
+{
+    struct clash clash = {.wait = no_wait()};
+    // The calling convention has a function wait for its own loads before it returns.
+    const bool returns = block->is_open_return && step == last_step(check->program, block);
+    FOR_PENDING (state, pending) {
+        FOR_USES (check->program, step, use)
+            if (spans_overlap(pending->registers, use->registers) && clashes(check, pending, step, use))
+                add_clash(check, pending, *use, &clash);
+        if (returns && stream_table[pending->rule].holds & ROLE(WRITE) && pending->registers.first != LDS_CONTENTS)
+            add_clash(check, pending, (struct use){pending->registers, 0}, &clash);
+    }
+    if (!clash.pending.left)
+        return;
+    if (is_last)
+        report(check, step, &clash);
+    apply_wait(check, &clash.wait, state);
+}
+
+static void hold_registers(const struct wait_check *check, const struct step *step, uint8_t row,
+                           struct flow_state *state)
+{
+    const struct stream_row *stream = &stream_table[row];
+    FOR_USES (check->program, step, use) {
+        const struct pending pending = {.registers = use->registers,
+                                        .rule = row,
+                                        .variant =
+                                            use->roles & HALVES ? (uint8_t)__builtin_ctz(use->roles & HALVES) : 0,
+                                        .left = check->capacities[stream->counter],
+                                        .origin = (uint32_t)(step - check->program->steps.items)};
+        // A kind that is turned off must not hide a finding of another behind the wait that it would get.
+        const enum finding_kind kind = kind_of(&pending);
+        if (use->roles & (uint32_t)stream->holds && !(use->roles & ROLE(M0)) &&
+            (kind == FINDING_KIND_MISSING_WAIT || check->findings->wanted >> kind & 1))
+            add_pending(check->program->memory, state, pending);
+    }
+}
+
+static void issue(const struct wait_check *check, const struct step *step, struct flow_state *state)
+{
+    uint32_t queues = 0;
+    for (uint32_t rows = check->streams[step->traffic]; rows; rows &= rows - 1) {
+        const struct stream_row *stream = &stream_table[__builtin_ctz(rows)];
+        // How far a scalar load raises its counter depends on its size and on the cache.
+        uint8_t *level = &state->levels[stream->counter];
+        *level = stream->queue && *level < check->capacities[stream->counter] ? *level + 1
+                                                                              : check->capacities[stream->counter];
+        queues |= stream->queue ? 1U << stream->queue : 0;
+    }
+    FOR_PENDING (state, pending) {
+        if (check->ended[step->traffic] >> pending->rule & 1)
+            pending->left = 0;
+        else if (queues >> stream_table[pending->rule].queue & 1)
+            pending->left--;
+    }
+    drop_finished(state);
+    for (uint32_t rows = check->streams[step->traffic]; rows; rows &= rows - 1)
+        hold_registers(check, step, (uint8_t)__builtin_ctz(rows), state);
+}
+
+// The calling convention leaves it to the function to wait for its caller's loads.
+static void assume_loads(const struct wait_check *check, const struct block *block, struct flow_state *state)
+{
+    for (uint8_t row = 0; row < STREAM_ROWS; row++) {
+        const struct stream_row *stream = &stream_table[row];
+        if (stream->holds & ROLE(WRITE) && target_meets(&check->program->code->target, stream->when))
+            add_pending(check->program->memory, state,
+                        (struct pending){
+                            {0, FIRST_HWREG}, row, .left = check->capacities[stream->counter], .origin = block->first});
+    }
+}
+
+static void run_block(void *context, const struct block *block, struct flow_state *state, bool is_last)
+{
+    const struct wait_check *check = context;
+    const struct wait none = no_wait();
+    if (block->is_open_entry)
+        assume_loads(check, block, state);
+    for (uint32_t i = block->first; i < block->first + block->count; i++) {
+        const struct step *step = &check->program->steps.items[i];
+        if (!step->groups) {
+            state->pending.count = 0;
+            memcpy(state->levels, check->capacities, sizeof state->levels);
+        }
+        if (memcmp(&step->wait, &none, sizeof none) != 0 && apply_wait(check, &step->wait, state) && is_last &&
+            check->is_needed)
+            check->is_needed[i] = true;
+        if (state->pending.count)
+            check_step(check, block, step, state, is_last);
+        if (step->traffic)
+            issue(check, step, state);
+    }
+}
+
+void check_waits(const struct program *program, struct findings *findings, bool *is_needed)
+{
+    const struct target *target = &program->code->target;
+    struct wait_check check = {.program = program, .findings = findings};
+    check.is_needed = is_needed;
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+        check.capacities[counter] = (uint8_t)counter_capacity(target, counter);
+    for (unsigned row = 0; row < STREAM_ROWS; row++) {
+        const struct stream_row *stream = &stream_table[row];
+        for (unsigned traffic = 0; target_meets(target, stream->when) && traffic < TRAFFIC_COUNT; traffic++) {
+            check.streams[traffic] |= (stream->traffic >> traffic & 1U) << row;
+            check.ended[traffic] |= (stream->ended_by >> traffic & 1U) << row;
+        }
+    }
+    struct dataflow dataflow = {.program = program, .run_block = run_block, .context = &check};
+    memcpy(dataflow.unknown.levels, check.capacities, sizeof check.capacities);
+    solve_dataflow(&dataflow);
+}
