@@ -299,6 +299,18 @@ typedef struct ws_assemble_options {
 /* Source to a code object. `source` need not end in NUL, and `options` may be NULL. */
 WS_API ws_status ws_assemble(const char *source, size_t size, const ws_assemble_options *options, ws_buffer *output);
 
+enum ws_check_flag {
+    WS_CHECK_REDUNDANT = 1 << 0, /* Also report waits and s_nops that do nothing. */
+    WS_CHECK_STRICT = 1 << 1     /* Also ask for the wait states that only LLVM's compiler leaves. */
+};
+
+/* Checks a source or a code object. Each finding goes to options->on_diagnostic as a named warning with its notes, and
+ * is counted in *finding_count; findings are no failure. `flags` is a set of enum ws_check_flag. If `fixed` is not
+ * NULL, the input must be a source: `fixed` gets it with the missing waits put in, and only the other findings count.
+ */
+WS_API ws_status ws_check(const void *input, size_t size, const ws_assemble_options *options, uint64_t flags,
+                          size_t *finding_count, ws_buffer *fixed);
+
 enum ws_read_flag {
     WS_RAW_CODE = 1 << 0,   /* For ws_disassemble(): the bytes are bare instructions of `target`. */
     WS_LLVM_SYNTAX = 1 << 1 /* For ws_disassemble(): write only what LLVM assembles too. */

@@ -10,7 +10,7 @@ from . import _native
 from ._code_object import CodeObject, Kernel
 from ._errors import Diagnostic, Error, SourceWarning
 from ._instruction import Instruction, Operand, OperandFlag, OperandKind, SpecialRegister, Trait, decode
-from ._program import assemble, disassemble, extract
+from ._program import assemble, check, disassemble, extract
 from ._target import Target, processors
 
 __version__ = _native.to_text(_native.library.ws_version())
@@ -28,6 +28,7 @@ __all__ = [
     "Target",
     "Trait",
     "assemble",
+    "check",
     "decode",
     "disassemble",
     "extract",

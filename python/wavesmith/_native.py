@@ -161,6 +161,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "ws_set_modifier": (c_int, _instruction, c_char_p, c_int64, _error),
     "ws_buffer_free": (None, POINTER(Buffer)),
     "ws_assemble": (c_int, c_char_p, c_size_t, POINTER(AssembleOptions), POINTER(Buffer)),
+    "ws_check": (c_int, c_char_p, c_size_t, POINTER(AssembleOptions), c_uint64, POINTER(c_size_t), POINTER(Buffer)),
     "ws_disassemble": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),
     "ws_extract": (c_int, c_char_p, c_size_t, _read_options, MemberCallback),
     "ws_code_object_open": (c_int, c_char_p, c_size_t, _read_options, POINTER(_handle)),

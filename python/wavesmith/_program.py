@@ -93,6 +93,36 @@ def assemble(
     return code_object
 
 
+def check(
+    program: str | bytes,
+    target: Target | str | None = None,
+    *,
+    name: str = "<source>",
+    defines: Mapping[str, int] | None = None,
+    include: Callable[[str], str | bytes | None] | None = None,
+    redundant: bool = False,
+    strict: bool = False,
+    silence: Sequence[str] = (),
+) -> list[Diagnostic]:
+    """The checker's findings in a source or a code object: each is a named warning, with its notes after it."""
+    found: list[Diagnostic] = []
+    call, chosen, data = Call(found.append), as_target(target) if target else None, to_bytes(program)
+    options = _native.AssembleOptions(
+        size=ctypes.sizeof(_native.AssembleOptions),
+        name=to_name(name),
+        target=chosen._handle if chosen else None,
+        definitions=_native.named_values(dict(defines or {})),
+        definition_count=len(defines or {}),
+        silenced_warnings=(ctypes.c_char_p * len(silence))(*map(to_name, silence)),
+        silenced_warning_count=len(silence),
+        on_diagnostic=call.diagnostic_callback(),
+    )
+    if include:
+        options.on_include = _include_callback(call, include)
+    call.finish(library.ws_check(data, len(data), options, _flags(redundant, strict), ctypes.c_size_t(), None))
+    return found
+
+
 def read_options(call: Call, name: str, target: Target | None = None) -> _native.ReadOptions:
     size, handle = ctypes.sizeof(_native.ReadOptions), target._handle if target else None
     return _native.ReadOptions(size, to_name(name), handle, on_diagnostic=call.diagnostic_callback())

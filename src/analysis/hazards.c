@@ -183,18 +183,19 @@ static void wake_dormant(const struct hazard_check *check, const struct step *st
     }
 }
 
-// Moves the pending hazards past a step, which may be one that stands for a cure. Returns whether it has ended one.
-static bool advance(const struct hazard_check *check, const struct step *step, struct flow_state *state)
+// Moves the pending hazards past a step, which may be one that stands for a cure.
+// Returns the groups that the next step must be in for it to matter that this one has ended a hazard.
+static uint64_t advance(const struct hazard_check *check, const struct step *step, struct flow_state *state)
 {
     const bool is_padding = check->is_needed && (step->is_nop || step->is_wait);
-    bool ends_some = false;
+    uint64_t protected = 0;
     FOR_PENDING (state, pending) {
         const struct hazard_rule *rule = &check->rules[pending->rule];
         if (step->groups & rule->ends ||
             (step->groups & rule->read_by && reads_kind(check->program, step, rule->first.roles)) ||
             replaces(check->program, step, rule, pending)) {
             pending->left = pending->left_unpadded = 0;
-            ends_some = true;
+            protected |= rule->cure == HAZARD_GROUP_ANY ? rule->second.all : GROUP(ANY);
         } else if (step->groups & rule->counts) {
             pending->left = less(pending->left, step->wait_states);
             pending->left_unpadded = less(pending->left_unpadded, is_padding ? 0 : step->wait_states);
@@ -202,7 +203,7 @@ static bool advance(const struct hazard_check *check, const struct step *step, s
     }
     wake_dormant(check, step, state);
     drop_finished(state);
-    return ends_some;
+    return protected;
 }
 
 static void check_step(const struct hazard_check *check, const struct block *block, uint32_t index,
@@ -343,7 +344,8 @@ static void run_block(void *context, const struct block *block, struct flow_stat
         }
         if (state->pending.count) {
             check_step(check, block, i, state, is_last);
-            if (advance(check, step, state) && is_last && check->is_needed)
+            const uint64_t next = step == last_step(check->program, block) ? UINT64_MAX : step[1].groups;
+            if (advance(check, step, state) & next && is_last && check->is_needed)
                 check->is_needed[i] = true;
         }
         if (check->primer)

@@ -81,12 +81,18 @@ static bool clashes(const struct wait_check *check, const struct pending *pendin
         return false;
     if (stream->holds & ROLE(WRITE))
         return use->roles & ROLE(READ) || !(stream->overwrites && streams >> pending->rule & 1);
-    if (!(use->roles & ROLE(WRITE)) || check->ended[step->traffic] >> pending->rule & 1)
-        return false;
-    for (uint32_t rows = stream->overwrites ? streams : 0; rows; rows &= rows - 1)
+    return use->roles & ROLE(WRITE) && !(check->ended[step->traffic] >> pending->rule & 1);
+}
+
+// Whether the step's own write cannot come before the pending instruction has read its sources.
+static bool queues_behind(const struct wait_check *check, const struct pending *pending, const struct step *step)
+{
+    const struct stream_row *stream = &stream_table[pending->rule];
+    const bool may = stream->overwrites && !(stream->holds & ROLE(WRITE));
+    for (uint32_t rows = may ? check->streams[step->traffic] : 0; rows; rows &= rows - 1)
         if (stream_table[__builtin_ctz(rows)].queue == stream->queue)
-            return false;
-    return true;
+            return true;
+    return false;
 }
 
 static void add_clash(const struct wait_check *check, const struct pending *pending, struct use use,
@@ -124,6 +130,7 @@ static void report(const struct wait_check *check, const struct step *step, cons
                                                                  : "overwritten",
                       is_load ? "a load into it may be in flight" : "a memory instruction may still read it");
     }
+    buffer_append_text(text, step->clause_length ? ", in this clause" : "");
     struct finding *finding = add_finding(findings, kind_of(&clash->pending), site_of(step), "%s", buffer_text(text));
     finding->cause = site_of(&check->program->steps.items[clash->pending.origin]);
     finding->cause_message = is_barrier ? "the write is here"
@@ -136,19 +143,32 @@ static void report(const struct wait_check *check, const struct step *step, cons
     offer_fix(findings, finding, buffer_slice(text));
 }
 
+static void find_clashes(const struct wait_check *check, const struct step *step, const struct flow_state *state,
+                         struct clash *clash, struct clash *implied)
+{
+    FOR_PENDING (state, pending)
+        FOR_USES (check->program, step, use)
+            if (spans_overlap(pending->registers, use->registers) && clashes(check, pending, step, use))
+                add_clash(check, pending, *use, queues_behind(check, pending, step) ? implied : clash);
+}
+
 static void check_step(const struct wait_check *check, const struct block *block, const struct step *step,
                        struct flow_state *state, bool is_last)
 {
+    const struct step *last = last_step(check->program, block);
     struct clash clash = {.wait = no_wait()};
+    struct clash implied = clash;
+    find_clashes(check, step, state, &clash, &implied);
+    // A clause may hold no wait, so its s_clause answers for all of it.
+    for (ptrdiff_t i = 1; i <= step->clause_length && i <= last - step && step[i].traffic; i++)
+        find_clashes(check, &step[i], state, &clash, &implied);
     // The calling convention has a function wait for its own loads before it returns.
-    const bool returns = block->is_open_return && step == last_step(check->program, block);
-    FOR_PENDING (state, pending) {
-        FOR_USES (check->program, step, use)
-            if (spans_overlap(pending->registers, use->registers) && clashes(check, pending, step, use))
-                add_clash(check, pending, *use, &clash);
-        if (returns && stream_table[pending->rule].holds & ROLE(WRITE) && pending->registers.first != LDS_CONTENTS)
-            add_clash(check, pending, (struct use){pending->registers, 0}, &clash);
-    }
+    if (block->is_open_return && step == last)
+        FOR_PENDING (state, pending)
+            if (stream_table[pending->rule].holds & ROLE(WRITE) && pending->registers.first != LDS_CONTENTS)
+                add_clash(check, pending, (struct use){pending->registers, 0}, &clash);
+    if (implied.pending.left)
+        apply_wait(check, &implied.wait, state);
     if (!clash.pending.left)
         return;
     if (is_last)

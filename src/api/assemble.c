@@ -1,7 +1,8 @@
-// Source in memory to a code object in memory.
+// The calls that take a source: to a code object, or to the checker's findings.
 #include "api/call.h"
 #include "asm/build.h"
 #include "base/scan.h"
+#include "check/inspection.h"
 
 #include <stdlib.h>
 
@@ -10,6 +11,8 @@ struct assembly {
     ws_assemble_options options;
     struct slice source;
     ws_buffer *output;
+    uint64_t wanted_findings;
+    size_t finding_count;
 };
 
 static const enum output_kind output_kinds[] = {
@@ -47,6 +50,7 @@ static struct build_options convert_options(struct assembly *assembly)
     const ws_assemble_options *given = &assembly->options;
     return (struct build_options){
         .kind = output_kinds[given->output],
+        .assembler = assemble_with_warnings,
         .assemble = {.target = given->target ? &given->target->target : NULL,
                      .attributes = slice_of(given->attributes ? given->attributes : ""),
                      .os_abi = OS_ABI_HSA,
@@ -71,6 +75,16 @@ static struct build_options convert_options(struct assembly *assembly)
     };
 }
 
+static void hand_over(struct assembly *assembly, const struct image *image)
+{
+    char *bytes = malloc(image->size + 1);
+    if (!bytes)
+        memory_fail(&assembly->call.memory);
+    image_copy(image, bytes);
+    bytes[image->size] = '\0';
+    *assembly->output = (ws_buffer){bytes, image->size};
+}
+
 static void build(void *context)
 {
     struct assembly *assembly = context;
@@ -88,29 +102,84 @@ static void build(void *context)
     if (!is_built || call->diagnostics.error_count)
         return;
 
-    char *bytes = malloc(image.size + 1);
-    if (!bytes)
-        memory_fail(&call->memory);
-    image_copy(&image, bytes);
-    bytes[image.size] = '\0';
-    *assembly->output = (ws_buffer){bytes, image.size};
+    hand_over(assembly, &image);
+}
+
+static void check(void *context)
+{
+    struct assembly *assembly = context;
+    struct call *call = &assembly->call;
+    const struct assemble_options options = convert_options(assembly).assemble;
+    struct inspection inspection;
+    inspection_init(&inspection, &call->memory, assembly->options.name ? assembly->options.name : "<source>",
+                    without_silenced(assembly->wanted_findings, &options));
+    if (elf_has_magic(assembly->source)) {
+        if (!inspect_binary(&inspection, assembly->source, options.target, &call->diagnostics))
+            return;
+    } else {
+        char *text = memory_alloc(&call->memory, assembly->source.size + 1 + SCAN_PADDING, 1);
+        memcpy(text, assembly->source.data, assembly->source.size);
+        const struct source_file file = {
+            .name = inspection.name, .text = {text, assembly->source.size}, .padded = true};
+        if (!inspect_source(&inspection, &file, &options, &call->diagnostics))
+            return;
+        if (assembly->output) {
+            struct buffer fixed = {.memory = &call->memory};
+            struct image image = {.memory = &call->memory};
+            fix_source(&inspection, file.text, &fixed);
+            image_append(&image, fixed.data, fixed.size);
+            hand_over(assembly, &image);
+        }
+    }
+    report_findings(&inspection, &call->diagnostics);
+    report_unchecked(&inspection, &call->diagnostics);
+    assembly->finding_count = inspection.findings.list.count;
+}
+
+static ws_status start_assembly(struct assembly *assembly, const ws_assemble_options *options)
+{
+    const ws_assemble_options *ours = &assembly->options;
+    const bool is_known = copy_options(options, &assembly->options, sizeof assembly->options);
+    call_init(&assembly->call, ours->on_diagnostic, ours->context);
+    if (!is_known || (size_t)ours->output >= COUNT_OF(output_kinds) ||
+        (ours->flags & ~(uint64_t)(WS_ALLOW_TRUNCATION | WS_ALLOW_UNDEFINED | WS_DEBUG_LINES)))
+        return call_refuse(&assembly->call, UNKNOWN_OPTIONS);
+    if (ours->code_object_version &&
+        (ours->code_object_version < CODE_OBJECT_OLDEST || ours->code_object_version > CODE_OBJECT_NEWEST))
+        return call_refuse(&assembly->call, "there is no such code object version");
+    return WS_OK;
 }
 
 ws_status ws_assemble(const char *source, size_t size, const ws_assemble_options *options, ws_buffer *output)
 {
     *output = (ws_buffer){0};
     struct assembly assembly = {.source = {size ? source : "", size}, .output = output};
-    const ws_assemble_options *ours = &assembly.options;
-    const bool is_known = copy_options(options, &assembly.options, sizeof assembly.options);
-    call_init(&assembly.call, ours->on_diagnostic, ours->context);
-    if (!is_known || (size_t)ours->output >= COUNT_OF(output_kinds) ||
-        (ours->flags & ~(uint64_t)(WS_ALLOW_TRUNCATION | WS_ALLOW_UNDEFINED | WS_DEBUG_LINES)))
-        return call_refuse(&assembly.call, UNKNOWN_OPTIONS);
-    if (ours->code_object_version &&
-        (ours->code_object_version < CODE_OBJECT_OLDEST || ours->code_object_version > CODE_OBJECT_NEWEST))
-        return call_refuse(&assembly.call, "there is no such code object version");
-
-    const ws_status status = call_run(&assembly.call, build);
+    ws_status status = start_assembly(&assembly, options);
+    if (status == WS_OK)
+        status = call_run(&assembly.call, build);
     memory_release(&assembly.call.memory);
+    return status;
+}
+
+ws_status ws_check(const void *input, size_t size, const ws_assemble_options *options, uint64_t flags,
+                   size_t *finding_count, ws_buffer *fixed)
+{
+    if (fixed)
+        *fixed = (ws_buffer){0};
+    struct assembly assembly = {.source = {size ? input : "", size},
+                                .output = fixed,
+                                .wanted_findings = DEFAULT_FINDINGS | (flags & WS_CHECK_STRICT ? STRICT_FINDINGS : 0) |
+                                                   (flags & WS_CHECK_REDUNDANT ? REDUNDANCY_FINDINGS : 0)};
+    ws_status status = start_assembly(&assembly, options);
+    if (status == WS_OK && flags & ~(uint64_t)(WS_CHECK_STRICT | WS_CHECK_REDUNDANT))
+        status = call_refuse(&assembly.call, UNKNOWN_OPTIONS);
+    if (status == WS_OK && fixed && elf_has_magic(assembly.source))
+        status = call_refuse(&assembly.call, "only a source can be fixed");
+    if (status == WS_OK)
+        status = call_run(&assembly.call, check);
+    memory_release(&assembly.call.memory);
+    if (status != WS_OK && fixed)
+        ws_buffer_free(fixed);
+    *finding_count = assembly.finding_count;
     return status;
 }

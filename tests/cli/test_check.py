@@ -1,0 +1,170 @@
+"""`wavesmith check`, and its findings in `as`. In the tables of cases, `|` separates instructions."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+LOAD = "global_load_dword v{}, v[0:1], off"
+V2, V3 = LOAD.format(2), LOAD.format(3)
+USE = "v_mov_b32 v9, v2"
+MFMA = "v_mfma_f32_32x32x8f16 a[0:15], v[0:1], v[2:3], a[0:15]"
+WMMA = "v_wmma_f32_16x16x16_f16 v[{}], v[{}], v[16:23], v[24:31]"
+
+# A processor, the code, and what must be put where the `?` is.
+CASES = [
+    ("gfx900", f"{V2}|{V3}|?|{USE}", "s_waitcnt vmcnt(1)"),
+    ("gfx900", f"{V2}|global_store_dword v[0:1], v4, off|?|{USE}", "s_waitcnt vmcnt(1)"),
+    ("gfx1030", f"{V2}|global_store_dword v[0:1], v4, off|?|{USE}", "s_waitcnt vmcnt(0)"),
+    ("gfx900", f"{V2}|{V2}|?|v_mov_b32 v2, 0", "s_waitcnt vmcnt(0)"),
+    ("gfx900", "s_load_dword s4, s[0:1], 0|s_load_dword s5, s[0:1], 4|?|s_mov_b32 s6, s4", "s_waitcnt lgkmcnt(0)"),
+    ("gfx900", f"ds_read_b32 v2, v0|s_load_dword s4, s[0:1], 0|ds_read_b32 v3, v0|?|{USE}", "s_waitcnt lgkmcnt(1)"),
+    ("gfx900", f"flat_load_dword v2, v[0:1]|{V3}|?|{USE}", "s_waitcnt vmcnt(0) lgkmcnt(0)"),
+    ("gfx900", f"{V2}|s_cbranch_scc0 1f|{V3}|1:|?|{USE}", "s_waitcnt vmcnt(0)"),
+    ("gfx900", f"1:|?|{USE}|{V2}|{V3}|s_cbranch_scc0 1b", "s_waitcnt vmcnt(1)"),
+    ("gfx900", f"s_call_b64 s[4:5], 1f|?|{USE}|s_endpgm|1:|{V2}|s_setpc_b64 s[4:5]", "s_waitcnt vmcnt(0)"),
+    ("gfx900", "exp mrt0 v2, v2, v2, v2|v_mov_b32 v3, v2|?|v_mov_b32 v2, 0", "s_waitcnt expcnt(0)"),
+    ("gfx900", "ds_write_b32 v0, v1|?|s_barrier", "s_waitcnt lgkmcnt(0)"),
+    ("gfx1201", f"{V2}|{V3}|ds_load_b32 v4, v0|?|v_add_f32 v5, v2, v4", "s_wait_loadcnt_dscnt 0x100"),
+    ("gfx1030", f"{LOAD.format(4)}|?|s_clause 1|{V2}|global_load_dword v3, v[4:5], off", "s_waitcnt vmcnt(0)"),
+    ("gfx1250", "global_store_b32 v[0:1], v2, off|?|v_mov_b32 v2, 0", "s_wait_xcnt 0"),
+    ("gfx900", "v_readfirstlane_b32 s4, v0|s_nop 1|?|global_load_dword v1, v0, s[4:5]", "s_nop 2"),
+    ("gfx900", "v_mov_b32 v1, v0|?|v_mov_b32 v2, v1 row_shr:1", "s_nop 1"),
+    ("gfx900", "s_mov_b32 m0, s0|?|s_movrels_b32 s1, s2", "s_nop 0"),
+    ("gfx900", "s_setreg_b32 hwreg(1), s0|?|s_getreg_b32 s1, hwreg(1)", "s_nop 1"),
+    ("gfx900:xnack+", "s_load_dword s4, s[0:1], 0|?|s_load_dword s0, s[2:3], 0", "s_nop 0"),
+    ("gfx942", "global_store_dwordx4 v[0:1], v[4:7], off|?|v_mov_b32 v5, 0", "s_nop 1"),
+    ("gfx942", "v_rcp_f32 v1, v0|?|v_add_f32 v2, v1, v1", "s_nop 0"),
+    ("gfx908", f"{MFMA}|{MFMA}|?|v_accvgpr_read_b32 v5, a3", "s_nop 7|s_nop 7|s_nop 1"),
+    ("gfx90a", f"{MFMA}|{MFMA}|?|v_accvgpr_read_b32 v5, a3", "s_nop 7|s_nop 7|s_nop 2"),
+    ("gfx942", f"{MFMA}|{MFMA}|?|v_accvgpr_read_b32 v5, a3", "s_nop 7|s_nop 2"),
+    ("gfx950", f"{MFMA}|{MFMA}|?|v_accvgpr_read_b32 v5, a3", "s_nop 7|s_nop 3"),
+    ("gfx1010", "global_load_dword v1, v0, s[4:5]|?|s_mov_b32 s4, 0", "s_waitcnt_depctr depctr_vm_vsrc(0)"),
+    ("gfx1010", f"ds_write_b32 v0, v1|s_branch 1f|1:|?|{V2}", "s_waitcnt_vscnt null, 0"),
+    ("gfx1100", "v_rcp_f32 v1, v0|?|v_add_f32 v2, v1, v1", "s_waitcnt_depctr depctr_va_vdst(0)"),
+    ("gfx1100", f"{WMMA.format('0:7', '8:15')}|?|{WMMA.format('32:39', '0:7')}", "v_nop"),
+    ("gfx1201", "v_mov_b32 v0, s1|s_mov_b32 s0, 66|?|s_mov_b32 s2, s0", "s_wait_alu depctr_sa_sdst(0)"),
+]
+
+KERNEL = """.amdgcn_target "amdgcn-amd-amdhsa--gfx90a"
+.p2align 8
+.type k, @function
+k:
+    v_mov_b32 v3, 0
+    s_endpgm
+.rodata
+.p2align 6
+.amdhsa_kernel k
+    .amdhsa_next_free_vgpr 8
+    .amdhsa_next_free_sgpr 8
+    .amdhsa_accum_offset 4
+.end_amdhsa_kernel
+.amdgpu_metadata
+amdhsa.version: [1, 2]
+amdhsa.kernels:
+  - {.name: k, .symbol: k.kd, .kernarg_segment_size: 8, .kernarg_segment_align: 8, .group_segment_fixed_size: 0,
+     .private_segment_fixed_size: 0, .wavefront_size: 64, .sgpr_count: 8, .vgpr_count: 8, .max_flat_workgroup_size: 64,
+     .args: [{.offset: 0, .size: 8, .value_kind: by_value}]}
+.end_amdgpu_metadata
+"""
+FAULTS = [
+    ("accum-offset", "v3, 0", "v4, 0"),
+    ("register-count", "v_mov_b32 v3, 0", "v_accvgpr_write_b32 a4, 0"),
+    ("register-count", "v_mov_b32 v3, 0", "s_mov_b32 s40, 0"),
+    ("lds-size", ".end_amdhsa", ".amdhsa_group_segment_fixed_size 65537\n.end_amdhsa"),
+    ("scratch-size", ".end_amdhsa", ".amdhsa_private_segment_fixed_size 200000\n.end_amdhsa"),
+    ("wave-size", "size: 64, .sgpr", "size: 32, .sgpr"),
+    ("entry-alignment", ".p2align 8", ".p2align 8\ns_endpgm"),
+    ("descriptor-alignment", ".p2align 6", ".p2align 6\n.long 0"),
+    ("missing-symbol", "k.kd", "other.kd"),
+    ("kernarg-range", ".offset: 0", ".offset: 4"),
+    ("missing-end", "s_endpgm", ""),
+    ("branch-target", "v_mov_b32 v3, 0", "s_cbranch_scc0 1\nv_mov_b32 v3, 1234"),
+    ("unknown-instruction", "v_mov_b32 v3, 0", ".long 0xffffffff"),
+]
+
+
+def lines(code):
+    return "".join(f"\t{line}\n" for line in code.split("|"))
+
+
+@pytest.fixture
+def findings(wavesmith):
+    def run(*arguments, stdin=b""):
+        result = wavesmith("check", "--json", *arguments, stdin=stdin, status=None)
+        found = json.loads(result.stdout)["findings"]
+        assert result.returncode == bool(found)
+        return found
+
+    return run
+
+
+@pytest.mark.parametrize(("processor", "code", "fix"), CASES)
+def test_weakest_fix_goes_before_the_use(wavesmith, findings, processor, code, fix):
+    wrong, right = lines(code.replace("?|", "")), lines(code.replace("?", fix))
+    assert len(findings(f"-mcpu={processor}", "-", stdin=wrong)) == 1
+    assert wavesmith("check", "--fix", f"-mcpu={processor}", "-", stdin=wrong).stdout == right
+    assert findings("--redundant", f"-mcpu={processor}", "-", stdin=right) == []
+
+
+def test_a_routine_returns_each_caller_its_own_loads(findings):
+    call = "s_call_b64 s[4:5], 1f"
+    code = f"{call}|{USE}|{V2}|{call}|{USE}|s_endpgm|1:|s_setpc_b64 s[4:5]"
+    assert [finding["site"]["line"] for finding in findings("-mcpu=gfx900", "-", stdin=lines(code))] == [5]
+
+
+@pytest.mark.parametrize(("name", "old", "new"), FAULTS)
+def test_structure_in_check_and_in_as(wavesmith, findings, name, old, new):
+    assert findings("-", stdin=KERNEL) == []
+    source = KERNEL.replace(old, new)
+    assert f"[{name}]" in wavesmith("as", "-", "-o", "k.hsaco", stdin=source).stderr
+    assert [finding["name"] for finding in findings("k.hsaco")] == [name]
+    assert wavesmith("as", f"-Wno-{name}", "-", "-o", "k.hsaco", stdin=source).stderr == ""
+
+
+def test_as_check_writes_nothing_on_findings(wavesmith):
+    source = KERNEL.replace("v_mov_b32 v3, 0", f"{V3}\nv_mov_b32 v3, 0")
+    assert "[missing-wait]" in wavesmith("as", "--check", "-", "-o", "k.hsaco", stdin=source, status=1).stderr
+    assert not Path("k.hsaco").exists()
+    assert wavesmith("as", "-", "-o", "k.hsaco", stdin=source).stderr == ""
+    assert "k.hsaco: warning: k+0x8: v3 is overwritten" in wavesmith("check", "k.hsaco", status=1).stderr
+
+
+def test_macro_chain_and_comment(wavesmith, findings):
+    source = f".macro use\n{USE}\n.endm\n{V2}\nuse\n"
+    [finding] = findings("-mcpu=gfx900", "-", stdin=source)
+    assert (finding["site"]["line"], finding["site"]["chain"][0]["line"], finding["cause"]["line"]) == (2, 5, 4)
+    result = wavesmith("check", "--fix", "-mcpu=gfx900", "-", stdin=source, status=1)
+    assert result.stdout == source
+    assert "not fixed: the place is inside a macro" in result.stderr
+    assert findings("-mcpu=gfx900", "-", stdin=source[:-1] + " // wavesmith-ignore: m0-hazard, missing-wait") == []
+    assert findings("-mcpu=gfx900", "-", stdin=source[:-1] + " // wavesmith-ignore: m0-hazard") != []
+
+
+def test_fix_keeps_labels_line_ends_and_numbered_branches(wavesmith):
+    fixed = wavesmith("check", "--fix", "-mcpu=gfx900", "-", stdin=f"{V2}\r\nx: {USE} ; y\r\n").stdout
+    assert fixed == f"{V2}\r\nx: s_waitcnt vmcnt(0)\r\n{USE} ; y\r\n"
+    source = lines(f"{V2}|s_cbranch_scc0 1|{USE}|s_endpgm")
+    assert wavesmith("check", "--fix", "-mcpu=gfx900", "-", stdin=source, status=1).stdout == source
+
+
+def test_redundant(findings):
+    code = f"{V2}|s_waitcnt vmcnt(1)|s_waitcnt vmcnt(0)|s_nop 3|{USE}|s_endpgm"
+    found = findings("--redundant", "-mcpu=gfx900", "-", stdin=lines(code))
+    assert [(each["name"], each["site"]["line"]) for each in found] == [("redundant-wait", 2), ("redundant-nop", 4)]
+
+
+def test_says_what_it_did_not_check(wavesmith):
+    assert "not checked on gfx803: hazards" in wavesmith("check", "-mcpu=gfx803", "-", stdin="s_endpgm").stderr
+
+
+@pytest.mark.parametrize(
+    ("processor", "kernel"),
+    [("908", "matrix"), ("942", "lanes"), ("1010", "calls"), ("1100", "reduce"), ("1201", "lanes"), ("1250", "tables")],
+)
+def test_compiled_kernels_are_clean_and_need_their_waits(llvm, findings, root, processor, kernel):
+    options = ["-S", "-O2", "-w", "-cl-std=CL2.0", "-nogpulib", "--target=amdgcn-amd-amdhsa", f"-mcpu=gfx{processor}"]
+    source = llvm("clang", *options, root / f"tests/kernels/{kernel}.cl", "-o", "-").stdout
+    assert findings("--strict", "-", stdin=source) == []
+    assert findings("-", stdin=re.sub(r"\ts_wait.*cnt.*\n", "", source)) != []
