@@ -220,12 +220,14 @@ static void issue(const struct wait_check *check, const struct step *step, struc
 // The calling convention leaves it to the function to wait for its caller's loads.
 static void assume_loads(const struct wait_check *check, const struct block *block, struct flow_state *state)
 {
-    for (uint8_t row = 0; row < STREAM_ROWS; row++) {
+    for (unsigned row = 0; row < STREAM_ROWS; row++) {
         const struct stream_row *stream = &stream_table[row];
         if (stream->holds & ROLE(WRITE) && target_meets(&check->program->code->target, stream->when))
             add_pending(check->program->memory, state,
-                        (struct pending){
-                            {0, FIRST_HWREG}, row, .left = check->capacities[stream->counter], .origin = block->first});
+                        (struct pending){{0, FIRST_HWREG},
+                                         (uint8_t)row,
+                                         .left = check->capacities[stream->counter],
+                                         .origin = block->first});
     }
 }
 

@@ -163,12 +163,12 @@ def test_threads(source):
         assert set(pool.map(ws.assemble, [source] * 50)) == {ws.assemble(source)}
 
 
-def test_check_gives_findings_with_their_notes():
+def test_check_gives_findings_with_their_notes(run):
     source = "s_load_dword s4, s[0:1], 0\ns_mov_b32 s5, s4\n"
-    found = wavesmith.check(source, "gfx900")
+    found = run.check(source, "gfx900")
     assert [(each.severity, each.name, each.line) for each in found] == [
         ("warning", "missing-wait", 2),
         ("note", None, 1),
     ]
-    assert wavesmith.check(wavesmith.assemble(source, "gfx900"))[0].name == "missing-wait"
-    assert wavesmith.check(source, "gfx900", silence=["missing-wait"]) == []
+    assert run.check(run.assemble(source, "gfx900"))[0].name == "missing-wait"
+    assert run.check(source, "gfx900", silence=["missing-wait"]) == []
