@@ -163,12 +163,12 @@ def test_threads(source):
         assert set(pool.map(ws.assemble, [source] * 50)) == {ws.assemble(source)}
 
 
-def test_check_gives_findings_with_their_notes(run):
+def test_check_gives_findings_with_their_notes():
     source = "s_load_dword s4, s[0:1], 0\ns_mov_b32 s5, s4\n"
-    found = run.check(source, "gfx900")
+    found = ws.check(source, "gfx900")
     assert [(each.severity, each.name, each.line) for each in found] == [
         ("warning", "missing-wait", 2),
         ("note", None, 1),
     ]
-    assert run.check(run.assemble(source, "gfx900"))[0].name == "missing-wait"
-    assert run.check(source, "gfx900", silence=["missing-wait"]) == []
+    assert ws.check(ws.assemble(source, "gfx900"))[0].name == "missing-wait"
+    assert ws.check(source, "gfx900", silence=["missing-wait"]) == []
