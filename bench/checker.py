@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 WAVESMITH = Path(__file__).resolve().parent.parent / "build/wavesmith"
 TRIALS = 1000
@@ -20,11 +21,11 @@ ORDERING = re.compile(r"s_barrier|_inv|_wb|_atomic")
 
 
 def check(*arguments: object) -> subprocess.CompletedProcess[str]:
-    command = [WAVESMITH, "check", "--strict", *map(str, arguments)]
+    command = [str(WAVESMITH), "check", "--strict", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def reports(*arguments: object) -> list[list[dict]]:
+def reports(*arguments: object) -> list[list[dict[str, Any]]]:
     return [json.loads(line)["findings"] for line in check("--json", *arguments).stdout.splitlines()]
 
 
@@ -33,7 +34,7 @@ def kernels_of(source: Path) -> list[list[str]]:
     text = source.read_text().split(".amdgpu_metadata")[0]
     if re.search(r"s_swap_?pc|s_get_?pc", text):
         return [text.splitlines(keepends=True)]
-    target = re.search(r".*\.amdgcn_target.*\n", text)[0]
+    target = re.findall(r".*\.amdgcn_target.*\n", text)[0]
     bodies = re.findall(r"^\t\.type\t\S+,@function\n.*?(?=^\t\.section\t\.rodata|^\.Lfunc_end)", text, re.M | re.S)
     return [(target + body).splitlines(keepends=True) for body in bodies]
 
@@ -42,7 +43,9 @@ def waits_in(lines: list[str]) -> set[int]:
     """Not those in an address sequence, whose offsets count them."""
     places, in_sequence = set(), False
     for place, line in enumerate(lines):
-        in_sequence = bool(re.search("s_get_?pc", line)) or (in_sequence and not re.search("@hi|64|>>32", line))
+        in_sequence = bool(re.search("s_get_?pc", line)) or (
+            in_sequence and not re.search("@hi|rel64|gotpcrel\\b(?!@)|>>32", line)
+        )
         if WAIT.match(line) and not in_sequence:
             places.add(place)
     return places

@@ -35,6 +35,8 @@ static void add_function(struct builder *builder, const struct function *functio
         describe_step(&builder->describer, &graph.target, &graph.instructions.items[i].instruction, step);
         step->place = (struct place){function->section, graph.instructions.items[i].offset};
         program->groups |= step->groups;
+        FOR_USES (program, step, use)
+            program->uses_agprs |= (use->roles & ROLE(AGPR)) != 0;
     }
     for (size_t i = 0; i < graph.blocks.count; i++) {
         const struct flow_block *block = &graph.blocks.items[i];

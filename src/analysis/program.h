@@ -28,6 +28,7 @@ struct program {
     VECTOR(struct step) steps; // By section and offset.
     use_list uses;
     VECTOR(struct block) blocks;
+    bool uses_agprs;
     uint64_t groups; // Of all steps together.
 };
 

@@ -18,8 +18,9 @@ struct allowance {
     enum finding_kind kind;
 };
 
-static struct allowance allowance_of(const struct target *target, const struct kernel *kernel, char prefix)
+static struct allowance allowance_of(const struct program *program, const struct kernel *kernel, char prefix)
 {
+    const struct target *target = &program->code->target;
     const struct descriptor_registers_row *units = descriptor_registers(target);
     const uint64_t vectors =
         (kernel_field(target, kernel, "next_free_vgpr") + 1) * (kernel->wave64 ? units->vgprs64 : units->vgprs32) +
@@ -33,7 +34,7 @@ static struct allowance allowance_of(const struct target *target, const struct k
         const uint64_t split = ACCUM_OFFSET_UNIT * (kernel_field(target, kernel, "accum_offset") + 1);
         if (prefix == 'a')
             allowance.count = vectors > split ? vectors - split : 0;
-        else if (split < vectors)
+        else if (split < vectors && program->uses_agprs) // Without AGPRs, nothing else lives there.
             allowance = (struct allowance){kernel, split, FINDING_KIND_ACCUM_OFFSET};
     }
     return allowance;
@@ -76,7 +77,7 @@ static void check_file(const struct program *program, struct register_file file,
     bool *is_seen = MEMORY_ARRAY(program->memory, bool, program->blocks.count);
     VECTOR(uint32_t) waiting = {0};
     for (size_t i = 0; i < code->kernels.count; i++)
-        allowances[i] = allowance_of(&code->target, &code->kernels.items[i], file.prefix);
+        allowances[i] = allowance_of(program, &code->kernels.items[i], file.prefix);
     qsort(allowances, code->kernels.count, sizeof *allowances, compare_allowances);
     for (const struct allowance *allowance = allowances; allowance < allowances + code->kernels.count; allowance++) {
         const struct step *entry = step_around(program, allowance->kernel->entry);

@@ -172,3 +172,12 @@ def test_check_gives_findings_with_their_notes():
     ]
     assert ws.check(ws.assemble(source, "gfx900"))[0].name == "missing-wait"
     assert ws.check(source, "gfx900", silence=["missing-wait"]) == []
+
+
+def test_the_library_fixes_a_source():
+    source = b'.amdgcn_target "amdgcn-amd-amdhsa--gfx900"\nds_read_b32 v1, v0\nv_mov_b32 v2, v1\n'
+    count, fixed = ctypes.c_size_t(1), _native.Buffer()
+    assert _native.library.ws_check(source, len(source), None, 0, count, fixed) == _native.OK
+    text = _native.read_bytes(fixed.data, fixed.size)
+    _native.library.ws_buffer_free(fixed)
+    assert (count.value, text) == (0, source.replace(b"v_mov", b"s_waitcnt lgkmcnt(0)\nv_mov"))
