@@ -44,7 +44,8 @@ static void append_value_name(const struct option *option, struct slice last_nam
     if (option->style == OPTION_OPTIONAL_VALUE)
         buffer_printf(text, "[=%s]", option->value);
     else if (option->style == OPTION_JOINED)
-        buffer_printf(text, "%s%s", slice_ends_with(last_name, ",") || slice_ends_with(last_name, "-") ? "" : " ", option->value);
+        buffer_printf(text, "%s%s", slice_ends_with(last_name, ",") || slice_ends_with(last_name, "-") ? "" : " ",
+                      option->value);
     else
         buffer_printf(text, "%s%s", is_letter ? " " : "=", option->value);
 }

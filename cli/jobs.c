@@ -9,7 +9,7 @@ enum { HEAP_FOR_A_THREAD = 32 << 20, ADDRESSES_FOR_A_THREAD = 128 << 20 };
 static unsigned threads_within(unsigned count, int resource, rlim_t for_a_thread)
 {
     struct rlimit limit;
-    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur / for_a_thread >= count)
+    if (getrlimit((unsigned)resource, &limit) != 0 || limit.rlim_cur / for_a_thread >= count)
         return count;
     return limit.rlim_cur < for_a_thread ? 1 : (unsigned)(limit.rlim_cur / for_a_thread);
 }

@@ -329,7 +329,6 @@ static void describe_not_taken(const struct target *target, const struct refusal
     message_add(out, "on %s this instruction takes no %s", target->processor->name,
                 field == FIELD_OMOD       ? "mul or div"
                 : field == FIELD_DPP_CTRL ? "DPP control"
-                : field == FIELD_NO_FIELD ? "modifier of that name"
                                           : field_names[field]);
     if (some_form_takes(target, refusal->form, field))
         message_add(out, " with these operands and modifiers");

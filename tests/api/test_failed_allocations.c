@@ -167,7 +167,7 @@ static void while_decompressing_a_bundle(void **state)
 {
     (void)state;
     static const struct __attribute__((packed)) {
-        char magic[24];
+        char magic[24] __attribute__((nonstring));
         uint64_t count, offset, size, id_size;
         char id[32], member[4];
     } plain = {"__CLANG_OFFLOAD_BUNDLE__", 1, sizeof plain - 4, 4, 31, "hipv4-amdgcn-amd-amdhsa--gfx900", "abc"};

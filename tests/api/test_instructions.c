@@ -196,7 +196,7 @@ static void a_refused_change_changes_nothing(void **state)
     assert_int_equal(ws_set_modifier(&load, "offset", 0x10000, &error), WS_BAD_INPUT);
     assert_int_equal(ws_set_modifier(&load, "clamp", 1, &error), WS_BAD_INPUT);
     assert_int_equal(ws_set_modifier(&load, "ofset", 1, &error), WS_BAD_INPUT);
-    assert_non_null(strstr(error.message, "takes no modifier of that name"));
+    assert_non_null(strstr(error.message, "unknown modifier 'ofset'"));
     assert_int_equal(ws_set_operand(&load, 0, &beyond, &error), WS_BAD_INPUT);
     assert_int_equal(ws_set_operand(&load, 2, &fine, &error), WS_BAD_ARGUMENT); // An implicit one.
     assert_int_equal(ws_set_operand(&load, 99, &fine, &error), WS_BAD_ARGUMENT);

@@ -45,18 +45,25 @@ def targets():
 
 def compare_assembly(ours, theirs, texts):
     our_codes, their_codes = assemble(ours, texts), assemble(theirs, texts)
-    differing = [row for row in zip(texts, our_codes, their_codes) if row[1] != row[2] and row[2] != CRASH]
+    differing = [
+        row for row in zip(texts, our_codes, their_codes, strict=True) if row[1] != row[2] and row[2] != CRASH
+    ]
     truncated = assemble([*ours, "--allow-truncation"], [text for text, _, _ in differing])
-    for (text, our_code, their_code), cut_code in zip(differing, truncated):
+    for (text, our_code, their_code), cut_code in zip(differing, truncated, strict=True):
         if our_code or cut_code != their_code:
-            yield "bytes" if our_code and their_code else "accepts" if our_code else "refuses", text, our_code, their_code
+            yield (
+                "bytes" if our_code and their_code else "accepts" if our_code else "refuses",
+                text,
+                our_code,
+                their_code,
+            )
 
 
 def compare_disassembly(ours, theirs, samples):
     # Only legal instructions have a text that both must agree on, and LLVM crashes on many of the others.
     codes = assemble(ours, [text for _, text in samples])
-    samples = [(code, text) for (code, text), again in zip(samples, codes) if again == code]
-    for (code, text), their_text in zip(samples, disassemble(theirs, [code for code, _ in samples])):
+    samples = [(code, text) for (code, text), again in zip(samples, codes, strict=True) if again == code]
+    for (code, text), their_text in zip(samples, disassemble(theirs, [code for code, _ in samples]), strict=True):
         if their_text not in (text, CRASH):
             yield "prints" if their_text else "decodes", text, code, their_text
 
@@ -65,10 +72,14 @@ def run_batch(job):
     build, (processor, attributes), seed, count = job
     flags = ["-triple=amdgcn", f"-mcpu={processor}", f"-mattr={attributes}"]
     ours, theirs = [str(build / "wavesmith"), "mc", *flags], ["llvm-mc-22", *flags]
-    made = subprocess.check_output([build / "tests" / "samples", processor, attributes, str(seed), str(count)], text=True)
+    made = subprocess.check_output(
+        [build / "tests" / "samples", processor, attributes, str(seed), str(count)], text=True
+    )
     samples = [line.split("\t") for line in made.splitlines()]
     rng = random.Random(seed)
-    found = list(compare_assembly(ours, theirs, [mutate(rng, text) if rng.random() < 0.5 else text for _, text in samples]))
+    found = list(
+        compare_assembly(ours, theirs, [mutate(rng, text) if rng.random() < 0.5 else text for _, text in samples])
+    )
     if not re.match("gfx[67]", processor):
         found += compare_disassembly(ours, theirs, samples)
     excuses = [(kind, re.compile(text)) for kind, cpu, text in DIFFERENCES if re.fullmatch(cpu, processor)]

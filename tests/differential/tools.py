@@ -18,7 +18,9 @@ def run(command, source):
     environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
     # LLVM writes its errors a few bytes at a time, which is slow through a pipe.
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
-        result = subprocess.run(command, input=source, stdout=subprocess.PIPE, stderr=errors, text=True, env=environment)
+        result = subprocess.run(
+            command, input=source, stdout=subprocess.PIPE, stderr=errors, text=True, env=environment
+        )
         errors.seek(0)
         result.stderr = errors.read()
     return result
