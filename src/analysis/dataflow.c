@@ -1,4 +1,5 @@
-// A work list in the order of the blocks, so that an inner loop settles before what follows it is looked at.
+// A work list that sweeps over the blocks in their order. What a backward branch changes waits for the next sweep, so
+// that loops which overlap settle together.
 //
 // A call passes its state into the routine. What comes back is what the routine's returns have, less what only other
 // callers brought in.
@@ -17,7 +18,8 @@ struct solver {
     struct memory *memory;
     const struct block *blocks;
     struct node *nodes;
-    VECTOR(uint32_t) heap;
+    VECTOR(uint64_t) heap; // The sweep is in the high half, and the block in the low.
+    uint64_t position;
     struct flow_state current, after_call, joined;
 };
 
@@ -137,17 +139,19 @@ static void enqueue(struct solver *solver, uint32_t block)
     if (solver->nodes[block].is_queued)
         return;
     solver->nodes[block].is_queued = true;
+    const uint64_t turn = ((solver->position >> 32) + (block < (uint32_t)solver->position)) << 32 | block;
     size_t place = solver->heap.count;
     (void)VECTOR_PUSH(solver->memory, solver->heap);
-    for (; place && solver->heap.items[(place - 1) / 2] > block; place = (place - 1) / 2)
+    for (; place && solver->heap.items[(place - 1) / 2] > turn; place = (place - 1) / 2)
         solver->heap.items[place] = solver->heap.items[(place - 1) / 2];
-    solver->heap.items[place] = block;
+    solver->heap.items[place] = turn;
 }
 
 static uint32_t dequeue(struct solver *solver)
 {
-    uint32_t *heap = solver->heap.items;
-    const uint32_t first = heap[0];
+    uint64_t *heap = solver->heap.items;
+    solver->position = heap[0];
+    const uint32_t first = (uint32_t)solver->position;
     const size_t count = --solver->heap.count;
     size_t place = 0;
     for (size_t child = 1; child < count; place = child, child = 2 * child + 1) {
