@@ -130,10 +130,10 @@ static enum field field_named(const char *name)
     return field;
 }
 
-static bool put_modifiers(struct builder *builder, size_t count)
+static bool put_modifiers(struct builder *builder, const struct form *form, size_t count)
 {
     struct encoder *encoder = &builder->encoder;
-    const struct layout *layout = form_layout(encoder->form);
+    const struct layout *layout = form_layout(form);
     uint32_t given = 0;
     for (const struct named_modifier *modifier = builder->recipe->modifiers; count--; modifier++) {
         const enum field field = field_named(modifier->name);
@@ -156,7 +156,7 @@ static bool try_forms(struct builder *builder, const struct form *first, const s
     const struct part *parts = builder->parts;
     if (encode_operands(encoder, first, parts[0].arguments, parts[0].count) &&
         (!second || encode_operands(encoder, second, parts[1].arguments, parts[1].count)) &&
-        put_modifiers(builder, builder->recipe->modifier_count) && encode_finish(encoder))
+        put_modifiers(builder, second ? second : first, builder->recipe->modifier_count) && encode_finish(encoder))
         return true;
     if (!builder->nearest.form || encoder->refusal.reason > builder->nearest.reason) {
         builder->nearest = encoder->refusal;
