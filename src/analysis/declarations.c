@@ -91,13 +91,10 @@ static void check_entry(const struct kernel *kernel, const struct metadata *entr
     }
 }
 
-static void check_metadata(const struct code_object *code, struct slice bytes, const struct name_map *kernels,
+static void check_metadata(const struct code_object *code, const struct metadata *root, const struct name_map *kernels,
                            struct findings *findings)
 {
-    struct metadata root;
-    if (!metadata_from_msgpack(findings->memory, bytes, &root))
-        return;
-    const struct metadata *entries = metadata_get(&root, "amdhsa.kernels");
+    const struct metadata *entries = metadata_get(root, "amdhsa.kernels");
     for (size_t i = 0; entries && entries->kind == METADATA_LIST && i < entries->count; i++) {
         const struct metadata *name = metadata_get(&entries->items[i], ".symbol");
         if (!name || name->kind != METADATA_STRING)
@@ -118,7 +115,9 @@ void check_declarations(const struct code_object *code, struct findings *finding
         check_descriptor(code, &code->kernels.items[i], findings);
         *name_map_slot(findings->memory, &kernels, code->kernels.items[i].descriptor->name) = &code->kernels.items[i];
     }
-    for (size_t i = 0; i < code->object.sections.count; i++) {
+    for (size_t i = 0; i < code->object.documents.count; i++)
+        check_metadata(code, code->object.documents.items[i], &kernels, findings);
+    for (size_t i = 0; !code->object.documents.count && i < code->object.sections.count; i++) {
         const struct object_section *section = code->object.sections.items[i];
         struct elf_section view = {.name = section->name, .contents = {section->data, section->size}};
         struct diagnostics unheard = {0};
@@ -126,8 +125,10 @@ void check_declarations(const struct code_object *code, struct findings *finding
         struct elf_notes notes = {0};
         if (section->type != SHT_NOTE || !elf_read_notes(&elf, &view, &notes))
             continue;
+        struct metadata root;
         for (size_t j = 0; j < notes.count; j++)
-            if (notes.items[j].type == NOTE_AMDGPU_METADATA && slice_is(notes.items[j].owner, "AMDGPU"))
-                check_metadata(code, notes.items[j].description, &kernels, findings);
+            if (notes.items[j].type == NOTE_AMDGPU_METADATA && slice_is(notes.items[j].owner, "AMDGPU") &&
+                metadata_from_msgpack(findings->memory, notes.items[j].description, &root))
+                check_metadata(code, &root, &kernels, findings);
     }
 }

@@ -36,6 +36,7 @@ static bool take_hsa(struct assembler *as, struct metadata *root, const struct m
     if (!metadata_check(root, reporter))
         return false;
     emit_document(as, root);
+    *VECTOR_PUSH(as->memory, as->object->documents) = root;
     if (as->listing) {
         asm_list(as, "\t.amdgpu_metadata\n");
         metadata_to_yaml(root, as->listing);

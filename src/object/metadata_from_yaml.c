@@ -12,7 +12,7 @@ struct yaml_reader {
     size_t character, byte;           // One place in the text, as libyaml counts and as we do.
     VECTOR(struct metadata) children; // Of all the collections that are still open.
     struct metadata *out;
-    bool sound;
+    bool sound, is_ascii;
 };
 
 static bool is_blank(char c)
@@ -84,9 +84,19 @@ static struct slice clean(struct memory *memory, struct slice yaml, bool *in_com
     return (struct slice){text, yaml.size};
 }
 
+static bool is_ascii(struct slice text)
+{
+    unsigned char all = 0;
+    for (size_t i = 0; i < text.size; i++)
+        all |= (unsigned char)text.data[i];
+    return all < 0x80;
+}
+
 // libyaml counts characters. Each mark is near the one before it, so the text is walked once.
 static size_t place_of(struct yaml_reader *reader, yaml_mark_t mark)
 {
+    if (reader->is_ascii)
+        return mark.index < reader->text.size ? mark.index : reader->text.size;
     while (reader->character > mark.index && reader->byte)
         reader->character -= (reader->text.data[--reader->byte] & 0xc0) != 0x80;
     while (reader->character < mark.index && reader->byte < reader->text.size)
@@ -262,6 +272,7 @@ bool metadata_from_yaml(struct memory *memory, struct slice yaml, const struct m
     struct yaml_reader reader = {.memory = memory, .reporter = reporter, .out = out};
     bool in_comment = false;
     reader.text = clean(memory, yaml, &in_comment);
+    reader.is_ascii = is_ascii(reader.text);
     if (in_comment)
         return refuse(&reader, yaml.size, "a /* comment in the metadata is still open here");
     if (!yaml_parser_initialize(&reader.parser))

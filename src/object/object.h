@@ -62,6 +62,8 @@ struct object_symbol {
     bool undeclared;    // Undefined, and never named by .globl, .extern or the like: probably a typing error.
 };
 
+struct metadata;
+
 // Start one as (struct object){.memory = memory, .name = name}.
 struct object {
     struct memory *memory;
@@ -72,6 +74,8 @@ struct object {
     // What the section of type SECTION_TYPE_ADDRSIG lists. The writer makes that section's contents.
     VECTOR(struct object_symbol *) significant_symbols;
     const struct stated_layout *layout; // What the source asks of the linker, or NULL. An ELF file cannot hold it.
+    // The trees that the assembler made its HSA metadata notes from, which saves unpacking those again.
+    VECTOR(const struct metadata *) documents;
     // Turns a `where` into a place. May be NULL.
     struct object_origin (*locate)(const void *where);
     // Sends a note for each expansion and inclusion that led to a `where`. May be NULL.

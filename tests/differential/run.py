@@ -45,9 +45,7 @@ def targets():
 
 def compare_assembly(ours, theirs, texts):
     our_codes, their_codes = assemble(ours, texts), assemble(theirs, texts)
-    differing = [
-        row for row in zip(texts, our_codes, their_codes, strict=True) if row[1] != row[2] and row[2] != CRASH
-    ]
+    differing = [row for row in zip(texts, our_codes, their_codes, strict=True) if row[1] != row[2] and row[2] != CRASH]
     truncated = assemble([*ours, "--allow-truncation"], [text for text, _, _ in differing])
     for (text, our_code, their_code), cut_code in zip(differing, truncated, strict=True):
         if our_code or cut_code != their_code:
