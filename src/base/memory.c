@@ -1,11 +1,14 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { FIRST_ARENA_STEP = 16 * 1024, LARGEST_ARENA_STEP = 1024 * 1024 };
+enum { FIRST_ARENA_STEP = 16 * 1024, LARGEST_ARENA_STEP = 8 * 1024 * 1024, LARGE_BLOCK = 4 * 1024 * 1024 };
 
 struct memory_block {
     alignas(max_align_t) struct memory_block *next;
@@ -56,12 +59,23 @@ static void point_neighbours_at(struct memory *memory, const struct memory_block
         links->next->previous = backward;
 }
 
+// Page faults are a tenth of a large job. The advice covers the whole block, since a split mapping cannot grow in
+// place.
+static void ask_for_huge_pages(void *block)
+{
+    const size_t lead = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+    (void)madvise((char *)block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
+}
+
 void *memory_resize(struct memory *memory, void *block, size_t count, size_t item_size)
 {
     struct memory_block *old = block ? (struct memory_block *)block - 1 : NULL;
-    struct memory_block *header = realloc(old, sizeof *header + checked_size(memory, count, item_size));
+    const size_t size = sizeof *old + checked_size(memory, count, item_size);
+    struct memory_block *header = realloc(old, size);
     if (!header)
         memory_fail(memory);
+    if (size >= LARGE_BLOCK)
+        ask_for_huge_pages(header);
     if (!block)
         *header = (struct memory_block){.next = memory->blocks};
     point_neighbours_at(memory, header, header, header);
