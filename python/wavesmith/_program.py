@@ -38,6 +38,30 @@ def _include_callback(call: Call, include: Callable[[str], str | bytes | None]) 
     return _native.IncludeCallback(call.guard(find))
 
 
+def _source_options(
+    call: Call,
+    name: str,
+    target: Target | None,
+    defines: Mapping[str, int] | None,
+    include: Callable[[str], str | bytes | None] | None,
+    silence: Sequence[str],
+) -> _native.AssembleOptions:
+    """The options borrow the target's handle, so the caller keeps the target alive."""
+    options = _native.AssembleOptions(
+        size=ctypes.sizeof(_native.AssembleOptions),
+        name=to_name(name),
+        target=target._handle if target else None,
+        definitions=_native.named_values(dict(defines or {})),
+        definition_count=len(defines or {}),
+        silenced_warnings=(ctypes.c_char_p * len(silence))(*map(to_name, silence)),
+        silenced_warning_count=len(silence),
+        on_diagnostic=call.diagnostic_callback(),
+    )
+    if include:
+        options.on_include = _include_callback(call, include)
+    return options
+
+
 def assemble(
     source: str | bytes,
     target: Target | str | None = None,
@@ -65,22 +89,11 @@ def assemble(
     if target and attributes:
         raise ValueError("give the attributes to Target(), or leave the target to the source")
     call, chosen = Call(on_diagnostic), as_target(target) if target else None
-    options = _native.AssembleOptions(
-        size=ctypes.sizeof(_native.AssembleOptions),
-        name=to_name(name),
-        target=chosen._handle if chosen else None,
-        attributes=to_name(attributes),
-        output=_OUTPUTS.index(output),
-        code_object_version=to_integer(code_object_version, 32),
-        flags=_flags(allow_truncation, allow_undefined, debug_lines),
-        definitions=_native.named_values(dict(defines or {})),
-        definition_count=len(defines or {}),
-        silenced_warnings=(ctypes.c_char_p * len(silence))(*map(to_name, silence)),
-        silenced_warning_count=len(silence),
-        on_diagnostic=call.diagnostic_callback(),
-    )
-    if include:
-        options.on_include = _include_callback(call, include)
+    options = _source_options(call, name, chosen, defines, include, silence)
+    options.attributes = to_name(attributes)
+    options.output = _OUTPUTS.index(output)
+    options.code_object_version = to_integer(code_object_version, 32)
+    options.flags = _flags(allow_truncation, allow_undefined, debug_lines)
     for limit, value in (limits or {}).items():
         if limit not in _native.LIMITS:
             raise ValueError(f"there is no limit {limit!r}; the limits are {', '.join(_native.LIMITS)}")
@@ -107,18 +120,7 @@ def check(
     """The checker's findings in a source or a code object: each is a named warning, with its notes after it."""
     found: list[Diagnostic] = []
     call, chosen, data = Call(found.append), as_target(target) if target else None, to_bytes(program)
-    options = _native.AssembleOptions(
-        size=ctypes.sizeof(_native.AssembleOptions),
-        name=to_name(name),
-        target=chosen._handle if chosen else None,
-        definitions=_native.named_values(dict(defines or {})),
-        definition_count=len(defines or {}),
-        silenced_warnings=(ctypes.c_char_p * len(silence))(*map(to_name, silence)),
-        silenced_warning_count=len(silence),
-        on_diagnostic=call.diagnostic_callback(),
-    )
-    if include:
-        options.on_include = _include_callback(call, include)
+    options = _source_options(call, name, chosen, defines, include, silence)
     call.finish(library.ws_check(data, len(data), options, _flags(redundant, strict), ctypes.c_size_t(), None))
     return found
 

@@ -63,25 +63,19 @@ static void check_descriptor(const struct code_object *code, const struct kernel
         check_sizes(&code->target, kernel, findings);
 }
 
-static uint64_t number_of(const struct metadata *map, const char *key, uint64_t absent)
-{
-    const struct metadata *value = metadata_get(map, key);
-    return value && value->kind == METADATA_UNSIGNED && value->number <= UINT32_MAX ? value->number : absent;
-}
-
 static void check_entry(const struct kernel *kernel, const struct metadata *entry, struct findings *findings)
 {
     const struct site site = {.symbol = kernel->descriptor};
     const uint64_t wave_size = kernel->wave64 ? 64 : 32;
-    if (number_of(entry, ".wavefront_size", wave_size) != wave_size)
+    if (metadata_number(entry, ".wavefront_size", wave_size) != wave_size)
         add_finding(findings, FINDING_KIND_WAVE_SIZE, site,
                     "the descriptor of '%.*s' has the wave size %" PRIu64 ", but its metadata has %" PRIu64,
-                    SLICE_ARGS(kernel->name), wave_size, number_of(entry, ".wavefront_size", 0));
-    const uint64_t size = number_of(entry, ".kernarg_segment_size", UINT64_MAX);
+                    SLICE_ARGS(kernel->name), wave_size, metadata_number(entry, ".wavefront_size", 0));
+    const uint64_t size = metadata_number(entry, ".kernarg_segment_size", UINT64_MAX);
     const struct metadata *arguments = metadata_get(entry, ".args");
     for (size_t i = 0; arguments && arguments->kind == METADATA_LIST && i < arguments->count; i++) {
         const uint64_t end =
-            number_of(&arguments->items[i], ".offset", 0) + number_of(&arguments->items[i], ".size", 0);
+            metadata_number(&arguments->items[i], ".offset", 0) + metadata_number(&arguments->items[i], ".size", 0);
         if (end > size) {
             add_finding(findings, FINDING_KIND_KERNARG_RANGE, site,
                         "argument %zu of '%.*s' ends at byte %" PRIu64 ", but .kernarg_segment_size is %" PRIu64, i + 1,

@@ -20,12 +20,6 @@ static struct slice text_of(const struct metadata *map, const char *key)
     return value && value->kind == METADATA_STRING ? value->text : SLICE("");
 }
 
-static uint64_t number_of(const struct metadata *map, const char *key, uint64_t absent)
-{
-    const struct metadata *value = metadata_get(map, key);
-    return value && value->kind == METADATA_UNSIGNED && value->number <= UINT32_MAX ? value->number : absent;
-}
-
 // An empty list if there is none.
 static struct metadata list_of(const struct metadata *map, const char *key)
 {
@@ -74,14 +68,14 @@ static void read_arguments(struct memory *memory, const struct metadata *kernel,
     uint64_t end = 0;
     for (size_t i = 0; i < list.count; i++) {
         const struct metadata *item = &list.items[i];
-        const uint64_t alignment = number_of(item, "Align", 1) ? number_of(item, "Align", 1) : 1;
+        const uint64_t alignment = metadata_number(item, "Align", 1) ? metadata_number(item, "Align", 1) : 1;
         struct kernel_argument argument = {
             .name = text_of(item, old ? "Name" : ".name"),
             .type = text_of(item, old ? "TypeName" : ".type_name"),
             .kind = text_of(item, old ? "ValueKind" : ".value_kind"),
             .address_space = text_of(item, old ? "AddrSpaceQual" : ".address_space"),
-            .offset = number_of(item, ".offset", (end + alignment - 1) / alignment * alignment),
-            .size = number_of(item, old ? "Size" : ".size", 0)};
+            .offset = metadata_number(item, ".offset", (end + alignment - 1) / alignment * alignment),
+            .size = metadata_number(item, old ? "Size" : ".size", 0)};
         argument.is_hidden = slice_starts_with(argument.kind, old ? "Hidden" : "hidden_");
         end = argument.offset + argument.size;
         *VECTOR_PUSH(memory, info->arguments) = argument;
@@ -110,7 +104,7 @@ static void read_version2(const struct metadata *metadata, struct kernel_info *i
     info->uses_dynamic_stack = version2_field(kernel, "is_dynamic_callstack");
     info->demands.lds_size = version2_field(kernel, "workgroup_group_segment_byte_size");
     info->demands.workgroup_size =
-        number_of(metadata_get(metadata, "CodeProps"), "MaxFlatWorkGroupSize", LARGEST_WORKGROUP);
+        metadata_number(metadata_get(metadata, "CodeProps"), "MaxFlatWorkGroupSize", LARGEST_WORKGROUP);
     info->demands.needs_that_size = list_of(metadata_get(metadata, "Attrs"), "ReqdWorkGroupSize").count;
 }
 
@@ -118,14 +112,14 @@ static void read_descriptor(const struct target *target, const struct metadata *
 {
     const struct kernel *kernel = info->kernel;
     const uint64_t first_agpr = 4 * (field(target, kernel, "accum_offset", UINT32_MAX) + 1);
-    info->vgprs = number_of(metadata, ".vgpr_count", info->demands.vgprs);
-    info->agprs = number_of(metadata, ".agpr_count", info->vgprs > first_agpr + 4 ? info->vgprs - first_agpr : 0);
-    info->sgprs = number_of(metadata, ".sgpr_count", info->demands.sgprs);
+    info->vgprs = metadata_number(metadata, ".vgpr_count", info->demands.vgprs);
+    info->agprs = metadata_number(metadata, ".agpr_count", info->vgprs > first_agpr + 4 ? info->vgprs - first_agpr : 0);
+    info->sgprs = metadata_number(metadata, ".sgpr_count", info->demands.sgprs);
     info->scratch_size = field(target, kernel, "private_segment_fixed_size", 0);
-    info->kernarg_size = number_of(metadata, ".kernarg_segment_size", field(target, kernel, "kernarg_size", 0));
+    info->kernarg_size = metadata_number(metadata, ".kernarg_segment_size", field(target, kernel, "kernarg_size", 0));
     info->uses_dynamic_stack = field(target, kernel, "uses_dynamic_stack", 0);
     info->demands.lds_size = field(target, kernel, "group_segment_fixed_size", 0);
-    info->demands.workgroup_size = number_of(metadata, ".max_flat_workgroup_size", LARGEST_WORKGROUP);
+    info->demands.workgroup_size = metadata_number(metadata, ".max_flat_workgroup_size", LARGEST_WORKGROUP);
     info->demands.needs_that_size = list_of(metadata, ".reqd_workgroup_size").count;
 }
 

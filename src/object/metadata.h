@@ -81,6 +81,13 @@ bool metadata_to_version2(struct metadata *root, const struct metadata_reporter 
 // NULL if `map` is NULL, is no map, or lacks the key.
 struct metadata *metadata_get(const struct metadata *map, const char *key);
 
+// The value of a key that holds an unsigned 32-bit number, or else `absent`.
+static inline uint64_t metadata_number(const struct metadata *map, const char *key, uint64_t absent)
+{
+    const struct metadata *value = metadata_get(map, key);
+    return value && value->kind == METADATA_UNSIGNED && value->number <= UINT32_MAX ? value->number : absent;
+}
+
 // Gives the scalar the kind and value that its `text` looks like.
 void metadata_guess_kind(struct metadata *scalar);
 
