@@ -30,7 +30,7 @@ static bool read_options(const struct invocation *invocation, struct production 
     struct build_options *build = &production->build;
     build->assemble.named_warnings = true;
     build->assembler = option_given(arguments, CHECK) ? assemble_checked : assemble_with_warnings;
-    build->assemble.any_16bit_syntax = true;
+    build->assemble.lenient = true;
     if (!read_product_options(invocation, true, production) ||
         !target_from_options(invocation, MCPU, MATTR, &production->target) ||
         !thread_count_from_option(invocation, JOBS, &production->threads))

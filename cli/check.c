@@ -175,7 +175,7 @@ static enum exit_status run(const struct invocation *invocation)
 {
     const struct arguments *arguments = invocation->arguments;
     struct checking checking = {arguments,
-                                {.os_abi = OS_ABI_HSA, .any_16bit_syntax = true, .named_warnings = true},
+                                {.os_abi = OS_ABI_HSA, .lenient = true, .named_warnings = true},
                                 .decompressed_limit = DEFAULT_DECOMPRESSED_LIMIT};
     struct target target;
     unsigned threads;

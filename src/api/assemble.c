@@ -56,7 +56,7 @@ static struct build_options convert_options(struct assembly *assembly)
                      .os_abi = OS_ABI_HSA,
                      .code_object_version = given->code_object_version,
                      .allow_truncation = given->flags & WS_ALLOW_TRUNCATION,
-                     .any_16bit_syntax = true,
+                     .lenient = true,
                      .named_warnings = true,
                      .silenced_warnings = given->silenced_warnings,
                      .silenced_warning_count = given->silenced_warning_count,

@@ -93,7 +93,7 @@ ws_status ws_parse(const ws_target *target, const char *text, size_t size, ws_in
     memset((char *)memcpy(padded, size ? text : "", size) + size, 0, 1 + SCAN_PADDING);
 
     struct parse_failure failure = {.text = padded, .error = error ? error : &(ws_error){0}};
-    const struct parse_host host = {.context = &failure, .report = keep_error, .any_16bit_syntax = true};
+    const struct parse_host host = {.context = &failure, .report = keep_error, .lenient = true};
     const char *cursor = skip_to_next_statement(padded);
     struct parsed_instruction parsed;
     if (!scan_name(cursor).size)

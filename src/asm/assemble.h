@@ -68,7 +68,7 @@ struct assemble_options {
     unsigned code_object_version; // 0: the source's .amdhsa_code_object_version, or the default.
 
     bool allow_truncation; // Cut values as LLVM does, where the default is an error.
-    bool any_16bit_syntax; // Take both v1 and v1.l.
+    bool lenient;          // Take what `as` takes and llvm-mc does not, such as both v1 and v1.l.
     bool named_warnings;   // Warn of source that can be encoded but probably does not mean what it says ...
     const char *const *silenced_warnings; // ... but for the warnings with these names.
     size_t silenced_warning_count;

@@ -44,7 +44,7 @@ void set_up_instruction_host(struct assembler *as)
                                    .expression = read_operand,
                                    .report = report,
                                    .allow_truncation = options->allow_truncation,
-                                   .any_16bit_syntax = options->any_16bit_syntax};
+                                   .lenient = options->lenient};
     as->plain_instructions = !as->listing && !options->listener.hear && !options->debug_lines;
 }
 

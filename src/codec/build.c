@@ -185,7 +185,7 @@ bool build_instruction(const struct target *target, const struct recipe *recipe,
                        struct message *error)
 {
     struct builder builder = {.recipe = recipe, .error = error};
-    builder.encoder = (struct encoder){.target = target, .instruction = out, .any_16bit_syntax = true};
+    builder.encoder = (struct encoder){.target = target, .instruction = out, .lenient = true};
     if (!find_forms(&builder, recipe->mnemonic, &builder.parts[0]) ||
         (recipe->second_mnemonic && !find_forms(&builder, recipe->second_mnemonic, &builder.parts[1])))
         return false;

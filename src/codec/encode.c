@@ -91,7 +91,7 @@ static bool encode_constant(struct encoder *encoder, const struct slot *slot, co
     // LLVM prints a double's literal inside neg() or abs(), but does not take it back.
     if (is_wide && argument->marks && !argument->number.is_float) {
         encoder->beyond_llvm = true;
-        if (!encoder->any_16bit_syntax)
+        if (!encoder->lenient)
             return refuse(encoder, REASON_MARK, slot, argument, argument->marks);
     }
     if (constant.doubt) {
@@ -153,7 +153,7 @@ static bool encode_register(struct encoder *encoder, const struct slot *slot, co
 {
     uint32_t classes = argument->classes;
     // A whole VGPR stands for its low half where either syntax will do.
-    if (encoder->any_16bit_syntax && slot->half != NO_BIT && classes & CLASS(VGPR))
+    if (encoder->lenient && slot->half != NO_BIT && classes & CLASS(VGPR))
         classes = CLASS(HALF) | (classes & CLASS(LOW_VGPR) ? CLASS(LOW_HALF) : 0);
     if (!(classes & slot->accepts))
         return refuse(encoder, REASON_CLASS, slot, argument, 0);

@@ -69,7 +69,7 @@ struct refusal {
 struct encoder {
     const struct target *target;
     struct instruction *instruction;
-    bool allow_truncation, any_16bit_syntax;
+    bool allow_truncation, lenient;
 
     // The rest is for the form being tried.
     const struct form *form;
@@ -96,7 +96,7 @@ static inline bool refuse(struct encoder *encoder, enum reason reason, const str
 static inline bool is_candidate(const struct encoder *encoder, const struct form *form, enum suffix suffix)
 {
     const bool takes_halves =
-        encoder->any_16bit_syntax || form->flags & FORM_ALWAYS_HALVES || target_has(encoder->target, FEATURE_TRUE16);
+        encoder->lenient || form->flags & FORM_ALWAYS_HALVES || target_has(encoder->target, FEATURE_TRUE16);
     const unsigned unwanted = FORM_DECODE_ONLY | (takes_halves ? 0 : FORM_TRUE16);
     return !(form->flags & unwanted) && suffix_allows(suffix, form) && target_meets(encoder->target, form->condition);
 }

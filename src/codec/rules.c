@@ -160,7 +160,7 @@ static bool check_scalar_halves(struct encoder *encoder)
         if (!(high >> (i - 1) & 1) || source->classes & (VECTOR_CLASSES | NUMBER_CLASSES | CLASS(NULL)))
             continue;
         // Shipped kernels do break this rule, and must come back from their disassembly.
-        if (!encoder->any_16bit_syntax)
+        if (!encoder->lenient)
             return refuse(encoder, REASON_SCALAR_HALF, NULL, source, 0);
         encoder->beyond_llvm = true;
     }

@@ -78,7 +78,7 @@ static char *print_flip(const struct instruction *plain, const struct instructio
 static char *print_and_parse(const struct printer *printer, enum exact_syntax syntax, char *out,
                              struct parsed_instruction *parsed)
 {
-    const struct parse_host host = {.any_16bit_syntax = syntax == EXACT_WAVESMITH};
+    const struct parse_host host = {.lenient = syntax == EXACT_WAVESMITH};
     char *end = print_whole(printer, out);
     memset(end, 0, SCAN_PADDING + 1);
     const char *cursor = out;

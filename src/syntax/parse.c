@@ -179,10 +179,9 @@ static void explain_failure(struct statement *statement)
                       "s0, or pass -mattr=+wavefrontsize64",
                       "this is wave32 code and the mode is wave64: name a pair for a lane mask, as in vcc or s[0:1], "
                       "or pass -mattr=+wavefrontsize32") &&
-        (statement->encoder.any_16bit_syntax ||
-         !explain_mode(statement, place, FEATURE_TRUE16,
-                       "write whole registers such as v1, or pass -mattr=+real-true16",
-                       "write halves such as v1.l, or pass -mattr=-real-true16")))
+        (statement->encoder.lenient || !explain_mode(statement, place, FEATURE_TRUE16,
+                                                     "write whole registers such as v1, or pass -mattr=+real-true16",
+                                                     "write halves such as v1.l, or pass -mattr=-real-true16")))
         explain_miss(statement, &miss);
 }
 
@@ -234,7 +233,7 @@ bool parse_instruction(const struct target *target, const struct parse_host *hos
     statement.encoder.target = target;
     statement.encoder.instruction = &out->instruction;
     statement.encoder.allow_truncation = host->allow_truncation;
-    statement.encoder.any_16bit_syntax = host->any_16bit_syntax;
+    statement.encoder.lenient = host->lenient;
     statement.early_format = -1;
     statement.ignored_element = NULL;
     statement.has_reported = false;

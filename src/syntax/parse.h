@@ -23,9 +23,8 @@ struct parse_host {
     // `where` points into the text. `name` is the stable name of a warning, or NULL. May be NULL.
     void (*report)(void *context, enum severity severity, const char *name, const char *where, const char *message);
     bool allow_truncation; // Cut values as LLVM does, where the default is an error.
-    // Take both v1 and v1.l, whatever the target's FEATURE_TRUE16 says. Only `mc` leaves this off, so it also admits
-    // the rest of what `as` takes and llvm-mc does not.
-    bool any_16bit_syntax;
+    // Take what `as` takes and llvm-mc does not, such as both v1 and v1.l whatever the target's FEATURE_TRUE16 says.
+    bool lenient;
 };
 
 enum instruction_fixup {

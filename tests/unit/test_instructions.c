@@ -51,7 +51,7 @@ static void print_text(const struct target *target, const struct instruction *in
 static bool parse_text(const struct target *target, const char *text, struct instruction *out)
 {
     struct parsed_instruction parsed;
-    if (!parse_instruction(target, &(struct parse_host){.any_16bit_syntax = true}, &text, &parsed))
+    if (!parse_instruction(target, &(struct parse_host){.lenient = true}, &text, &parsed))
         return false;
     *out = parsed.instruction;
     return true;

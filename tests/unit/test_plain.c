@@ -38,7 +38,7 @@ struct tally {
 static bool parses_back(const struct target *target, const struct instruction *instruction, const char *text,
                         bool as_llvm)
 {
-    const struct parse_host host = {.any_16bit_syntax = !as_llvm};
+    const struct parse_host host = {.lenient = !as_llvm};
     struct parsed_instruction parsed;
     return parse_instruction(target, &host, &text, &parsed) && !parsed.beyond_llvm &&
            parsed.instruction.size == instruction->size &&
