@@ -27,7 +27,7 @@ void check_code(const struct code_object *code, struct findings *findings, struc
     *program = (struct program){0};
     check_declarations(code, findings);
     if (wanted & ~DECLARATION_FINDINGS) {
-        program_build(findings->memory, code, program);
+        program_build(findings->memory, code, NULL, program);
         bool *is_needed =
             wanted & REDUNDANCY_FINDINGS ? MEMORY_ARRAY(findings->memory, bool, program->steps.count + 1) : NULL;
         check_paths(program, findings);
@@ -38,6 +38,18 @@ void check_code(const struct code_object *code, struct findings *findings, struc
             check_hazards(program, findings, is_needed);
         if (is_needed)
             report_idle(program, is_needed, findings);
+    }
+    sort_findings(findings);
+}
+
+void check_structure(const struct code_object *code, const bool *functions, struct findings *findings)
+{
+    check_declarations(code, findings);
+    if (functions && findings->wanted & ~DECLARATION_FINDINGS) {
+        struct program program;
+        program_build(findings->memory, code, functions, &program);
+        check_paths(&program, findings);
+        check_resources(&program, findings);
     }
     sort_findings(findings);
 }

@@ -19,8 +19,12 @@ void check_resources(const struct program *program, struct findings *findings);
 // Descriptors and metadata, without a look at the code.
 void check_declarations(const struct code_object *code, struct findings *findings);
 
-// A field of the descriptor, named as its directive is; 0 if the target lacks it.
-uint64_t kernel_field(const struct target *target, const struct kernel *kernel, const char *name);
+struct register_counts {
+    unsigned vgprs, agprs, sgprs;
+    unsigned vectors; // Where the two kinds share one file, both together; else the same as `vgprs`.
+};
+
+struct register_counts allowed_registers(const struct target *target, const struct kernel *kernel);
 
 static inline struct site site_of(const struct step *step)
 {

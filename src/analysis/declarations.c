@@ -1,21 +1,12 @@
 // Checks descriptors and metadata against each other and against the hardware's limits.
 #include "analysis/checks.h"
-#include "base/bytes.h"
 #include "base/name_map.h"
+#include "object/kernels.h"
 #include "object/metadata.h"
 
 #include <inttypes.h>
 
 enum { ENTRY_ALIGNMENT = 256, DESCRIPTOR_ALIGNMENT = 64 };
-
-uint64_t kernel_field(const struct target *target, const struct kernel *kernel, const char *name)
-{
-    const size_t index = descriptor_field_named(target, slice_of(name));
-    if (index == DESCRIPTOR_FIELD_ROWS)
-        return 0;
-    const struct descriptor_field_row *row = &descriptor_field_table[index];
-    return load32(kernel->descriptor_bytes.data + row->offset) >> row->bits.low & low_mask(row->bits.width);
-}
 
 static bool is_aligned(const struct code_object *code, struct place place, uint64_t alignment)
 {
@@ -32,8 +23,8 @@ static void check_sizes(const struct target *target, const struct kernel *kernel
         lds++;
     while (!target_meets(target, scratch->when))
         scratch++;
-    const uint64_t lds_size = kernel_field(target, kernel, "group_segment_fixed_size");
-    const uint64_t scratch_size = kernel_field(target, kernel, "private_segment_fixed_size");
+    const uint64_t lds_size = kernel_field(target, kernel, "group_segment_fixed_size", 0);
+    const uint64_t scratch_size = kernel_field(target, kernel, "private_segment_fixed_size", 0);
     const uint64_t most_scratch = (uint64_t)scratch->size / (kernel->wave64 ? 64 : 32);
     if (lds_size > (uint64_t)lds->size)
         add_finding(findings, FINDING_KIND_LDS_SIZE, site, "'%.*s' asks for %" PRIu64 " bytes of LDS, but there are %d",

@@ -62,7 +62,7 @@ static uint32_t instruction_at(const struct flow_graph *graph, struct place plac
     return is_ours && items[found].offset == place.offset ? (uint32_t)found : NO_INSTRUCTION;
 }
 
-static enum flow_exit exit_of(const struct instruction *instruction)
+enum flow_exit flow_exit_of(const struct instruction *instruction)
 {
     if (!instruction->form)
         return FLOW_FALLS;
@@ -80,7 +80,7 @@ static void find_transfers(struct builder *builder)
     const struct flow_graph *graph = builder->graph;
     for (uint32_t i = 0; i < graph->instructions.count; i++) {
         const struct flow_instruction *item = &graph->instructions.items[i];
-        struct transfer transfer = {.instruction = i, .exit = exit_of(&item->instruction)};
+        struct transfer transfer = {.instruction = i, .exit = flow_exit_of(&item->instruction)};
         if (transfer.exit == FLOW_FALLS)
             continue;
         branch_destination(builder->code, (struct place){graph->function->section, item->offset}, &item->instruction,

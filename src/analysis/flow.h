@@ -41,6 +41,9 @@ struct flow_graph {
     VECTOR(struct flow_block) blocks; // In the order of their offsets, so the first is the entry.
 };
 
+// As far as the instruction itself shows.
+enum flow_exit flow_exit_of(const struct instruction *instruction);
+
 // Takes time in proportion to the function's size.
 void flow_build(struct memory *memory, const struct code_object *code, const struct function *function,
                 struct flow_graph *out);

@@ -13,10 +13,7 @@ static void check_branch(const struct program *program, const struct block *bloc
         finding->cause = site_of(around);
         finding->cause_message = "that instruction is here";
     } else if (!around && !destination->symbol && block->exit != FLOW_CALLS &&
-               !(destination->place.section == block->function->section &&
-                 destination->place.offset == block->function->end && block->function->symbol &&
-                 block->function->symbol->size)) {
-        // The exception is for compilers, which leave a branch to the function's end where a path cannot be taken.
+               !is_stated_end(block->function, destination->place)) {
         add_finding(findings, FINDING_KIND_BRANCH_TARGET, site, "this goes to a place outside the code");
     }
 }

@@ -35,8 +35,6 @@ static void add_function(struct builder *builder, const struct function *functio
         describe_step(&builder->describer, &graph.target, &graph.instructions.items[i].instruction, step);
         step->place = (struct place){function->section, graph.instructions.items[i].offset};
         program->groups |= step->groups;
-        FOR_USES (program, step, use)
-            program->uses_agprs |= (use->roles & ROLE(AGPR)) != 0;
     }
     for (size_t i = 0; i < graph.blocks.count; i++) {
         const struct flow_block *block = &graph.blocks.items[i];
@@ -206,14 +204,14 @@ static void find_open_functions(struct program *program)
     }
 }
 
-void program_build(struct memory *memory, const struct code_object *code, struct program *out)
+void program_build(struct memory *memory, const struct code_object *code, const bool *functions, struct program *out)
 {
     *out = (struct program){.memory = memory, .code = code};
     struct builder builder = {.program = out};
     describer_init(&builder.describer, memory, &out->uses);
     *VECTOR_PUSH(memory, out->uses) = (struct use){0}; // So that FOR_USES never adds to a null pointer.
     for (size_t i = 0; i < code->functions.count; i++)
-        if (!code->functions.items[i].is_data)
+        if (!code->functions.items[i].is_data && (!functions || functions[i]))
             add_function(&builder, &code->functions.items[i]);
     if (!builder.ends.count)
         return;

@@ -28,11 +28,11 @@ struct program {
     VECTOR(struct step) steps; // By section and offset.
     use_list uses;
     VECTOR(struct block) blocks;
-    bool uses_agprs;
     uint64_t groups; // Of all steps together.
 };
 
-void program_build(struct memory *memory, const struct code_object *code, struct program *out);
+// `functions` marks those to take, or is NULL for all.
+void program_build(struct memory *memory, const struct code_object *code, const bool *functions, struct program *out);
 
 // The step whose bytes hold the place, or NULL.
 const struct step *step_around(const struct program *program, struct place place);
@@ -55,6 +55,13 @@ static inline bool starts_kernel(const struct program *program, const struct blo
 static inline bool is_typed_function(const struct function *function)
 {
     return function->kernel || (function->symbol && function->symbol->type == STT_FUNC);
+}
+
+// Compilers leave a branch to the end of a function where a path cannot be taken.
+static inline bool is_stated_end(const struct function *function, struct place place)
+{
+    return place.section == function->section && place.offset == function->end && function->symbol &&
+           function->symbol->size;
 }
 
 #endif

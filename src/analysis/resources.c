@@ -1,6 +1,7 @@
 // Finds registers that a kernel's code uses, with the functions that it calls, and that its descriptor does not ask
 // for.
 #include "analysis/checks.h"
+#include "object/kernels.h"
 
 #include <stdlib.h>
 
@@ -18,26 +19,38 @@ struct allowance {
     enum finding_kind kind;
 };
 
+static unsigned field_with_role(const struct target *target, const struct kernel *kernel, enum descriptor_role role)
+{
+    const size_t field = descriptor_field_with_role(target, role);
+    return field < DESCRIPTOR_FIELD_ROWS ? descriptor_bits(kernel->descriptor_bytes.data, field) : 0;
+}
+
+struct register_counts allowed_registers(const struct target *target, const struct kernel *kernel)
+{
+    const struct descriptor_registers_row *units = descriptor_registers(target);
+    unsigned vectors = field_with_role(target, kernel, DESCRIPTOR_ROLE_VGPRS) + 1;
+    vectors *= (unsigned)(kernel->wave64 ? units->vgprs64 : units->vgprs32);
+    if (kernel->wave64 && target_has(target, FEATURE_WAVE32_SUPPORT))
+        vectors += SHARED_VGPR_UNIT * field_with_role(target, kernel, DESCRIPTOR_ROLE_SHARED_VGPRS);
+    struct register_counts counts = {vectors, vectors, UINT16_MAX, vectors};
+    if (units->sgprs)
+        counts.sgprs = (field_with_role(target, kernel, DESCRIPTOR_ROLE_SGPRS) + 1) * (unsigned)units->sgprs;
+    const size_t split = descriptor_field_with_role(target, DESCRIPTOR_ROLE_ACCUM_OFFSET);
+    if (split < DESCRIPTOR_FIELD_ROWS && !kernel->is_version2) {
+        const unsigned first_agpr = ACCUM_OFFSET_UNIT * (descriptor_bits(kernel->descriptor_bytes.data, split) + 1);
+        counts.vgprs = first_agpr < vectors ? first_agpr : vectors;
+        counts.agprs = vectors - counts.vgprs;
+    }
+    return counts;
+}
+
 static struct allowance allowance_of(const struct program *program, const struct kernel *kernel, char prefix)
 {
-    const struct target *target = &program->code->target;
-    const struct descriptor_registers_row *units = descriptor_registers(target);
-    const uint64_t vectors =
-        (kernel_field(target, kernel, "next_free_vgpr") + 1) * (kernel->wave64 ? units->vgprs64 : units->vgprs32) +
-        (kernel->wave64 ? SHARED_VGPR_UNIT * kernel_field(target, kernel, "shared_vgpr_count") : 0);
-    struct allowance allowance = {kernel, vectors, FINDING_KIND_REGISTER_COUNT};
-    if (prefix == 's') {
-        allowance.count =
-            units->sgprs ? (kernel_field(target, kernel, "next_free_sgpr") + 1) * units->sgprs : UINT16_MAX;
-    } else if (descriptor_field_with_role(target, DESCRIPTOR_ROLE_ACCUM_OFFSET) != DESCRIPTOR_FIELD_ROWS &&
-               !kernel->is_version2) {
-        const uint64_t split = ACCUM_OFFSET_UNIT * (kernel_field(target, kernel, "accum_offset") + 1);
-        if (prefix == 'a')
-            allowance.count = vectors > split ? vectors - split : 0;
-        else if (split < vectors && program->uses_agprs) // Without AGPRs, nothing else lives there.
-            allowance = (struct allowance){kernel, split, FINDING_KIND_ACCUM_OFFSET};
-    }
-    return allowance;
+    const struct register_counts counts = allowed_registers(&program->code->target, kernel);
+    if (prefix != 'v')
+        return (struct allowance){kernel, prefix == 's' ? counts.sgprs : counts.agprs, FINDING_KIND_REGISTER_COUNT};
+    return (struct allowance){kernel, counts.vgprs,
+                              counts.vgprs < counts.vectors ? FINDING_KIND_ACCUM_OFFSET : FINDING_KIND_REGISTER_COUNT};
 }
 
 static int compare_allowances(const void *left, const void *right)

@@ -36,6 +36,15 @@ void describer_init(struct describer *describer, struct memory *memory, use_list
                 describer->fields[field] = row;
 }
 
+bool sets_vgpr_banks(const struct target *target, const struct instruction *instruction)
+{
+    FOR_ROWS (vgpr_bank_change, row)
+        if (target_has(target, FEATURE_VGPR_BANKS) && row->effect == BANK_EFFECT_SETS &&
+            strcmp(row->mnemonic, instruction_mnemonic(instruction)) == 0)
+            return true;
+    return false;
+}
+
 static uint64_t groups_of(const struct target *target, const struct instruction *instruction)
 {
     uint64_t groups = 0;
@@ -67,7 +76,7 @@ static void learn_mnemonic(const struct target *target, const struct instruction
     facts->special = mnemonic_fits(instruction, "s_nop")                      ? SPECIAL_NOP
                      : mnemonic_fits(instruction, "s_wait@(cnt_depctr|_alu)") ? SPECIAL_DEPENDENCY_WAIT
                      : mnemonic_fits(instruction, "s_clause")                 ? SPECIAL_CLAUSE
-                     : mnemonic_fits(instruction, "s_set_vgpr_msb")           ? SPECIAL_VGPR_BANKS
+                     : sets_vgpr_banks(target, instruction)                   ? SPECIAL_VGPR_BANKS
                                                                               : SPECIAL_NONE;
     facts->traps = mnemonic_fits(instruction, "s_@(trap|sethalt|setkill)");
     facts->allocates_vgprs = mnemonic_fits(instruction, "s_alloc_vgpr");

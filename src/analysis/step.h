@@ -66,6 +66,8 @@ void describer_init(struct describer *describer, struct memory *memory, use_list
 void describe_step(struct describer *describer, const struct target *target, const struct instruction *instruction,
                    struct step *out);
 
+bool sets_vgpr_banks(const struct target *target, const struct instruction *instruction);
+
 static inline bool spans_overlap(struct span a, struct span b)
 {
     return a.first < b.first + b.count && b.first < a.first + a.count;

@@ -6,6 +6,7 @@
 #include "asm/export.h"
 #include "asm/instruction.h"
 #include "asm/layout.h"
+#include "asm/outline.h"
 #include "asm/statement.h"
 
 enum { CODE_ALIGNMENT = 4 };
@@ -85,8 +86,10 @@ static void finish_object(struct assembler *as)
     for (size_t i = 0; i < as->late_calls.count && !as->halted; i++)
         as->late_calls.items[i].run(as, as->late_calls.items[i].context);
     export_object(as);
-    if (!as->error_count)
-        tell_listener(as);
+    if (as->error_count)
+        return;
+    tell_listener(as);
+    export_outline(as);
 }
 
 struct object *assemble(struct memory *memory, const struct source_file *file, const struct assemble_options *options,

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "codec/instruction.h"
 #include "object/object.h"
+#include "object/outline.h"
 
 // The bytes of a file. They are only read, and must last as long as the job's memory.
 struct source_file {
@@ -77,6 +78,7 @@ struct assemble_options {
     size_t definition_count;
     struct include_reader includes;
     struct instruction_listener listener;
+    struct outline *outline; // Is filled in with the object, unless it is NULL.
     struct assemble_limits limits;
 
     bool debug_lines;            // Describe the source's own lines in DWARF, as -g does.

@@ -38,6 +38,18 @@ struct heard_instruction {
     struct location location;
 };
 
+// A stretch before layout: its offsets are those of positions in its fragment.
+struct early_stretch {
+    struct stretch stretch;
+    struct fragment *fragment; // NULL if none is open.
+    const struct expression *branch_target;
+};
+
+struct outliner {
+    struct early_stretch open;
+    VECTOR(struct early_stretch) closed;
+};
+
 struct late_call {
     void (*run)(struct assembler *as, void *context);
     void *context;
@@ -64,6 +76,7 @@ struct assembler {
     VECTOR(struct fixup) fixups;
     VECTOR(struct late_call) late_calls;
     VECTOR(struct heard_instruction) heard;
+    struct outliner outliner;
 
     // The symbols that count registers, or NULL, and for each file a count that they are known to have reached.
     struct asm_symbol *register_symbols[REGISTER_FILE_COUNT];

@@ -3,6 +3,7 @@
 #include "asm/debug.h"
 #include "asm/encoding_comment.h"
 #include "asm/keyword.h"
+#include "asm/outline.h"
 #include "asm/predefined.h"
 #include "asm/skip.h"
 
@@ -129,6 +130,7 @@ static inline bool assemble_one(struct assembler *as)
     const struct position start = {output->last, output->bytes.size};
     memcpy(buffer_reserve(&output->bytes, INSTRUCTION_MAX_SIZE), parsed.instruction.words, INSTRUCTION_MAX_SIZE);
     output->bytes.size += size;
+    outline_instruction(as, start, &parsed);
     if (parsed.fixup)
         defer_field(as, &parsed, start);
     const uint16_t *counts = as->register_counts;

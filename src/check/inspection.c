@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-// Up to this many bytes of code, reading it again takes `as` about a millisecond.
-enum { SMALL_CODE_SIZE = 16 * 1024 };
-
 #define IGNORE_MARK "wavesmith-ignore:"
 
 void inspection_init(struct inspection *inspection, struct memory *memory, const char *name, uint64_t wanted)
@@ -71,19 +68,8 @@ static bool is_ignored(const struct inspection *inspection, const struct finding
     return false;
 }
 
-static void check_object(struct inspection *inspection, const struct object *object,
-                         const struct assemble_options *options)
+void drop_ignored(struct inspection *inspection)
 {
-    struct target target;
-    struct target_error error;
-    if (options->target)
-        target = *options->target;
-    else if (!identity_target(object->identity, &target))
-        return;
-    else
-        target_apply_attributes(&target, options->attributes, &error); // The assembler has reported a bad one.
-    code_object_index(object, &target, &inspection->code);
-    check_code(&inspection->code, &inspection->findings, &inspection->program);
     struct findings *findings = &inspection->findings;
     size_t kept = 0;
     for (size_t i = 0; i < findings->list.count; i++)
@@ -95,13 +81,18 @@ static void check_object(struct inspection *inspection, const struct object *obj
 struct object *inspect_source(struct inspection *inspection, const struct source_file *file,
                               const struct assemble_options *options, struct diagnostics *diagnostics)
 {
+    struct outline outline = {0};
     struct assemble_options listening = *options;
+    listening.outline = &outline;
     listening.listener = (struct instruction_listener){hear, inspection};
     struct object *object = assemble(inspection->findings.memory, file, &listening, diagnostics);
     if (inspection->origins.count)
         qsort(inspection->origins.items, inspection->origins.count, sizeof(struct origin), compare_origins);
-    if (object)
-        check_object(inspection, object, options);
+    if (object && outline.target) {
+        code_object_index(object, outline.target, &inspection->code);
+        check_code(&inspection->code, &inspection->findings, &inspection->program);
+        drop_ignored(inspection);
+    }
     return object;
 }
 
@@ -121,49 +112,4 @@ uint64_t without_silenced(uint64_t wanted, const struct assemble_options *option
     for (size_t i = 0; i < options->silenced_warning_count; i++)
         wanted &= ~finding_named(slice_of(options->silenced_warnings[i]));
     return wanted;
-}
-
-// Keeping each instruction's line slows the assembler, so that is left to a second run if there is something to show.
-static void check_quickly(struct inspection *inspection, const struct object *object, const struct source_file *file,
-                          const struct assemble_options *options)
-{
-    uint64_t code_size = 0;
-    for (size_t i = 0; i < object->sections.count; i++)
-        code_size += object->sections.items[i]->flags & SHF_EXECINSTR ? object->sections.items[i]->size : 0;
-    inspection->findings.wanted &= code_size <= SMALL_CODE_SIZE ? STRUCTURE_FINDINGS : DECLARATION_FINDINGS;
-    check_object(inspection, object, options);
-    const struct findings *findings = &inspection->findings;
-    if (!findings->list.count || !findings->list.items[findings->list.count - 1].site.place.section)
-        return;
-    struct assemble_options again = *options;
-    struct buffer printed = {.memory = findings->memory};
-    again.printed = &printed;
-    inspection_init(inspection, findings->memory, file->name, findings->wanted);
-    inspect_source(inspection, file, &again, &(struct diagnostics){0});
-}
-
-struct object *assemble_with_warnings(struct memory *memory, const struct source_file *file,
-                                      const struct assemble_options *options, struct diagnostics *diagnostics)
-{
-    struct object *object = assemble(memory, file, options, diagnostics);
-    struct inspection inspection;
-    inspection_init(&inspection, memory, file->name, without_silenced(DEFAULT_FINDINGS, options));
-    if (object)
-        check_quickly(&inspection, object, file, options);
-    report_findings(&inspection, diagnostics);
-    return object;
-}
-
-struct object *assemble_checked(struct memory *memory, const struct source_file *file,
-                                const struct assemble_options *options, struct diagnostics *diagnostics)
-{
-    struct inspection inspection;
-    inspection_init(&inspection, memory, file->name, without_silenced(DEFAULT_FINDINGS, options));
-    struct object *object = inspect_source(&inspection, file, options, diagnostics);
-    report_findings(&inspection, diagnostics);
-    report_unchecked(&inspection, diagnostics);
-    if (!inspection.findings.list.count)
-        return object;
-    diagnostics_report(diagnostics, SEVERITY_ERROR, file->name, "--check has findings, so nothing is written");
-    return NULL;
 }

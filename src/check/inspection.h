@@ -30,6 +30,9 @@ struct object *inspect_source(struct inspection *inspection, const struct source
 bool inspect_binary(struct inspection *inspection, struct slice bytes, const struct target *target,
                     struct diagnostics *diagnostics);
 
+// Drops the findings that a comment turns off.
+void drop_ignored(struct inspection *inspection);
+
 // NULL if no instruction of a source starts there.
 const struct origin *origin_at(const struct inspection *inspection, struct place place);
 
@@ -42,8 +45,8 @@ void report_findings(struct inspection *inspection, struct diagnostics *diagnost
 // A note for each kind of check that the processor did not get.
 void report_unchecked(const struct inspection *inspection, struct diagnostics *diagnostics);
 
-// Both stand in for assemble(). The first warns of wrong descriptors and paths; large code gets only the checks that do
-// not read it. The second runs every default check, and fails if there are findings.
+// Both stand in for assemble(). The first warns of wrong descriptors and paths. The second runs every default check,
+// and fails if there are findings.
 struct object *assemble_with_warnings(struct memory *memory, const struct source_file *file,
                                       const struct assemble_options *options, struct diagnostics *diagnostics);
 struct object *assemble_checked(struct memory *memory, const struct source_file *file,

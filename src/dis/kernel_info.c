@@ -82,13 +82,6 @@ static void read_arguments(struct memory *memory, const struct metadata *kernel,
     }
 }
 
-// The two kinds of descriptor have their register words at the same place, so the directives' fields describe both.
-static uint64_t field(const struct target *target, const struct kernel *kernel, const char *name, uint64_t absent)
-{
-    const size_t index = descriptor_field_named(target, slice_of(name));
-    return index < DESCRIPTOR_FIELD_ROWS ? descriptor_bits(kernel->descriptor_bytes.data, index) : absent;
-}
-
 static uint64_t version2_field(const struct kernel *kernel, const char *name)
 {
     return (uint64_t)kernel_code_get(kernel->descriptor_bytes.data, kernel_code_field_named(slice_of(name)));
@@ -111,14 +104,15 @@ static void read_version2(const struct metadata *metadata, struct kernel_info *i
 static void read_descriptor(const struct target *target, const struct metadata *metadata, struct kernel_info *info)
 {
     const struct kernel *kernel = info->kernel;
-    const uint64_t first_agpr = 4 * (field(target, kernel, "accum_offset", UINT32_MAX) + 1);
+    const uint64_t first_agpr = 4 * (kernel_field(target, kernel, "accum_offset", UINT32_MAX) + 1);
     info->vgprs = metadata_number(metadata, ".vgpr_count", info->demands.vgprs);
     info->agprs = metadata_number(metadata, ".agpr_count", info->vgprs > first_agpr + 4 ? info->vgprs - first_agpr : 0);
     info->sgprs = metadata_number(metadata, ".sgpr_count", info->demands.sgprs);
-    info->scratch_size = field(target, kernel, "private_segment_fixed_size", 0);
-    info->kernarg_size = metadata_number(metadata, ".kernarg_segment_size", field(target, kernel, "kernarg_size", 0));
-    info->uses_dynamic_stack = field(target, kernel, "uses_dynamic_stack", 0);
-    info->demands.lds_size = field(target, kernel, "group_segment_fixed_size", 0);
+    info->scratch_size = kernel_field(target, kernel, "private_segment_fixed_size", 0);
+    info->kernarg_size =
+        metadata_number(metadata, ".kernarg_segment_size", kernel_field(target, kernel, "kernarg_size", 0));
+    info->uses_dynamic_stack = kernel_field(target, kernel, "uses_dynamic_stack", 0);
+    info->demands.lds_size = kernel_field(target, kernel, "group_segment_fixed_size", 0);
     info->demands.workgroup_size = metadata_number(metadata, ".max_flat_workgroup_size", LARGEST_WORKGROUP);
     info->demands.needs_that_size = list_of(metadata, ".reqd_workgroup_size").count;
 }
@@ -141,14 +135,14 @@ static void read_kernel(const struct info_reader *reader, const struct kernel *k
 {
     struct target target = reader->code->target;
     target_set_feature(&target, FEATURE_WAVE64, kernel->wave64);
-    target_set_feature(&target, FEATURE_CUMODE, !field(&target, kernel, "workgroup_processor_mode", 1));
+    target_set_feature(&target, FEATURE_CUMODE, !kernel_field(&target, kernel, "workgroup_processor_mode", 1));
     const struct descriptor_registers_row *units = descriptor_registers(&target);
     const struct metadata *metadata = name_map_get(&reader->metadata, kernel->descriptor->name);
     info->kernel = kernel;
     info->metadata = metadata;
     info->demands.vgprs =
-        (field(&target, kernel, "next_free_vgpr", 0) + 1) * (kernel->wave64 ? units->vgprs64 : units->vgprs32);
-    info->demands.sgprs = (field(&target, kernel, "next_free_sgpr", 0) + 1) * units->sgprs;
+        (kernel_field(&target, kernel, "next_free_vgpr", 0) + 1) * (kernel->wave64 ? units->vgprs64 : units->vgprs32);
+    info->demands.sgprs = (kernel_field(&target, kernel, "next_free_sgpr", 0) + 1) * units->sgprs;
     if (kernel->is_version2)
         read_version2(metadata, info);
     else

@@ -24,6 +24,12 @@ uint32_t descriptor_bits(const char *bytes, size_t field)
     return (uint32_t)(load32(bytes + row->offset) >> row->bits.low & low_mask(row->bits.width));
 }
 
+uint64_t kernel_field(const struct target *target, const struct kernel *kernel, const char *name, uint64_t absent)
+{
+    const size_t index = descriptor_field_named(target, slice_of(name));
+    return index < DESCRIPTOR_FIELD_ROWS ? descriptor_bits(kernel->descriptor_bytes.data, index) : absent;
+}
+
 bool descriptor_is_wave64(const struct target *target, const char *bytes)
 {
     if (!target_has(target, FEATURE_WAVE32_SUPPORT) || !target_has(target, FEATURE_WAVE64_SUPPORT))

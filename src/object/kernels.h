@@ -12,6 +12,10 @@ bool is_descriptor_symbol(const struct object_symbol *symbol);
 // What a descriptor holds in the bits of a row of descriptor_field_table.
 uint32_t descriptor_bits(const char *bytes, size_t field);
 
+// A field of the kernel's descriptor, named as its directive is, or `absent` if the target lacks it. The two kinds of
+// descriptor have their register words at the same place, so the directives' fields describe both.
+uint64_t kernel_field(const struct target *target, const struct kernel *kernel, const char *name, uint64_t absent);
+
 // Takes either kind of descriptor: they keep the wave size in the same bit.
 bool descriptor_is_wave64(const struct target *target, const char *bytes);
 

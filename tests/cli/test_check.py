@@ -69,7 +69,7 @@ amdhsa.kernels:
 .end_amdgpu_metadata
 """
 FAULTS = [
-    ("accum-offset", "v_mov_b32 v3, 0", "v_accvgpr_read_b32 v4, a0"),
+    ("accum-offset", "v_mov_b32 v3, 0", "v_mov_b32 v4, 0"),
     ("register-count", "v_mov_b32 v3, 0", "v_accvgpr_write_b32 a4, 0"),
     ("register-count", "v_mov_b32 v3, 0", "s_mov_b32 s40, 0"),
     ("lds-size", ".end_amdhsa", ".amdhsa_group_segment_fixed_size 65537\n.end_amdhsa"),
@@ -80,6 +80,10 @@ FAULTS = [
     ("missing-symbol", "k.kd", "other.kd"),
     ("kernarg-range", ".offset: 0", ".offset: 4"),
     ("missing-end", "s_endpgm", ""),
+    ("missing-end", "s_endpgm", "s_cbranch_scc0 1f\ns_endpgm\n1: s_mov_b32 s0, 0"),
+    ("register-count", "s_endpgm", "s_call_b64 s[0:1], f\ns_endpgm\n.type f, @function\nf: s_setpc_b64 s[40:41]"),
+    ("register-count", "v_mov_b32 v3, 0", ".long 0xbea80080"),
+    ("branch-target", "v_mov_b32 v3, 0", "s_cbranch_scc0 1f + 4\n1: v_mov_b32 v3, 1234"),
     ("branch-target", "v_mov_b32 v3, 0", "s_cbranch_scc0 1\nv_mov_b32 v3, 1234"),
     ("unknown-instruction", "v_mov_b32 v3, 0", ".long 0xffffffff"),
 ]
@@ -121,6 +125,12 @@ def test_structure_in_check_and_in_as(wavesmith, findings, name, old, new):
     assert f"[{name}]" in wavesmith("as", "-", "-o", "k.hsaco", stdin=source).stderr
     assert [finding["name"] for finding in findings("k.hsaco")] == [name]
     assert wavesmith("as", f"-Wno-{name}", "-", "-o", "k.hsaco", stdin=source).stderr == ""
+
+
+@pytest.mark.parametrize(("name", "old", "new"), FAULTS)
+def test_as_warns_of_large_code_too(wavesmith, name, old, new):
+    source = KERNEL.replace(old, new).replace("k:\n", "k:\n.rept 20000\nv_mov_b32 v0, 1\n.endr\n")
+    assert re.findall(r"\[([a-z-]+)\]$", wavesmith("as", "-", "-o", "k.hsaco", stdin=source).stderr, re.M) == [name]
 
 
 def test_as_check_writes_nothing_on_findings(wavesmith):

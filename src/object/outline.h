@@ -1,0 +1,24 @@
+// What the assembler knows of its code without decoding it again, for the checks that run on every assembly.
+#ifndef WAVESMITH_OBJECT_OUTLINE_H
+#define WAVESMITH_OBJECT_OUTLINE_H
+
+#include "isa/target.h"
+
+// Instructions with nothing between them. Only the last can be a branch or program control, or read the PC.
+struct stretch {
+    uint64_t start, end;
+    const struct form *last; // NULL if the last is none of those.
+    uint32_t section;        // Its ordinal.
+    // One more than the highest register of each file that the text names, or 0.
+    uint16_t vgpr_end, agpr_end, sgpr_end;
+    uint8_t last_size;
+    bool goes_to_label; // The last is a branch to a label, and so not into the middle of an instruction.
+};
+
+struct outline {
+    const struct target *target; // NULL if the source has none.
+    struct stretch *stretches;   // In the order of the source.
+    size_t count;
+};
+
+#endif
