@@ -3,6 +3,7 @@ project(wavesmith VERSION 0.1.0 DESCRIPTION "An assembler and disassembler for A
 
 option(WAVESMITH_WERROR "Treat compiler warnings as errors" OFF)
 option(WAVESMITH_SELF_CONTAINED "Put the libraries that it uses inside the shared library" OFF)
+option(WAVESMITH_FUZZ "Build the libFuzzer targets; needs clang and WAVESMITH_SANITIZE" OFF)
 set(WAVESMITH_SANITIZE "" CACHE STRING "Sanitizers to build with, as in -fsanitize=")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -28,5 +29,6 @@ if(PROJECT_IS_TOP_LEVEL)
   if(WAVESMITH_TESTS)
     enable_testing()
     add_subdirectory(tests)
+    add_subdirectory(fuzz)
   endif()
 endif()

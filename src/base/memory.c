@@ -8,6 +8,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+// ASan sees only whole blocks, so under it the arena is poisoned but for what is handed out, and has gaps.
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+enum { ARENA_GAP = 1 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+enum { ARENA_GAP = 0 };
+#endif
+
 enum { FIRST_ARENA_STEP = 16 * 1024, LARGEST_ARENA_STEP = 8 * 1024 * 1024, LARGE_BLOCK = 4 * 1024 * 1024 };
 
 struct memory_block {
@@ -94,18 +104,20 @@ void memory_free(struct memory *memory, void *block)
 void *memory_alloc(struct memory *memory, size_t count, size_t item_size)
 {
     const size_t alignment = alignof(max_align_t);
-    size_t size = checked_size(memory, count, item_size);
-    size = size ? (size + alignment - 1) & ~(alignment - 1) : alignment;
+    const size_t asked = checked_size(memory, count, item_size);
+    const size_t size = asked ? (asked + ARENA_GAP + alignment - 1) & ~(alignment - 1) : alignment;
     if (size > memory->arena_left) {
         if (size > FIRST_ARENA_STEP / 2)
-            return memset(memory_resize(memory, NULL, size, 1), 0, size);
+            return memset(memory_resize(memory, NULL, asked, 1), 0, asked);
         if (memory->arena_step < LARGEST_ARENA_STEP)
             memory->arena_step = memory->arena_step ? 2 * memory->arena_step : FIRST_ARENA_STEP;
         memory->arena_next = memory_resize(memory, NULL, memory->arena_step, 1);
         memory->arena_left = memory->arena_step;
+        ASAN_POISON_MEMORY_REGION(memory->arena_next, memory->arena_left);
     }
     void *result = memory->arena_next;
     memory->arena_next += size;
     memory->arena_left -= size;
-    return memset(result, 0, size);
+    ASAN_UNPOISON_MEMORY_REGION(result, asked);
+    return memset(result, 0, asked);
 }

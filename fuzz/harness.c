@@ -1,0 +1,116 @@
+#include "harness.h"
+
+#include "base/scan.h"
+
+#include <sanitizer/asan_interface.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { HEADER_SIZE = 2 };
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this name.
+int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size);
+
+// msgpack-c asks for whatever a damaged count says, and survives a refusal. If our own code is refused, that is a fault.
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1:max_allocation_size_mb=256";
+}
+
+_Noreturn void break_promise(const struct trial *trial, const char *promise)
+{
+    (void)fprintf(stderr, "%.*s\n%.*s\nbroken promise: %s\n", SLICE_ARGS(buffer_slice(&trial->output)),
+                  SLICE_ARGS(buffer_slice(&trial->messages)), promise);
+    abort();
+}
+
+// Copying every text makes the sanitizers check that it can be read.
+static void keep_message(void *context, const struct diagnostic *diagnostic)
+{
+    struct trial *trial = context;
+    trial->warning_count += diagnostic->severity == SEVERITY_WARNING;
+    buffer_append_text(&trial->messages, diagnostic->file ? diagnostic->file : "");
+    buffer_append_text(&trial->messages, ": ");
+    buffer_append_text(&trial->messages, diagnostic->message);
+    buffer_append_char(&trial->messages, '\n');
+    buffer_append_slice(&trial->messages, diagnostic->source_line);
+    buffer_append_char(&trial->messages, '\n');
+}
+
+static bool keep_output(void *context, const char *data, size_t size)
+{
+    struct trial *trial = context;
+    buffer_append(&trial->output, data, size);
+    return true;
+}
+
+bool is_quiet(const struct trial *trial)
+{
+    return !trial->warning_count && !trial->job.diagnostics->error_count;
+}
+
+struct slice take_output(struct trial *trial)
+{
+    const size_t start = trial->taken;
+    stream_flush(trial->job.out);
+    trial->taken = trial->output.size;
+    const struct slice text = slice_between(buffer_text(&trial->output) + start, trial->output.data + trial->taken);
+    return (struct slice){slice_copy(trial->job.memory, text), text.size};
+}
+
+struct source_file padded_file(struct trial *trial, struct slice text)
+{
+    char *copy = memory_alloc(trial->job.memory, text.size + 1 + SCAN_PADDING, 1);
+    memcpy(copy, text.data, text.size);
+    return (struct source_file){.name = "input.s", .text = {copy, text.size}, .padded = true};
+}
+
+struct assemble_options short_assembly(const struct target *target)
+{
+    return (struct assemble_options){
+        .target = target,
+        .os_abi = OS_ABI_HSA,
+        .any_16bit_syntax = true,
+        .named_warnings = true,
+        .limits = {.macro_depth = 40, .include_depth = 5, .expansion_size = 1 << 18, .section_size = 1 << 18}};
+}
+
+struct slice build_one(struct trial *trial, struct slice input, const struct build_options *options)
+{
+    const size_t earlier_errors = trial->job.diagnostics->error_count;
+    struct image image = {.memory = trial->job.memory};
+    const struct source_file file = {.name = "input", .text = input};
+    const bool is_built = build_output(&file, 1, options, trial->job.diagnostics, &image);
+    if (!is_built && trial->job.diagnostics->error_count == earlier_errors)
+        break_promise(trial, "a build that fails says why");
+    if (!is_built)
+        return (struct slice){0};
+    char *bytes = memory_alloc(image.memory, image.size, 1);
+    image_copy(&image, bytes);
+    return (struct slice){bytes, image.size};
+}
+
+static void run_trial(void *trial)
+{
+    fuzz(trial);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
+{
+    if (size < HEADER_SIZE)
+        return -1;
+    struct memory memory = {0};
+    struct trial trial = {.choices = input[1],
+                          .data = {(const char *)input + HEADER_SIZE, size - HEADER_SIZE},
+                          .output.memory = &memory,
+                          .messages.memory = &memory};
+    struct stream out = {.text.memory = &memory, .sink = {keep_output, &trial}};
+    struct diagnostics diagnostics = {keep_message, &trial};
+    trial.job = (struct job){&memory, &out, &diagnostics};
+    const struct processor *processor = processor_by_elf_machine(input[0]);
+    target_init(&trial.target, processor ? processor : &processors[input[0] % PROCESSOR_COUNT]);
+    if (!memory_guard(&memory, run_trial, &trial))
+        break_promise(&trial, "a small input needs little memory");
+    memory_release(&memory);
+    return 0;
+}
