@@ -95,9 +95,11 @@ struct assembler {
     bool plain_instructions; // Nothing but their bytes is wanted of instructions.
 
     struct parse_host host;
-    struct target target;        // Its processor is NULL until a target is known.
-    struct debug_state *debug;   // NULL until there is something to tell debuggers.
-    struct amdgpu_state *amdgpu; // NULL until the AMDGPU directives make it.
+    struct vocabulary *vocabulary; // NULL until the source has shown itself to be long.
+    size_t instruction_count;      // Up to then.
+    struct target target;          // Its processor is NULL until a target is known.
+    struct debug_state *debug;     // NULL until there is something to tell debuggers.
+    struct amdgpu_state *amdgpu;   // NULL until the AMDGPU directives make it.
 };
 
 // Sets the target that the source names, with the options' attributes, and the symbols that describe it.

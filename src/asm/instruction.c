@@ -3,11 +3,17 @@
 #include "asm/debug.h"
 #include "asm/encoding_comment.h"
 #include "asm/keyword.h"
+#include "asm/macro.h"
 #include "asm/outline.h"
 #include "asm/predefined.h"
 #include "asm/skip.h"
+#include "syntax/familiar.h"
 
-enum { BRANCH_FIELD_SIZE = 2 };
+enum {
+    BRANCH_FIELD_SIZE = 2,
+    LONGEST_RUN = 1024,         // In bytes of code.
+    VOCABULARY_THRESHOLD = 200, // For fewer instructions, setting it up would take longer than it saves.
+};
 
 static bool read_operand(void *context, const char **cursor, enum expression_extent extent,
                          struct expression_value *out)
@@ -111,7 +117,29 @@ static bool admit_instruction(struct assembler *as, struct asm_section *section)
     return claim_section_bytes(as, 0, asm_glance(as, as->statement));
 }
 
-static inline bool assemble_one(struct assembler *as)
+// Takes the `size` bytes that have been written after the section's end. `parsed` is as for outline_instructions().
+static inline bool commit_instructions(struct assembler *as, const struct parsed_instruction *parsed, size_t size)
+{
+    struct subsection *output = as->sections.current;
+    as->sections.total_size += size;
+    if ((!output->section->has_instructions || as->sections.total_size > as->limits.section_size) &&
+        !admit_instruction(as, output->section))
+        return false;
+    if (!as->plain_instructions || as->has_unplaced_line)
+        tell_observers(as, parsed);
+    const struct position start = {output->last, output->bytes.size};
+    output->bytes.size += size;
+    outline_instructions(as, start, size, parsed);
+    if (parsed->fixup)
+        defer_field(as, parsed, start);
+    const uint16_t *counts = as->register_counts;
+    if (parsed->sgpr_end > counts[REGISTER_FILE_SGPR] || parsed->vgpr_end > counts[REGISTER_FILE_VGPR] ||
+        parsed->agpr_end > counts[REGISTER_FILE_AGPR])
+        return count_registers(as, parsed);
+    return true;
+}
+
+static bool assemble_one(struct assembler *as)
 {
     const char *cursor = as->statement;
     struct parsed_instruction parsed;
@@ -119,46 +147,79 @@ static inline bool assemble_one(struct assembler *as)
     as->cursor = cursor;
     if (!is_parsed)
         return false;
-    struct subsection *output = as->sections.current;
-    const size_t size = parsed.instruction.size;
-    as->sections.total_size += size;
-    if ((!output->section->has_instructions || as->sections.total_size > as->limits.section_size) &&
-        !admit_instruction(as, output->section))
-        return false;
-    if (!as->plain_instructions || as->has_unplaced_line)
-        tell_observers(as, &parsed);
-    const struct position start = {output->last, output->bytes.size};
-    memcpy(buffer_reserve(&output->bytes, INSTRUCTION_MAX_SIZE), parsed.instruction.words, INSTRUCTION_MAX_SIZE);
-    output->bytes.size += size;
-    outline_instruction(as, start, &parsed);
-    if (parsed.fixup)
-        defer_field(as, &parsed, start);
-    const uint16_t *counts = as->register_counts;
-    if (parsed.sgpr_end > counts[REGISTER_FILE_SGPR] || parsed.vgpr_end > counts[REGISTER_FILE_VGPR] ||
-        parsed.agpr_end > counts[REGISTER_FILE_AGPR])
-        return count_registers(as, &parsed);
-    return true;
+    memcpy(buffer_reserve(&as->sections.current->bytes, INSTRUCTION_MAX_SIZE), parsed.instruction.words,
+           INSTRUCTION_MAX_SIZE);
+    return commit_instructions(as, &parsed, parsed.instruction.size);
 }
 
-// Most instructions are followed by a line with another. This finds that out with a fraction of the statement loop's
-// work: the line has an indented word that is no macro, and no ':' or '=' can follow the word.
-static inline bool advance_to_plain_instruction(struct assembler *as)
+// An instruction whose mnemonic the vocabulary knows.
+struct line {
+    const struct stencil *stencil; // NULL if there is none.
+    const char *start, *after_mnemonic;
+};
+
+// Most instructions are followed by a line with another. This finds its mnemonic with a fraction of the statement
+// loop's work. NULL if the next line has anything else, or may have: a macro, or a name before ':' or '='.
+__attribute__((always_inline)) static inline struct line find_next_line(struct assembler *as, const char *end)
 {
-    const char *p = as->cursor + 1;
-    if (*as->cursor != '\n' || p >= as->sources.stop)
-        return false;
-    while (*p == '\t' || *p == ' ')
-        p++;
-    if (*p < 'a' || *p > 'z' || as->macros.name_sizes[*p & 31])
-        return false;
-    const char *end = p;
-    for (unsigned size = sizeof(bytes16); size == sizeof(bytes16); end += size) {
-        const unsigned_bytes16 c = load_bytes16(end);
-        size = first_match((c < '0') | in_range(c, ':', '='));
+    const char *p = end + 1;
+    if (*end != '\n') {
+        if (as->listing || !*end)
+            return (struct line){0};
+        p = skip_line(end, as->sources.top->end);
     }
-    if (*end != '\n' && (*end != ' ' || !(char_is(end[1], CHAR_NAME) || end[1] == '-')))
+    if (p >= as->sources.stop)
+        return (struct line){0};
+    for (p += *p == '\t'; *p < 'a'; p++)
+        if (!char_is(*p, CHAR_BLANK))
+            return (struct line){0};
+    size_t size;
+    const struct stencil *stencil = find_stencil(as->vocabulary, p, &size);
+    if (may_be_macro(as, (struct slice){p, size}))
+        return (struct line){0};
+    if (p[size] != ' ' || !char_is(p[size + 1], CHAR_NAME)) {
+        const char next = *skip_blanks(p + size);
+        if (next == ':' || next == '=' || char_is(p[size], CHAR_NAME))
+            return (struct line){0};
+    }
+    return (struct line){stencil, p, p + size};
+}
+
+// Assembles one line or more, and gives the next. Familiar lines in a row are accounted for together.
+static inline bool assemble_run(struct assembler *as, struct line *next)
+{
+    struct vocabulary *const vocabulary = as->vocabulary;
+    struct subsection *output = as->sections.current;
+    const bool takes_one = !as->plain_instructions || as->has_unplaced_line || !output->section->has_instructions ||
+                           as->sections.total_size + LONGEST_RUN + INSTRUCTION_MAX_SIZE > as->limits.section_size;
+    const size_t room = takes_one ? 1 : LONGEST_RUN;
+    char *const start = buffer_reserve(&output->bytes, room + INSTRUCTION_MAX_SIZE);
+    char *out = start;
+    struct parsed_instruction parsed = {0};
+    term_maxima maxima = {0};
+    struct line line = *next;
+    const struct form *last = NULL;
+    const char *end;
+    while ((end = parse_familiar(vocabulary, line.stencil, line.after_mnemonic, &maxima, &parsed))) {
+        out = (char *)memcpy(out, parsed.instruction.words, INSTRUCTION_MAX_SIZE) + parsed.instruction.size;
+        last = parsed.instruction.form;
+        as->statement = line.start;
+        as->cursor = end;
+        line = find_next_line(as, end);
+        if (!line.stencil || out >= start + room || ends_stretch(last))
+            break;
+    }
+    *next = line;
+    note_maxima(maxima, &parsed);
+    parsed.instruction.form = last;
+    if (last && !commit_instructions(as, &parsed, (size_t)(out - start)))
         return false;
-    as->statement = p;
+    if (end)
+        return true;
+    as->statement = line.start;
+    if (!assemble_one(as))
+        return false;
+    *next = find_next_line(as, as->cursor);
     return true;
 }
 
@@ -166,10 +227,21 @@ bool assemble_instructions(struct assembler *as)
 {
     if (!as->target.processor)
         return asm_require_target(as);
-    while (assemble_one(as))
-        if (!advance_to_plain_instruction(as))
-            return true;
-    return false;
+    if (!as->vocabulary) {
+        if (++as->instruction_count < VOCABULARY_THRESHOLD)
+            return assemble_one(as);
+        as->vocabulary = memory_resize(as->memory, NULL, 1, sizeof *as->vocabulary);
+        vocabulary_init(as->vocabulary, &as->target, as->host.lenient);
+    }
+    size_t size;
+    const struct stencil *stencil = find_stencil(as->vocabulary, as->statement, &size);
+    struct line line = {stencil, as->statement, as->statement + size};
+    if (!line.stencil)
+        return assemble_one(as);
+    while (line.stencil)
+        if (!assemble_run(as, &line))
+            return false;
+    return true;
 }
 
 void tell_listener(struct assembler *as)

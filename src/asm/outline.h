@@ -11,21 +11,27 @@ void close_stretch(struct assembler *as, const struct parsed_instruction *last);
 // Fills options->outline, once the object is complete.
 void export_outline(struct assembler *as);
 
-static inline void outline_instruction(struct assembler *as, struct position start,
-                                       const struct parsed_instruction *parsed)
+static inline bool ends_stretch(const struct form *form)
+{
+    const struct behaviour *behaviour = &all_behaviours[form->behaviour];
+    return behaviour->traits & (1U << TRAIT_JUMPS | 1U << TRAIT_ENDS_PROGRAM | 1U << TRAIT_READS_PC) ||
+           behaviour->instruction_class == INSTRUCTION_CLASS_CONTROL;
+}
+
+// `parsed` is the last instruction of `size` bytes, and has the register ends of them all. Only it may end a stretch.
+static inline void outline_instructions(struct assembler *as, struct position start, size_t size,
+                                        const struct parsed_instruction *parsed)
 {
     struct stretch *open = &as->outliner.open.stretch;
     if (as->outliner.open.fragment != start.fragment || open->end != start.offset) {
         close_stretch(as, NULL);
         as->outliner.open = (struct early_stretch){.stretch.start = start.offset, .fragment = start.fragment};
     }
-    open->end = start.offset + parsed->instruction.size;
+    open->end = start.offset + size;
     open->vgpr_end = parsed->vgpr_end > open->vgpr_end ? parsed->vgpr_end : open->vgpr_end;
     open->agpr_end = parsed->agpr_end > open->agpr_end ? parsed->agpr_end : open->agpr_end;
     open->sgpr_end = parsed->sgpr_end > open->sgpr_end ? parsed->sgpr_end : open->sgpr_end;
-    const struct behaviour *behaviour = &all_behaviours[parsed->instruction.form->behaviour];
-    if (behaviour->traits & (1U << TRAIT_JUMPS | 1U << TRAIT_ENDS_PROGRAM | 1U << TRAIT_READS_PC) ||
-        behaviour->instruction_class == INSTRUCTION_CLASS_CONTROL)
+    if (ends_stretch(parsed->instruction.form))
         close_stretch(as, parsed);
 }
 

@@ -3,6 +3,7 @@
 #ifndef WAVESMITH_ASM_RECENT_NAMES_H
 #define WAVESMITH_ASM_RECENT_NAMES_H
 
+#include "base/bytes16.h"
 #include "base/name_map.h"
 
 enum { RECENT_NAME_BITS = 8, LONGEST_RECENT_NAME = 16 };
@@ -19,12 +20,7 @@ struct recent_names {
 // The name is not empty, holds no NUL, and has 16 readable bytes from its start.
 static inline struct recent_name *recent_name_slot(struct recent_names *recent, struct slice name, uint64_t words[2])
 {
-    static const uint64_t ones_then_zeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
-    uint64_t masks[2];
-    memcpy(masks, (const char *)ones_then_zeros + LONGEST_RECENT_NAME - name.size, sizeof masks);
-    memcpy(words, name.data, sizeof masks);
-    words[0] &= masks[0];
-    words[1] &= masks[1];
+    load_prefix(name.data, (ptrdiff_t)name.size, words);
     return &recent->entries[(words[0] + 31 * words[1]) * 0x9e3779b97f4a7c15U >> (64 - RECENT_NAME_BITS)];
 }
 

@@ -3,48 +3,8 @@
 #ifndef WAVESMITH_ASM_SKIP_H
 #define WAVESMITH_ASM_SKIP_H
 
-#include "base/bytes.h"
+#include "base/bytes16.h"
 #include "base/scan.h"
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-// The compiler maps these to SSE2 or NEON. A comparison gives -1 in each byte where it holds.
-typedef signed char bytes16 __attribute__((vector_size(16)));
-typedef unsigned char unsigned_bytes16 __attribute__((vector_size(16)));
-
-static inline unsigned_bytes16 load_bytes16(const char *p)
-{
-    unsigned_bytes16 bytes;
-    memcpy(&bytes, p, sizeof bytes);
-    return bytes;
-}
-
-// The index of the first byte that is set, or 16.
-static inline unsigned first_match_portable(bytes16 matches)
-{
-    uint64_t halves[2];
-    memcpy(halves, &matches, sizeof halves);
-    if (halves[0])
-        return (unsigned)__builtin_ctzll(halves[0]) / 8;
-    return halves[1] ? 8 + (unsigned)__builtin_ctzll(halves[1]) / 8 : 16;
-}
-
-static inline unsigned first_match(bytes16 matches)
-{
-#ifdef __SSE2__
-    return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)matches) | 1U << 16);
-#else
-    return first_match_portable(matches);
-#endif
-}
-
-// Moves the range to the bottom of the signed bytes, where one comparison finds it.
-static inline bytes16 in_range(unsigned_bytes16 c, unsigned char first, unsigned char last)
-{
-    return (bytes16)(c + (unsigned char)(0x80 - first)) < (signed char)(0x80 + last - first + 1);
-}
 
 // The first byte at or after `p` that is not CHAR_NAME.
 static inline const char *skip_name(const char *p)

@@ -42,3 +42,25 @@ const struct slot *find_slot(const struct layout *layout, enum field field)
             return layout_slot(layout, i);
     return NULL;
 }
+
+const struct slot *find_modifier(const struct layout *layout, enum field field)
+{
+    for (size_t i = 0; i < layout->modifier_count; i++)
+        if (layout_modifier(layout, i)->field == field)
+            return layout_modifier(layout, i);
+    return NULL;
+}
+
+const struct register_row *find_register(const struct target *target, const struct word *word)
+{
+    if (!word->register_row)
+        return NULL;
+    const struct register_row *first = &register_table[word->register_row - 1];
+    for (const struct register_row *row = first; row < register_table + REGISTER_ROWS; row++) {
+        if (row != first && strcmp(row->name, first->name) != 0)
+            break;
+        if (target_meets(target, row->when))
+            return row;
+    }
+    return NULL;
+}

@@ -123,6 +123,10 @@ static inline bool suffix_allows(enum suffix written, const struct form *form)
 
 // NULL if the layout has no such operand or modifier.
 const struct slot *find_slot(const struct layout *layout, enum field field);
+const struct slot *find_modifier(const struct layout *layout, enum field field);
+
+// What the word means on the target, or NULL if it is no register there.
+const struct register_row *find_register(const struct target *target, const struct word *word);
 
 static inline enum width width_of(unsigned count)
 {

@@ -132,17 +132,12 @@ static inline enum outcome parse_numbered(struct statement *statement, struct ar
 static bool parse_named_register(struct parser *parser, struct slice name, const struct word *word,
                                  struct argument *out)
 {
-    const struct register_row *first = &register_table[word->register_row - 1];
-    for (const struct register_row *row = first; row < register_table + REGISTER_ROWS; row++) {
-        if (row != first && strcmp(row->name, first->name) != 0)
-            break;
-        if (target_meets(parser->target, row->when)) {
-            make_named_argument(out, row);
-            advance(parser, name.size);
-            return true;
-        }
-    }
-    return not_on_processor(parser, name);
+    const struct register_row *row = find_register(parser->target, word);
+    if (!row)
+        return not_on_processor(parser, name);
+    make_named_argument(out, row);
+    advance(parser, name.size);
+    return true;
 }
 
 static enum outcome parse_single_register(struct statement *statement, struct argument *out)

@@ -2,8 +2,9 @@
 // text, and the rules hold. tests/unit/test_plain.c holds this against the parser, for every form.
 #include "syntax/plain.h"
 
+#include "codec/encode.h"
 #include "codec/plans.h"
-#include "codec/rules.h"
+#include "codec/recheck.h"
 #include "syntax/notations.h"
 
 // The literal is printed in hexadecimal, unless that would parse as something else.
@@ -145,33 +146,6 @@ __attribute__((always_inline)) static inline bool is_plain_half(const struct tar
     return !(form->flags & (FORM_TRUE16 | FORM_DECODE_ONLY)) && form->suffix < SUFFIX_SDWA &&
            !form_has_trait(form, TRAIT_NOT_IN_LLVM) && has_plain_operands(target, instruction, form, scalars) &&
            is_first_choice(target, form);
-}
-
-// Gives the assembler's own rules the registers that the parser would have given them.
-__attribute__((noinline)) static bool passes_rules(const struct target *target, const struct instruction *instruction,
-                                                   unsigned scalars)
-{
-    const struct form *halves[] = {instruction->form, instruction->second};
-    struct instruction copy = *instruction;
-    struct encoder encoder = {
-        .target = target, .instruction = &copy, .form = halves[halves[1] != NULL], .scalar_reads = scalars};
-    if (!halves[1] && rules_surely_hold(&encoder))
-        return true;
-    struct argument arguments[2][MAX_OPERANDS];
-    for (size_t half = 0; half < 2 && halves[half]; half++) {
-        const struct layout *layout = form_layout(halves[half]);
-        for (size_t i = 0; i < layout->operand_count; i++) {
-            const struct slot *slot = layout_slot(layout, i);
-            const unsigned code = slot->notation == NOTATION_REGISTER ? get_code(instruction, slot) : VCC_CODE;
-            struct argument *argument = &arguments[half][i];
-            argument->classes =
-                code < VGPR_CODE ? 1U << target->scalar_codes[WIDTH_ONE][code].operand_class : CLASS(VGPR);
-            argument->code = (uint16_t)code;
-            argument->count = slot->count;
-            encoder.arguments[half][i] = argument;
-        }
-    }
-    return check_buffer_address(&encoder) && check_other_rules(&encoder);
 }
 
 __attribute__((noinline)) static bool is_plain_dual(const struct target *target, const struct instruction *instruction)

@@ -4,6 +4,25 @@
 
 enum { ATTEMPTS = 400 };
 
+const char *const sampled_targets[SAMPLED_TARGET_COUNT][2] = {
+    {"gfx600", ""},
+    {"gfx700", ""},
+    {"gfx803", ""},
+    {"gfx810", ""},
+    {"gfx900", ""},
+    {"gfx908", ""},
+    {"gfx90a", ""},
+    {"gfx942", ""},
+    {"gfx950", ""},
+    {"gfx1010", ""},
+    {"gfx1030", "+wavefrontsize64"},
+    {"gfx1100", "+real-true16"},
+    {"gfx1150", "-real-true16,+wavefrontsize64"},
+    {"gfx1201", "-real-true16"},
+    {"gfx1200", "+real-true16,+wavefrontsize64"},
+    {"gfx1250", ""},
+};
+
 bool sampler_init(struct sampler *sampler, const char *processor, const char *attributes, uint64_t seed)
 {
     struct target_error error;

@@ -10,6 +10,11 @@ struct sampler {
     size_t first_form, form_count; // The forms of the target's generation.
 };
 
+enum { SAMPLED_TARGET_COUNT = 16 };
+
+// Processors and attributes: each generation, and each mode that changes operands.
+extern const char *const sampled_targets[SAMPLED_TARGET_COUNT][2];
+
 // `attributes` is as in -mattr. False if the target is unknown.
 bool sampler_init(struct sampler *sampler, const char *processor, const char *attributes, uint64_t seed);
 

@@ -11,26 +11,6 @@
 
 #include <stdlib.h>
 
-// Processors and attributes: each generation, and each mode that changes operands.
-static const char *const targets[][2] = {
-    {"gfx600", ""},
-    {"gfx700", ""},
-    {"gfx803", ""},
-    {"gfx810", ""},
-    {"gfx900", ""},
-    {"gfx908", ""},
-    {"gfx90a", ""},
-    {"gfx942", ""},
-    {"gfx950", ""},
-    {"gfx1010", ""},
-    {"gfx1030", "+wavefrontsize64"},
-    {"gfx1100", "+real-true16"},
-    {"gfx1150", "-real-true16,+wavefrontsize64"},
-    {"gfx1201", "-real-true16"},
-    {"gfx1200", "+real-true16,+wavefrontsize64"},
-    {"gfx1250", ""},
-};
-
 struct tally {
     size_t plain, wrong;
 };
@@ -97,9 +77,9 @@ static void plain_instructions_parse_back(void **state)
     const char *const asked = getenv("WAVESMITH_SAMPLES");
     const size_t samples = asked ? strtoul(asked, NULL, 10) : 24;
     size_t wrong = 0;
-    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+    for (size_t i = 0; i < SAMPLED_TARGET_COUNT; i++) {
         struct sampler sampler;
-        assert_true(sampler_init(&sampler, targets[i][0], targets[i][1], i));
+        assert_true(sampler_init(&sampler, sampled_targets[i][0], sampled_targets[i][1], i));
         struct tally tally = {0};
         for (size_t number = sampler.first_form; number < sampler.first_form + sampler.form_count; number++)
             if (can_sample(&sampler, &all_forms[number]))
@@ -179,9 +159,9 @@ static bool uses_address(const struct form *form)
 static void skipping_keeps_step_with_decoding(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+    for (size_t i = 0; i < SAMPLED_TARGET_COUNT; i++) {
         struct sampler sampler;
-        assert_true(sampler_init(&sampler, targets[i][0], targets[i][1], i));
+        assert_true(sampler_init(&sampler, sampled_targets[i][0], sampled_targets[i][1], i));
         const struct form *jumps[64];
         size_t jump_count = 0;
         for (size_t number = 0; number < sampler.form_count && jump_count < COUNT_OF(jumps); number++)

@@ -1,0 +1,29 @@
+#include "codec/recheck.h"
+
+#include "codec/rules.h"
+
+// Gives the assembler's own rules the registers that the parser would have given them.
+bool passes_rules(const struct target *target, const struct instruction *instruction, unsigned scalars)
+{
+    const struct form *halves[] = {instruction->form, instruction->second};
+    struct instruction copy = *instruction;
+    struct encoder encoder = {
+        .target = target, .instruction = &copy, .form = halves[halves[1] != NULL], .scalar_reads = scalars};
+    if (!halves[1] && rules_surely_hold(&encoder))
+        return true;
+    struct argument arguments[2][MAX_OPERANDS];
+    for (size_t half = 0; half < 2 && halves[half]; half++) {
+        const struct layout *layout = form_layout(halves[half]);
+        for (size_t i = 0; i < layout->operand_count; i++) {
+            const struct slot *slot = layout_slot(layout, i);
+            const unsigned code = slot->notation == NOTATION_REGISTER ? get_code(instruction, slot) : VCC_CODE;
+            struct argument *argument = &arguments[half][i];
+            argument->classes =
+                code < VGPR_CODE ? 1U << target->scalar_codes[WIDTH_ONE][code].operand_class : CLASS(VGPR);
+            argument->code = (uint16_t)code;
+            argument->count = slot->count;
+            encoder.arguments[half][i] = argument;
+        }
+    }
+    return check_buffer_address(&encoder) && check_other_rules(&encoder);
+}

@@ -1,0 +1,117 @@
+// The fast path from text to instruction, for a line that is made of a vocabulary's words and plain numbers.
+//
+// It reports nothing: any other line, right or wrong, is left to parse_instruction(). tests/unit/test_familiar.c holds
+// the one against the other, for every form.
+#ifndef WAVESMITH_SYNTAX_FAMILIAR_H
+#define WAVESMITH_SYNTAX_FAMILIAR_H
+
+#include "base/scan.h"
+#include "syntax/vocabulary.h"
+
+// What several lines add up to: each byte is the largest that any of their terms has there.
+typedef unsigned_bytes16 term_maxima;
+
+// How far a line has been read.
+struct progress {
+    const char *p;         // NULL once the line is given up.
+    unsigned scalar_reads; // Then MISFIT if the form surely refuses the line, so that the next form has its turn.
+};
+
+enum { MISFIT = UINT16_MAX };
+
+// After an operand, the start of what follows it; NULL if that may be the rest of an expression.
+const char *skip_separator(const char *p);
+
+// For an operand whose term is new, is not at its first place, does not simply fit, or is none.
+struct progress put_rare_operand(struct vocabulary *vocabulary, const struct stencil *stencil,
+                                 const struct stencil_step *step, const char *p, struct parsed_instruction *out);
+
+// Reads what follows the operands, if that is a comment or an offset. Of all modifiers, only that is usual.
+const char *finish_rare_line(const struct target *target, const char *p, struct instruction *instruction);
+
+const char *parse_familiar_dual(struct vocabulary *vocabulary, const struct stencil *stencil, const char *p,
+                                struct parsed_instruction *out);
+
+static inline void start_stencil(const struct stencil *stencil, struct instruction *instruction)
+{
+    *instruction = (struct instruction){.form = stencil->form, .size = stencil->size};
+    memcpy(instruction->words, stencil->initial, sizeof stencil->initial);
+}
+
+static inline bool term_fits(const struct operand_term *term, const struct stencil_step *step)
+{
+    return !((term->meaning - step->base) & step->doubted);
+}
+
+// Returns how many scalars it reads.
+static inline unsigned put_term(const struct operand_term *term, const struct stencil_step *step,
+                                struct instruction *instruction)
+{
+    const uint32_t field = (uint16_t)(term->meaning - step->base);
+    instruction->words[step->word] |= field << (step->rotation & 31) | field >> (-step->rotation & 31);
+    return (term->meaning & step->bus_reads) != 0;
+}
+
+__attribute__((always_inline)) static inline struct progress put_familiar_operands(struct vocabulary *vocabulary,
+                                                                                   const struct stencil *stencil,
+                                                                                   const char *p, term_maxima *maxima,
+                                                                                   struct parsed_instruction *out)
+{
+    unsigned reads = 0;
+    p += *p == ' ' && stencil->step_count;
+    for (const struct stencil_step *step = stencil->steps, *end = step + stencil->step_count; step < end;) {
+        const size_t size = word_size(p);
+        uint64_t text[2];
+        load_prefix(p, (ptrdiff_t)size, text);
+        const struct operand_term *term = first_term_place(vocabulary, text);
+        if (__builtin_expect(has_text(term, text) && term_fits(term, step), true)) {
+            reads += put_term(term, step, &out->instruction);
+            *maxima = larger_bytes(*maxima, load_bytes16((const char *)term));
+            p += size;
+        } else {
+            const struct progress rare = put_rare_operand(vocabulary, stencil, step, p, out);
+            if (!rare.p)
+                return rare;
+            p = rare.p;
+            reads += rare.scalar_reads;
+        }
+        if (++step == end)
+            break;
+        if (__builtin_expect(load16(p) == load16(", "), true))
+            p += 2;
+        else if (!(p = skip_separator(p)))
+            break;
+    }
+    return (struct progress){p, reads};
+}
+
+// Raises the ends of the registers in `out` to those of the terms.
+static inline void note_maxima(term_maxima maxima, struct parsed_instruction *out)
+{
+    struct operand_term largest;
+    memcpy(&largest, &maxima, sizeof largest);
+    out->vgpr_end = largest.vgpr_end > out->vgpr_end ? largest.vgpr_end : out->vgpr_end;
+    out->sgpr_end = largest.sgpr_end > out->sgpr_end ? largest.sgpr_end : out->sgpr_end;
+}
+
+// `p` is after the stencil's mnemonic. Returns the statement's end, or NULL. It sets only the instruction of `out`; the
+// registers that the line names raise either the ends in `out` or `maxima`.
+__attribute__((always_inline)) static inline const char *parse_familiar(struct vocabulary *vocabulary,
+                                                                        const struct stencil *stencil, const char *p,
+                                                                        term_maxima *maxima,
+                                                                        struct parsed_instruction *out)
+{
+    for (; stencil->is_single; stencil++) {
+        start_stencil(stencil, &out->instruction);
+        const struct progress line = put_familiar_operands(vocabulary, stencil, p, maxima, out);
+        if (__builtin_expect(line.p && line.scalar_reads < stencil->safe_reads, true))
+            return *line.p == '\n' ? line.p : finish_rare_line(vocabulary->target, line.p, &out->instruction);
+        if (line.scalar_reads != MISFIT || !stencil->has_next)
+            return NULL;
+    }
+    return stencil->form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF)
+               ? parse_familiar_dual(vocabulary, stencil, p, out)
+               : NULL;
+}
+
+#endif

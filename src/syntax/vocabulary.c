@@ -1,0 +1,252 @@
+#include "syntax/vocabulary.h"
+
+#include "codec/rules.h"
+#include "syntax/plain_register.h"
+
+enum { ANY_TERM = UINT16_MAX, ANY_SIZE = ANY_TERM & ~(TERM_ONE_REGISTER - 1), MOST_FORMS = 4 };
+
+// The classes of the first bits of enum term_kind.
+static const uint32_t term_classes[] = {
+    CLASS(VGPR) | CLASS(LOW_VGPR), CLASS(VGPR), CLASS(SGPR), CLASS(EXEC_LO), CLASS(M0), CLASS(NULL),
+};
+
+static void forget_mnemonics(struct vocabulary *vocabulary)
+{
+    memset(vocabulary->stencil_places, 0, sizeof vocabulary->stencil_places);
+    vocabulary->stencil_count = 0;
+}
+
+void vocabulary_init(struct vocabulary *vocabulary, const struct target *target, bool lenient)
+{
+    memset(vocabulary->terms, UINT8_MAX, sizeof vocabulary->terms);
+    vocabulary->term_count = 0;
+    forget_mnemonics(vocabulary);
+    memset(vocabulary->stencils, UINT8_MAX, sizeof *vocabulary->stencils);
+    vocabulary->target = target;
+    vocabulary->lenient = lenient;
+}
+
+// 0 for a size that no term has.
+static unsigned size_kind(unsigned count)
+{
+    const int place = count >= 1 && count <= 4 ? (int)count - 1 : count == 8 ? 4 : count == 16 ? 5 : -1;
+    return place < 0 ? 0 : (unsigned)TERM_ONE_REGISTER << place;
+}
+
+static bool describe_register(struct operand_term *term, uint32_t classes, unsigned code, unsigned count)
+{
+    for (unsigned i = 0; i < COUNT_OF(term_classes); i++) {
+        if (classes != term_classes[i])
+            continue;
+        const bool is_odd_run = code >= VGPR_CODE && code % 2 && count > 1;
+        term->meaning = (1U << i | size_kind(count) | (is_odd_run ? TERM_ODD_RUN : 0)) << KINDS_SHIFT | code;
+        return size_kind(count) || classes == CLASS(NULL);
+    }
+    return false;
+}
+
+static bool describe_numbered(const struct target *target, const char *text, struct operand_term *term)
+{
+    struct plain_register plain;
+    if (!scan_plain_register(target, text, &plain))
+        return false;
+    const unsigned end = plain.code % VGPR_CODE + plain.count;
+    *(plain.code < VGPR_CODE ? &term->sgpr_end : &term->vgpr_end) = (uint8_t)end;
+    return end <= UINT8_MAX && describe_register(term, plain.classes, plain.code, plain.count);
+}
+
+static bool describe_named(const struct target *target, struct slice name, struct operand_term *term)
+{
+    const struct word *word = find_word(name);
+    const struct register_row *row = word && !word->field ? find_register(target, word) : NULL;
+    if (!row)
+        return false;
+    struct argument argument;
+    make_named_argument(&argument, row);
+    return describe_register(term, argument.classes, argument.code, argument.count);
+}
+
+static bool describe_constant(const struct target *target, struct slice text, struct operand_term *term)
+{
+    struct parser parser = {target, &(struct parse_host){0}, text.data};
+    int64_t value;
+    if (accept_plain_integer(&parser, EXPRESSION_WHOLE, &value)) {
+        term->meaning = TERM_INTEGER << KINDS_SHIFT | inline_integer_code(value);
+        return parser.p == text.data + text.size && is_inline_integer(value);
+    }
+    FOR_ROWS (inline_float, row) {
+        if (slice_is(text, row->text) && !strcmp(row->text, row->long_text) && target_meets(target, row->when)) {
+            term->meaning = TERM_FLOAT << KINDS_SHIFT | row->code;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool describe_term(const struct target *target, const uint64_t key[2], size_t size, struct operand_term *term)
+{
+    char text[2 * sizeof(bytes16)] = {0};
+    const struct slice word = {memcpy(text, key, sizeof(bytes16)), size};
+    text[size] = '\n';
+    *term = (struct operand_term){.head = key[0], .tail = (uint16_t)key[1], .meaning = TERM_OFF << KINDS_SHIFT};
+    if (*text <= '9')
+        return describe_constant(target, word, term);
+    return slice_is(word, "off") || describe_numbered(target, text, term) || describe_named(target, word, term);
+}
+
+const struct operand_term *find_term(struct vocabulary *vocabulary, struct slice word)
+{
+    if (word.size - 1 >= LONGEST_TERM)
+        return NULL;
+    uint64_t text[2];
+    load_prefix(word.data, (ptrdiff_t)word.size, text);
+    struct operand_term *entry = first_term_place(vocabulary, text);
+    for (; !is_free_term(entry);
+         entry = entry + 1 < vocabulary->terms + COUNT_OF(vocabulary->terms) ? entry + 1 : vocabulary->terms)
+        if (has_text(entry, text))
+            return entry;
+    struct operand_term term;
+    // Leading zeros give a register many spellings, so the table could fill up.
+    if (2 * vocabulary->term_count >= COUNT_OF(vocabulary->terms) ||
+        !describe_term(vocabulary->target, text, word.size, &term))
+        return NULL;
+    vocabulary->term_count++;
+    *entry = term;
+    return entry;
+}
+
+static unsigned fixed_count(const struct target *target, const struct slot *slot)
+{
+    return slot->flags & SLOT_WAVE_SIZED && target_has(target, FEATURE_WAVE64) ? slot->wave64_count : slot->count;
+}
+
+static void plan_register(const struct target *target, const struct slot *slot, struct stencil_step *step)
+{
+    const bool varies = slot->flags & SLOT_VARIES && !(slot->flags & SLOT_WAVE_SIZED);
+    if (varies || !slot->pieces[0].width || slot->half != NO_BIT || slot->scalar != NO_BIT || slot->given != NO_BIT)
+        return;
+    const struct piece field = slot->pieces[0];
+    step->base = slot->base;
+    step->word = field.low / 32;
+    step->rotation = (uint8_t)(field.low - slot->shift) % 32;
+    const unsigned count = fixed_count(target, slot);
+    unsigned misfits = ANY_SIZE & ~size_kind(count);
+    for (unsigned i = 0; i < COUNT_OF(term_classes); i++)
+        misfits |= term_classes[i] & slot->accepts ? 0 : 1U << i;
+    misfits |= slot->accepts & NUMBER_CLASSES ? 0 : TERM_INTEGER | TERM_FLOAT;
+    misfits |= slot->accepts & CLASS(OFF) ? 0 : TERM_OFF;
+    const enum constant_kind kind = slot_constants(slot);
+    const bool has_plain_floats =
+        kind == CONSTANT_KIND_INT32 || kind == CONSTANT_KIND_HALF || kind == CONSTANT_KIND_DOUBLE;
+    const bool is_aligned = target_has(target, FEATURE_ALIGNED_TUPLES) && !(slot->flags & SLOT_UNALIGNED);
+    const unsigned doubts = misfits | TERM_OFF | (slot->accepts & CLASS(INLINE) ? 0 : TERM_INTEGER | TERM_FLOAT) |
+                            (has_plain_floats ? 0 : TERM_FLOAT) | (is_aligned ? TERM_ODD_RUN : 0);
+    const uint32_t codes = (uint32_t)low_mask(field.width) << slot->shift & ~(slot->flags & SLOT_EVEN ? 1U : 0U);
+    step->misfits = (uint16_t)misfits;
+    step->doubted = doubts << KINDS_SHIFT | (uint16_t)~codes;
+}
+
+// For an operand that has no field.
+static void plan_fixed(struct stencil_step *step, unsigned kinds, unsigned code)
+{
+    step->base = code;
+    step->doubted = ~(kinds << KINDS_SHIFT);
+    step->misfits = (uint16_t)~kinds;
+}
+
+static struct stencil_step plan_step(const struct target *target, const struct slot *slot)
+{
+    struct stencil_step step = {.doubted = UINT32_MAX,
+                                .bus_reads = slot->flags & SLOT_READ ? TERM_SCALAR << KINDS_SHIFT : 0};
+    if (slot->notation == NOTATION_REGISTER)
+        plan_register(target, slot, &step);
+    else if (slot->notation == NOTATION_VCC)
+        plan_fixed(&step, TERM_SGPR | size_kind(fixed_count(target, slot)), VCC_CODE);
+    else if (slot->notation == NOTATION_OFF)
+        plan_fixed(&step, TERM_OFF, 0);
+    return step;
+}
+
+static uint8_t count_safe_reads(const struct target *target, const struct form *form)
+{
+    struct instruction instruction = {.form = form};
+    struct encoder encoder = {.target = target, .instruction = &instruction, .form = form};
+    while (encoder.scalar_reads <= MAX_OPERANDS && rules_surely_hold(&encoder))
+        encoder.scalar_reads++;
+    return (uint8_t)encoder.scalar_reads;
+}
+
+static bool may_warn(const struct form *form, size_t mnemonic)
+{
+    FOR_ROWS (unsigned_alias, row)
+        if (mnemonic != form->mnemonic && slice_is(mnemonic_name(mnemonic), row->name))
+            return true;
+    return form_has_trait(form, TRAIT_NOT_IN_LLVM) || form_has_trait(form, TRAIT_MIXES);
+}
+
+static void write_stencil(const struct target *target, const struct form *form, size_t mnemonic,
+                          struct stencil *stencil)
+{
+    const struct layout *layout = form_layout(form);
+    *stencil = (struct stencil){.form = form,
+                                .size = layout->size,
+                                .step_count = layout->operand_count,
+                                .safe_reads = count_safe_reads(target, form),
+                                .is_usable = !layout->has_required && layout->most_written == layout->operand_count &&
+                                             !may_warn(form, mnemonic)};
+    stencil->is_single =
+        stencil->is_usable && stencil->safe_reads && !(form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF));
+    memcpy(stencil->initial, layout->initial, sizeof stencil->initial);
+    stencil->initial[0] |= form->opcode;
+    for (size_t i = 0; i < layout->operand_count; i++) {
+        stencil->steps[i] = plan_step(target, layout_slot(layout, i));
+        // With operands left out, the others fit other slots.
+        if (layout->least_written != layout->operand_count)
+            stencil->steps[i].misfits = 0;
+    }
+}
+
+static uint16_t *stencil_place(struct vocabulary *vocabulary, const uint64_t name[4])
+{
+    for (size_t place = first_stencil_place(name);; place++) {
+        uint16_t *number = &vocabulary->stencil_places[place % COUNT_OF(vocabulary->stencil_places)];
+        if (!*number || has_name(&vocabulary->stencils[*number], name))
+            return number;
+    }
+}
+
+static const struct stencil *learn_mnemonic(struct vocabulary *vocabulary, struct slice word)
+{
+    struct slice name = word;
+    const enum suffix suffix = split_suffix(&name);
+    const int mnemonic = word.size <= LONGEST_STENCIL_NAME ? find_mnemonic(name) : -1;
+    if (mnemonic < 0)
+        return NULL;
+    if (vocabulary->stencil_count + MOST_FORMS > MOST_STENCILS)
+        forget_mnemonics(vocabulary);
+    const struct target *target = vocabulary->target;
+    const struct encoder encoder = {.target = target, .lenient = vocabulary->lenient};
+    struct stencil *const first = &vocabulary->stencils[1 + vocabulary->stencil_count];
+    size_t count = 0;
+    FOR_FORMS (first_form(target->processor->generation, (size_t)mnemonic), form) {
+        if (count == MOST_FORMS || !is_candidate(&encoder, form, suffix))
+            continue;
+        write_stencil(target, form, (size_t)mnemonic, &first[count]);
+        if (count++)
+            first[count - 2].has_next = true;
+    }
+    if (!count)
+        return NULL;
+    load_name(word, first->name);
+    *stencil_place(vocabulary, first->name) = (uint16_t)(1 + vocabulary->stencil_count);
+    vocabulary->stencil_count += count;
+    return first;
+}
+
+const struct stencil *search_stencil(struct vocabulary *vocabulary, struct slice word)
+{
+    uint64_t name[4];
+    load_name(word, name);
+    const uint16_t number = *stencil_place(vocabulary, name);
+    return number ? &vocabulary->stencils[number] : learn_mnemonic(vocabulary, word);
+}

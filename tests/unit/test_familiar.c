@@ -1,0 +1,148 @@
+// The assembler's fast path against the parser: whatever it takes, the parser takes in silence, with the same result.
+#include "sampler.h"
+#include "unit.h"
+
+#include "syntax/familiar.h"
+#include "syntax/print.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+// What may stand in the place of any word: operands of each kind, right and nearly right, and what may follow one.
+static const char *const other_words[] = {
+    "v0",         "v1",          "v127",        "v128",        "v255",
+    "v256",       "v007",        "v[2:3]",      "v[3:4]",      "v[0:2]",
+    "v[4:7]",     "v[254:255]",  "v[8:15]",     "v[0:15]",     "v[5:5]",
+    "v1.l",       "a1",          "s0",          "s1",          "s101",
+    "s105",       "s[0:1]",      "s[1:2]",      "s[4:7]",      "s[104:105]",
+    "s[8:15]",    "vcc",         "vcc_lo",      "vcc_hi",      "exec",
+    "exec_lo",    "exec_hi",     "m0",          "null",        "scc",
+    "tba",        "ttmp1",       "off",         "0",           "1",
+    "64",         "65",          "-1",          "-16",         "-17",
+    "-0",         "010",         "0x0",         "0x40",        "0x41",
+    "0x3c00",     "0x8000",      "0xffff",      "0x10000",     "0x3f800000",
+    "0xffffffff", "0x100000000", "-32769",      "0.5",         "-4.0",
+    "3.0",        "1+1",         "1 +1",        "-v1",         "v1 ,",
+    "  v2",       "v1 v2",       "v3 offset:8", "0 offset:-8", "v3 offset:4096",
+    "v2 ; x",     "s2 // x",     "v4\r",        "v1 clamp",    "vmcnt(1)",
+    "",
+};
+
+struct trial {
+    struct sampler sampler;
+    struct vocabulary vocabulary;
+    size_t familiar, wrong;
+};
+
+static void count_report(void *context, enum severity severity, const char *name, const char *where,
+                         const char *message)
+{
+    (void)severity, (void)name, (void)where, (void)message;
+    ++*(size_t *)context;
+}
+
+// As in the assembler, a number with an operator after it is an expression.
+static bool refuse_expression(void *context, const char **cursor, enum expression_extent extent,
+                              struct expression_value *out)
+{
+    (void)context, (void)cursor, (void)extent, (void)out;
+    return false;
+}
+
+static bool are_equal(const struct parsed_instruction *a, const struct parsed_instruction *b)
+{
+    const struct instruction *x = &a->instruction;
+    const struct instruction *y = &b->instruction;
+    return x->form == y->form && x->second == y->second && x->size == y->size && x->literal_size == y->literal_size &&
+           !memcmp(x->words, y->words, x->size) && a->fixup == b->fixup && a->beyond_llvm == b->beyond_llvm &&
+           a->vgpr_end == b->vgpr_end && a->agpr_end == b->agpr_end && a->sgpr_end == b->sgpr_end;
+}
+
+static void check(struct trial *trial, const char *text)
+{
+    size_t size;
+    const struct stencil *stencil = find_stencil(&trial->vocabulary, text, &size);
+    struct parsed_instruction quick = {0};
+    term_maxima maxima = {0};
+    const char *end = stencil ? parse_familiar(&trial->vocabulary, stencil, text + size, &maxima, &quick) : NULL;
+    if (!end)
+        return;
+    note_maxima(maxima, &quick);
+    trial->familiar++;
+    size_t reports = 0;
+    const struct parse_host host = {&reports, refuse_expression, count_report, .lenient = trial->vocabulary.lenient};
+    struct parsed_instruction parsed;
+    const char *cursor = text;
+    if (parse_instruction(&trial->sampler.target, &host, &cursor, &parsed) && !reports && cursor == end &&
+        are_equal(&quick, &parsed))
+        return;
+    if (trial->wrong++ < 100)
+        print_error("%s: the parser disagrees on: %s", trial->sampler.target.processor->name, text);
+}
+
+// Checks the text with another in the place of `old_size` bytes at `at`.
+static void check_edit(struct trial *trial, const char *text, size_t at, size_t old_size, const char *replacement)
+{
+    char edited[2 * PRINT_CAPACITY];
+    const int size = sprintf(edited, "%.*s%s%s\n", (int)at, text, replacement, text + at + old_size);
+    memset(edited + size, 0, SCAN_PADDING + 1);
+    check(trial, edited);
+}
+
+static void check_variants(struct trial *trial, const struct instruction *instruction)
+{
+    char text[PRINT_CAPACITY + 1];
+    *print_instruction(&trial->sampler.target, instruction, (struct slice){0}, text) = '\0';
+    check_edit(trial, text, 0, 0, "");
+    // With no suffix, the operands choose among the forms.
+    struct slice name = {text, strcspn(text, " ")};
+    const char *operands = text + name.size;
+    if (random_below(&trial->sampler, 2) && split_suffix(&name))
+        memmove(text + name.size, operands, strlen(operands) + 1);
+    for (const char *blank = strchr(text, ' '); blank; blank = strchr(blank + 1, ' '))
+        check_edit(trial, text, (size_t)(blank + 1 - text), strcspn(blank + 1, ", "),
+                   other_words[random_below(&trial->sampler, COUNT_OF(other_words))]);
+}
+
+static void familiar_lines_parse_the_same(void **state)
+{
+    (void)state;
+    const char *const asked = getenv("WAVESMITH_SAMPLES");
+    const size_t samples = asked ? strtoul(asked, NULL, 10) : 12;
+    static struct trial trial;
+    for (size_t i = 0; i < (size_t)2 * SAMPLED_TARGET_COUNT; i++) {
+        struct sampler *sampler = &trial.sampler;
+        assert_true(sampler_init(sampler, sampled_targets[i / 2][0], sampled_targets[i / 2][1], i));
+        vocabulary_init(&trial.vocabulary, &sampler->target, i % 2);
+        trial.familiar = 0;
+        for (const struct form *form = &all_forms[sampler->first_form];
+             form < &all_forms[sampler->first_form + sampler->form_count]; form++) {
+            const size_t count = can_sample(sampler, form) ? samples * (form->flags & FORM_FIRST_HALF ? 8 : 1) : 0;
+            struct instruction instruction;
+            for (size_t sample = 0; sample < count; sample++)
+                if (sample_instruction(sampler, form, &instruction))
+                    check_variants(&trial, &instruction);
+        }
+        assert_true(trial.familiar > sampler->form_count / 2);
+    }
+    assert_int_equal(trial.wrong, 0);
+}
+
+static void portable_maxima_agree(void **state)
+{
+    (void)state;
+    for (unsigned value = 0; value <= UINT8_MAX; value++) {
+        const unsigned_bytes16 a = {0, 1, 2, 126, 127, 128, 129, 254, 255, 17, 99, 200, 64, 192, 33, 240};
+        const unsigned_bytes16 b = (unsigned_bytes16){0} + (unsigned char)value;
+        assert_int_equal(first_match(larger_bytes(a, b) != larger_bytes_portable(a, b)), 16);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(familiar_lines_parse_the_same),
+        cmocka_unit_test(portable_maxima_agree),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
