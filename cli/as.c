@@ -1,10 +1,10 @@
 // `wavesmith as`: sources and objects to a code object.
-#include "check/inspection.h"
 #include "jobs.h"
 #include "products.h"
 #include "target_options.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 enum { MCPU = PRODUCT_OPTION_COUNT, MATTR, RAW, BUNDLE, OUTPUT_DIRECTORY, ALLOW_UNDEFINED, BUILD_ID, CHECK, JOBS };
 
@@ -27,38 +27,37 @@ static const struct option options[] = {
 static bool read_options(const struct invocation *invocation, struct production *production)
 {
     const struct arguments *arguments = invocation->arguments;
-    struct build_options *build = &production->build;
-    build->assemble.named_warnings = true;
-    build->assembler = option_given(arguments, CHECK) ? assemble_checked : assemble_with_warnings;
-    build->assemble.lenient = true;
+    ws_assemble_options *chosen = &production->options;
     if (!read_product_options(invocation, true, production) ||
-        !target_from_options(invocation, MCPU, MATTR, &production->target) ||
+        !target_from_options(invocation, MCPU, MATTR, &chosen->target) ||
         !thread_count_from_option(invocation, JOBS, &production->threads))
         return false;
-    build->assemble.target = production->target.processor ? &production->target : NULL;
-    build->assemble.attributes = slice_of(joined_attributes(invocation, MATTR));
-    build->link.undefined = option_given(arguments, ALLOW_UNDEFINED) ? UNDEFINED_ALWAYS : UNDEFINED_IF_DECLARED;
+    chosen->attributes = joined_attributes(invocation, MATTR);
+    chosen->flags |= (option_given(arguments, CHECK) ? WS_REQUIRE_CLEAN : 0) |
+                     (option_given(arguments, ALLOW_UNDEFINED) ? WS_ALLOW_UNDEFINED : 0);
     if (option_given(arguments, RAW) + option_given(arguments, PRODUCT_RELOCATABLE) +
             option_given(arguments, BUILD_ID) >
         1)
         return REFUSE_USAGE(invocation, "-c, --raw and --build-id each exclude the other two");
     if (option_given(arguments, RAW))
-        build->kind = OUTPUT_RAW;
-    production->makes_bundles = option_given(arguments, BUNDLE);
-    if (production->makes_bundles && build->kind != OUTPUT_LOADABLE)
+        chosen->output = WS_OUTPUT_RAW;
+    if (option_given(arguments, BUNDLE) && chosen->output != WS_OUTPUT_LOADABLE)
         return REFUSE_USAGE(invocation, "--bundle goes with neither -c nor --raw");
-    return !option_given(arguments, BUILD_ID) ||
-           read_build_id(invocation, option_value(arguments, BUILD_ID), &build->link);
+    if (option_given(arguments, BUNDLE))
+        chosen->output = WS_OUTPUT_BUNDLE;
+    return !option_given(arguments, BUILD_ID) || read_build_id(invocation, option_value(arguments, BUILD_ID), chosen);
 }
 
 static bool plan_products(const struct invocation *invocation, struct production *production)
 {
-    static const char suffixes[][7] = {
-        [OUTPUT_LOADABLE] = ".hsaco", [OUTPUT_RELOCATABLE] = ".o", [OUTPUT_RAW] = ".bin"};
+    static const char suffixes[][7] = {[WS_OUTPUT_LOADABLE] = ".hsaco",
+                                       [WS_OUTPUT_RELOCATABLE] = ".o",
+                                       [WS_OUTPUT_RAW] = ".bin",
+                                       [WS_OUTPUT_BUNDLE] = ".hipfb"};
     const struct arguments *arguments = invocation->arguments;
     const char *output = option_value(arguments, PRODUCT_OUTPUT);
     const char *directory = option_value(arguments, OUTPUT_DIRECTORY);
-    const bool is_separate = directory || production->build.kind == OUTPUT_RELOCATABLE;
+    const bool is_separate = directory || production->options.output == WS_OUTPUT_RELOCATABLE;
     if (output && (directory || (is_separate && arguments->operands.count > 1)))
         return REFUSE_USAGE(invocation, "-o names one file, but %s gives each input an output of its own",
                             directory ? "--output-dir" : "-c");
@@ -72,8 +71,8 @@ static bool plan_products(const struct invocation *invocation, struct production
     for (size_t i = 0; i < arguments->operands.count; i++)
         if (strcmp(arguments->operands.items[i], "-") == 0)
             return REFUSE_USAGE(invocation, "standard input has no name for the output to take: give -o FILE");
-    const char *suffix = production->makes_bundles ? ".hipfb" : suffixes[production->build.kind];
-    return plan_separate_products(invocation, directory ? directory : "", suffix, production);
+    return plan_separate_products(invocation, directory ? directory : "", suffixes[production->options.output],
+                                  production);
 }
 
 static enum exit_status run(const struct invocation *invocation)

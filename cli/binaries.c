@@ -2,9 +2,8 @@
 
 #include "base/name_map.h"
 #include "base/scan.h"
-#include "input.h"
-#include "object/elf_reader.h"
 #include "progress.h"
+#include "target_options.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -19,12 +18,12 @@ struct all_files {
 };
 
 struct one_file {
+    struct relay relay;
     struct all_files *all;
-    const struct job *job;
-    struct input input;
-    struct container container;
-    struct selection selection;
-    const struct container_member *members;
+    const struct input *input;
+    // The members that are being worked on.
+    const ws_member *const *members;
+    size_t count;
     size_t *repeats;
 };
 
@@ -32,20 +31,15 @@ bool binary_work_from_options(struct binary_work *work, size_t mcpu_option, size
 {
     const struct invocation *invocation = work->invocation;
     const char *const id = option_value(invocation->arguments, mcpu_option);
-    struct target_error error;
-    if (id && !target_parse_id(&work->target, slice_of(id), &error)) {
-        diagnostics_report(invocation->diagnostics, SEVERITY_ERROR, NULL, "%s", error.message);
+    if (id && !(work->options.target = make_target(invocation, id, NULL)))
         return false;
-    }
     if (!invocation->arguments->operands.count) {
         diagnostics_report(invocation->diagnostics, SEVERITY_ERROR, NULL, "no input file; `-` is standard input");
         return false;
     }
-    work->selection.target = id ? &work->target : NULL;
-    work->decompressed_limit = DEFAULT_DECOMPRESSED_LIMIT;
     return (work->threads || thread_count_from_option(invocation, jobs_option, &work->threads)) &&
            option_number(invocation->arguments, limit_option, 1, PTRDIFF_MAX, invocation->diagnostics,
-                         &work->decompressed_limit);
+                         &work->options.max_decompressed_size);
 }
 
 static void append_name_part(struct buffer *path, struct slice text)
@@ -86,10 +80,10 @@ const char *binary_path(struct memory *memory, const char *folder, const struct 
 {
     struct buffer path = {.memory = memory};
     buffer_printf(&path, "%s%s", folder, slice_ends_with(slice_of(folder), "/") ? "" : "/");
-    append_file_name(&path, binary->container->name);
+    append_file_name(&path, binary->file);
     if (binary->member->id.size) {
         buffer_printf(&path, ".%zu.", binary->member->bundle);
-        append_name_part(&path, member_target_id(binary->member));
+        append_name_part(&path, slice_of_text(binary->member->target_id));
     }
     if (binary->repeat)
         buffer_printf(&path, ".%zu", binary->repeat + 1);
@@ -111,14 +105,14 @@ bool make_folder(const struct invocation *invocation, const char *path)
     return false;
 }
 
-static size_t *count_repeats(struct memory *memory, const struct container_member *members, size_t count)
+static size_t *count_repeats(struct memory *memory, const ws_member *const *members, size_t count)
 {
     size_t *repeats = MEMORY_ARRAY(memory, size_t, count);
     struct name_map latest = {0};
     for (size_t i = 0; i < count; i++) {
         struct buffer name = {.memory = memory};
-        buffer_printf(&name, "%zu.", members[i].bundle);
-        append_name_part(&name, member_target_id(&members[i]));
+        buffer_printf(&name, "%zu.", members[i]->bundle);
+        append_name_part(&name, slice_of_text(members[i]->target_id));
         void **slot = name_map_slot(memory, &latest, buffer_slice(&name));
         repeats[i] = *slot ? *(size_t *)*slot + 1 : 0;
         *slot = &repeats[i];
@@ -129,45 +123,58 @@ static size_t *count_repeats(struct memory *memory, const struct container_membe
 static void work_on_member(void *context, size_t index, const struct job *job)
 {
     const struct one_file *file = context;
-    const struct container_member *member = &file->members[index];
-    const struct binary binary = {&file->container, member, member_name(job->memory, &file->container, member),
-                                  &file->selection.kernels, file->repeats[index]};
-    file->all->work->work(file->all->work->context, &binary, job);
-    if (!member->decompressed)
-        input_forget(&file->input, member->bytes);
+    const struct binary_work *work = file->all->work;
+    const ws_member *member = file->members[index];
+    struct relay relay = {job};
+    struct binary binary = {file->input->name, member, file->repeats[index], relayed_options(&relay, work->options),
+                            &relay};
+    binary.options.name = member->file.name;
+    work->work(work->context, &binary, job);
+    input_forget(file->input, (struct slice){member->file.data, member->file.size});
     progress_step(&file->all->progress);
 }
 
-static bool work_on_members(void *context, const struct container_member *members, size_t count)
+static void share_out_members(void *context)
 {
     struct one_file *file = context;
-    file->members = members;
-    file->repeats = count_repeats(file->job->memory, members, count);
-    file->all->count += count;
-    progress_expect(&file->all->progress, count);
-    run_jobs(file->job, count, work_on_member, file);
-    return !(file->job->out && file->job->out->failed);
+    file->repeats = count_repeats(file->relay.job->memory, file->members, file->count);
+    file->all->count += file->count;
+    progress_expect(&file->all->progress, file->count);
+    run_jobs(file->relay.job, file->count, work_on_member, file);
 }
 
-static bool is_plain_code_object(struct slice bytes)
+static bool work_on_members(void *context, const ws_member *const *members, size_t count)
 {
-    Elf64_Ehdr header;
-    return elf_has_magic(bytes) && bytes.size >= sizeof header &&
-           ((Elf64_Ehdr *)memcpy(&header, bytes.data, sizeof header))->e_machine == EM_AMDGPU;
+    struct one_file *file = context;
+    const struct job *job = file->relay.job;
+    file->members = members;
+    file->count = count;
+    return relay_guard(&file->relay, job->memory, share_out_members, file) && !(job->out && job->out->failed);
+}
+
+static void work_on_input(struct all_files *all, const struct input *input, const struct job *job)
+{
+    struct one_file file = {.relay = {job}, .all = all, .input = input};
+    ws_read_options options = relayed_options(&file.relay, all->work->options);
+    options.name = input->name;
+    if (all->work->target_overrides && ws_identify(input->bytes.data, input->bytes.size) == WS_FILE_CODE_OBJECT)
+        options.target = NULL;
+    relay_finish(&file.relay, ws_select(input->bytes.data, input->bytes.size, &options, work_on_members));
+}
+
+void for_each_binary_in(const struct binary_work *work, const struct input *input, const struct job *job)
+{
+    work_on_input(&(struct all_files){.work = work}, input, job);
 }
 
 static void work_on_file(void *context, size_t index, const struct job *job)
 {
     struct all_files *all = context;
-    const struct binary_work *work = all->work;
-    struct one_file file = {.all = all, .job = job, .selection = work->selection};
-    if (!input_read(&file.input, work->invocation->arguments->operands.items[index], job->diagnostics))
+    struct input input;
+    if (!input_read(&input, all->work->invocation->arguments->operands.items[index], job->diagnostics))
         return;
-    file.container = (struct container){file.input.name, file.input.bytes, work->decompressed_limit};
-    if (work->target_overrides && is_plain_code_object(file.input.bytes))
-        file.selection.target = NULL;
-    select_members(&file.container, &file.selection, job->memory, job->diagnostics, work_on_members, &file);
-    input_close(&file.input);
+    work_on_input(all, &input, job);
+    input_close(&input);
 }
 
 size_t for_each_binary(const struct binary_work *work, struct stream *out)

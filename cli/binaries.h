@@ -1,9 +1,10 @@
-// What dis, objdump, info and extract share: a parallel job for each chosen code object in the files of a command line.
+// What the commands that read binaries share: a parallel job for each chosen code object in their files.
 #ifndef WAVESMITH_CLI_BINARIES_H
 #define WAVESMITH_CLI_BINARIES_H
 
-#include "dis/selection.h"
+#include "input.h"
 #include "jobs.h"
+#include "relay.h"
 
 #define CHOOSE_MCPU_OPTION {"-mcpu", "PROCESSOR", "Only the code for this processor or target id", OPTION_PLAIN}
 #define KERNEL_OPTION                                                                                                  \
@@ -12,22 +13,21 @@
     {"--max-decompressed-size", "BYTES", "The most that one bundle may decompress to (default: 1 GiB)", OPTION_PLAIN}
 
 struct binary {
-    const struct container *container;
-    const struct container_member *member;
-    const char *name; // For messages.
-    const struct kernel_pattern *kernels;
+    const char *file; // The name of the input that it is, or is in.
+    const ws_member *member;
     size_t repeat; // How many members of its bundle before it would have the same file name.
+    // For a call on it. Its diagnostics and text go to the job.
+    ws_read_options options;
+    struct relay *relay;
 };
 
 struct binary_work {
     const struct invocation *invocation;
     void (*work)(void *context, const struct binary *binary, const struct job *job);
     void *context;
-    struct selection selection;
-    bool target_overrides; // A file that is no container is taken whatever its processor, as by llvm-objdump.
-    uint64_t decompressed_limit;
+    ws_read_options options; // They choose the members, and are the start of each one's own.
+    bool target_overrides;   // A file that is no container is taken whatever its processor, as by llvm-objdump.
     unsigned threads;
-    struct target target; // What selection.target points to.
 };
 
 // Reads -mcpu, -j and the limit. Reports what is wrong with them or with the operands, and returns false.
@@ -35,6 +35,9 @@ bool binary_work_from_options(struct binary_work *work, size_t mcpu_option, size
 
 // `out` may be NULL. Returns how many code objects there were; errors are counted by the invocation's diagnostics.
 size_t for_each_binary(const struct binary_work *work, struct stream *out);
+
+// The same for one input, as a part of a job, and with no progress bar.
+void for_each_binary_in(const struct binary_work *work, const struct input *input, const struct job *job);
 
 // A path in the folder that no other member of the container has. Nothing in the input can make it lead elsewhere.
 const char *binary_path(struct memory *memory, const char *folder, const struct binary *binary, const char *extension);

@@ -138,13 +138,12 @@ static bool read_assembler_words(struct unwrapped *line)
     return true;
 }
 
-static bool read_linker_words(const struct unwrapped *line, struct link_options *link)
+static bool read_linker_words(const struct unwrapped *line, ws_assemble_options *chosen)
 {
-    link->undefined = UNDEFINED_NEVER;
     for (size_t i = 0; i < line->linker_words.count; i++) {
         const char *word = line->linker_words.items[i];
         const char *kind = after_option(word, "build-id");
-        if (kind && !read_build_id(&line->invocation, kind, link))
+        if (kind && !read_build_id(&line->invocation, kind, chosen))
             return false;
         if (!kind && strcmp(word, "--no-undefined") != 0 && strcmp(word, "-shared") != 0)
             return REFUSE_USAGE(&line->invocation, "unknown linker option '%s'", word);
@@ -161,39 +160,36 @@ static bool is_on(const struct arguments *arguments, size_t flag, size_t opposit
     return on;
 }
 
-static bool read_target(const struct unwrapped *line, struct production *production)
+static bool can_have_wave64(const char *id)
+{
+    ws_target *target;
+    const ws_status status = ws_target_create(id, "+wavefrontsize64", &target, NULL);
+    ws_target_free(target);
+    return status != WS_BAD_INPUT;
+}
+
+static bool read_target(const struct unwrapped *line, ws_assemble_options *chosen)
 {
     const struct arguments *arguments = &line->arguments;
-    struct target *target = &production->target;
-    struct target_error error;
     const char *id = option_value(arguments, MCPU);
-    if (id && !target_parse_id(target, slice_of(id), &error))
-        return REFUSE_USAGE(&line->invocation, "%s", error.message);
     // Builds give -mwavefrontsize64 to every processor, and clang takes it for those that have only wave32.
-    const bool is_wave64 = is_on(arguments, WAVE64, NO_WAVE64) && (!id || target_has(target, FEATURE_WAVE64_SUPPORT));
+    const bool is_wave64 = is_on(arguments, WAVE64, NO_WAVE64) && (!id || can_have_wave64(id));
     struct buffer list = {.memory = line->invocation.memory};
     buffer_printf(&list, "%s%s%s", is_wave64 ? "+wavefrontsize64," : "",
                   is_on(arguments, CUMODE, NO_CUMODE) ? "+cumode," : "",
                   is_on(arguments, TGSPLIT, NO_TGSPLIT) ? "+tgsplit," : "");
     for (size_t i = 0; i < line->features.count; i++)
         buffer_printf(&list, "%s,", line->features.items[i]);
-    production->build.assemble.attributes = buffer_slice(&list);
-    production->build.assemble.target = id ? target : NULL;
-    return !id || target_apply_attributes(target, buffer_slice(&list), &error) ||
-           REFUSE_USAGE(&line->invocation, "%s", error.message);
+    chosen->attributes = buffer_text(&list);
+    return !id || (chosen->target = make_target(&line->invocation, id, chosen->attributes));
 }
 
-static bool read_debug_options(const struct invocation *invocation, struct assemble_options *assemble)
+static void choose_debug_lines(const struct arguments *arguments, ws_assemble_options *chosen)
 {
-    const struct arguments *arguments = invocation->arguments;
-    uint64_t version = 0;
-    assemble->debug_lines = is_on(arguments, SOURCE_DEBUG, NO_DEBUG) || is_on(arguments, DEBUG_LEVEL, NO_DEBUG) ||
-                            is_on(arguments, DWARF_VERSION, NO_DEBUG);
-    if (option_given(arguments, COMPILATION_DIRECTORY))
-        assemble->debug_directory = option_value(arguments, COMPILATION_DIRECTORY);
-    const bool is_read = option_number(arguments, DWARF_VERSION, 2, 5, invocation->diagnostics, &version);
-    assemble->dwarf_version = (unsigned)version;
-    return is_read;
+    chosen->flags &= ~(uint64_t)WS_DEBUG_LINES;
+    if (is_on(arguments, SOURCE_DEBUG, NO_DEBUG) || is_on(arguments, DEBUG_LEVEL, NO_DEBUG) ||
+        is_on(arguments, DWARF_VERSION, NO_DEBUG))
+        chosen->flags |= WS_DEBUG_LINES;
 }
 
 static bool is_assembly(const char *path)
@@ -228,9 +224,9 @@ static bool check_languages(const struct invocation *invocation, bool *has_sourc
 static bool plan_products(const struct invocation *invocation, struct production *production)
 {
     const char *output = option_value(invocation->arguments, PRODUCT_OUTPUT);
-    if (production->build.kind == OUTPUT_RELOCATABLE && !output)
+    if (production->options.output == WS_OUTPUT_RELOCATABLE && !output)
         return plan_separate_products(invocation, "", ".o", production);
-    if (production->build.kind == OUTPUT_RELOCATABLE && invocation->arguments->operands.count > 1)
+    if (production->options.output == WS_OUTPUT_RELOCATABLE && invocation->arguments->operands.count > 1)
         return REFUSE_USAGE(invocation, "cannot specify -o when generating multiple output files");
     plan_one_product(invocation, output ? output : "a.out", production);
     return true;
@@ -241,13 +237,14 @@ static enum exit_status run(const struct invocation *wrapped)
     struct unwrapped line;
     unwrap(wrapped, &line);
     const struct invocation *invocation = &line.invocation;
-    struct production production = {0};
+    struct production production = {.options.flags = WS_LIKE_LLVM | WS_NO_NAMED_WARNINGS | WS_FORBID_UNDEFINED};
     bool has_source = false;
     if (!check_languages(invocation, &has_source) || !read_assembler_words(&line) ||
-        !read_product_options(invocation, has_source, &production) || !read_target(&line, &production) ||
-        !read_debug_options(invocation, &production.build.assemble) ||
-        !read_linker_words(&line, &production.build.link) || !plan_products(invocation, &production))
+        !read_product_options(invocation, has_source, &production) || !read_target(&line, &production.options) ||
+        !read_debug_options(invocation, DWARF_VERSION, COMPILATION_DIRECTORY, &production.options) ||
+        !read_linker_words(&line, &production.options) || !plan_products(invocation, &production))
         return EXIT_BAD_USAGE;
+    choose_debug_lines(invocation->arguments, &production.options);
     make_products(invocation, &production);
     return EXIT_DONE;
 }
@@ -255,12 +252,10 @@ static enum exit_status run(const struct invocation *wrapped)
 // Builds look for "clang" in the first line, for a number after "version", and for the architecture after "Target:".
 static void describe_version(const struct invocation *invocation, struct buffer *text)
 {
-    enum os_abi os_abi = OS_ABI_HSA;
     const char *triple = option_value(invocation->arguments, PRODUCT_TRIPLE);
-    if (triple)
-        triple_parse(slice_of(triple), &os_abi);
+    const char *name = triple ? ws_triple_name(triple) : NULL;
     text->size -= slice_ends_with(buffer_slice(text), "\n");
-    buffer_printf(text, ", compatible with clang version " CLANG_VERSION "\nTarget: %s\n", triple_name(os_abi));
+    buffer_printf(text, ", compatible with clang version " CLANG_VERSION "\nTarget: %s\n", name ? name : HSA_TRIPLE);
 }
 
 const struct command cc_command = {

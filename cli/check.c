@@ -1,12 +1,11 @@
 // `wavesmith check`: missing waits, hazards and wrong descriptors in sources and code objects.
-#include "base/escape.h"
 #include "binaries.h"
-#include "check/inspection.h"
+#include "check_json.h"
 #include "source_options.h"
+#include "sources.h"
 #include "target_options.h"
 #include "text_output.h"
 
-#include <jansson.h>
 #include <stdatomic.h>
 
 enum { MCPU = SOURCE_OPTION_COUNT, MATTR, FIX, REDUNDANT, STRICT, JSON, OUTPUT, JOBS, LIMIT };
@@ -26,129 +25,49 @@ static const struct option options[] = {
 
 struct checking {
     const struct arguments *arguments;
-    struct assemble_options assemble;
-    uint64_t wanted, decompressed_limit;
+    ws_assemble_options options;
+    uint64_t flags;
+    struct binary_work binaries;
     atomic_size_t finding_count;
 };
 
-struct container_checking {
-    struct checking *checking;
-    const struct job *job;
-    struct container container;
-    const struct container_member *members;
+struct one_check {
+    struct sources sources;
+    const char *name;
+    const ws_report *report;
 };
 
-// JSON cannot say bytes that are not UTF-8, so those are given as a terminal would show them.
-static json_t *text_json(struct memory *memory, struct slice text)
+static void append_report(void *context)
 {
-    json_t *string = text.data ? json_stringn(text.data, text.size) : json_null();
-    return string ? string : json_string(printable(memory, text));
+    const struct one_check *one = context;
+    write_report_json(one->name, one->report, &one->sources.relay.job->out->text);
 }
 
-static json_t *line_json(struct memory *memory, const struct diagnostic *place)
+static void take_report(void *context, const ws_report *report)
 {
-    return json_pack("{so sI sI so}", "file", text_json(memory, slice_of(place->file)), "line", (json_int_t)place->line,
-                     "column", (json_int_t)(place->line ? place->column : 0), "text",
-                     text_json(memory, place->source_line));
+    struct one_check *one = context;
+    one->report = report;
+    relay_guard(&one->sources.relay, one->sources.relay.job->out->text.memory, append_report, one);
 }
 
-static json_t *site_json(const struct inspection *inspection, struct site site)
+// `source` is NULL for a code object.
+static void check_one(struct checking *checking, const ws_file *file, const struct input *source, const struct job *job)
 {
-    struct memory *memory = inspection->findings.memory;
-    struct diagnostic place;
-    describe_site(inspection, site, &place);
-    json_t *json = line_json(memory, &place);
-    const struct function *function = function_at(&inspection->code, site.place);
-    const struct object_symbol *symbol = function ? function->symbol : site.symbol;
-    json_object_set_new(json, "symbol", text_json(memory, symbol ? symbol->name : (struct slice){0}));
-    json_object_set_new(json, "offset",
-                        json_integer((json_int_t)(site.place.offset - (function && symbol ? symbol->value : 0))));
-    json_t *chain = json_array();
-    const struct origin *origin = origin_at(inspection, site.place);
-    for (struct location location = origin ? location_parent(origin->location) : (struct location){0}; location.source;
-         location = location_parent(location)) {
-        location_describe(location, &place);
-        json_array_append_new(chain, line_json(memory, &place));
-    }
-    json_object_set_new(json, "chain", chain);
-    return json;
+    struct one_check one = {{{job}, checking->arguments, source}, file->name};
+    ws_assemble_options chosen = options_for_sources(&one.sources, checking->options);
+    chosen.name = file->name;
+    chosen.on_report = option_given(checking->arguments, JSON) ? take_report : NULL;
+    size_t count;
+    relay_finish(&one.sources.relay,
+                 ws_check(file->data, file->size, &chosen, checking->flags | (source ? 0 : WS_CHECK_BINARY), &count,
+                          option_given(checking->arguments, FIX) ? &(ws_buffer){0} : NULL));
+    checking->finding_count += count;
+    close_included_files(&one.sources);
 }
 
-static int append_json(const char *data, size_t size, void *out)
+static void check_member(void *context, const struct binary *binary, const struct job *job)
 {
-    buffer_append(out, data, size);
-    return 0;
-}
-
-static void write_json(const struct inspection *inspection, struct buffer *out)
-{
-    json_t *findings = json_array();
-    json_t *unchecked = json_array();
-    for (size_t i = 0; i < inspection->findings.list.count; i++) {
-        const struct finding *finding = &inspection->findings.list.items[i];
-        char name[FINDING_NAME_CAPACITY];
-        json_array_append_new(findings, json_pack("{ss so so so? ss?}", "name", finding_name(finding->kind, name),
-                                                  "message", text_json(out->memory, slice_of(finding->message)), "site",
-                                                  site_json(inspection, finding->site), "cause",
-                                                  finding->cause_message ? site_json(inspection, finding->cause) : NULL,
-                                                  "fix", finding->fix));
-    }
-    FOR_ROWS (unchecked, row)
-        if (is_unchecked(&inspection->code, row))
-            json_array_append_new(unchecked, json_string(row->what));
-    json_t *all = json_pack("{so so so}", "file", text_json(out->memory, slice_of(inspection->name)), "unchecked",
-                            unchecked, "findings", findings);
-    const bool is_written = all && json_dump_callback(all, append_json, out, JSON_ENSURE_ASCII) == 0;
-    json_decref(all);
-    if (!is_written)
-        memory_fail(out->memory);
-    buffer_append_char(out, '\n');
-}
-
-static void conclude(struct checking *checking, struct inspection *inspection, const struct job *job)
-{
-    checking->finding_count += inspection->findings.list.count;
-    if (option_given(checking->arguments, JSON)) {
-        write_json(inspection, &job->out->text);
-    } else {
-        report_findings(inspection, job->diagnostics);
-        report_unchecked(inspection, job->diagnostics);
-    }
-}
-
-static void check_member(void *context, size_t index, const struct job *job)
-{
-    const struct container_checking *file = context;
-    struct inspection inspection;
-    inspection_init(&inspection, job->memory, member_name(job->memory, &file->container, &file->members[index]),
-                    file->checking->wanted);
-    if (inspect_binary(&inspection, file->members[index].bytes, file->checking->assemble.target, job->diagnostics))
-        conclude(file->checking, &inspection, job);
-}
-
-static bool check_members(void *context, const struct container_member *members, size_t count)
-{
-    struct container_checking *file = context;
-    file->members = members;
-    run_jobs(file->job, count, check_member, file);
-    return true;
-}
-
-static void check_source(struct checking *checking, const struct input *input, const struct job *job)
-{
-    struct file_finder finder = {.memory = job->memory, .arguments = checking->arguments};
-    struct assemble_options assemble = checking->assemble;
-    const struct source_file file = source_file_of(input);
-    struct inspection inspection;
-    assemble.includes = include_reader_of(&finder);
-    inspection_init(&inspection, job->memory, input->name, checking->wanted);
-    if (inspect_source(&inspection, &file, &assemble, job->diagnostics)) {
-        if (option_given(checking->arguments, FIX))
-            fix_source(&inspection, file.text, &job->out->text);
-        conclude(checking, &inspection, job);
-    }
-    for (size_t i = 0; i < finder.files.count; i++)
-        input_close(finder.files.items[i]);
+    check_one(context, &binary->member->file, NULL, job);
 }
 
 static void check_file(void *context, size_t index, const struct job *job)
@@ -157,32 +76,30 @@ static void check_file(void *context, size_t index, const struct job *job)
     struct input input;
     if (!input_read(&input, checking->arguments->operands.items[index], job->diagnostics))
         return;
-    struct container_checking file = {checking, job, {input.name, input.bytes, checking->decompressed_limit}, NULL};
-    if (!elf_has_magic(input.bytes) && !slice_starts_with(input.bytes, BUNDLE_MAGIC) &&
-        !slice_starts_with(input.bytes, COMPRESSED_BUNDLE_MAGIC))
-        check_source(checking, &input, job);
+    const ws_file_kind kind = ws_identify(input.bytes.data, input.bytes.size);
+    if (kind == WS_FILE_OTHER || kind == WS_FILE_BITCODE)
+        check_one(checking, &(ws_file){input.name, input.bytes.data, input.bytes.size}, &input, job);
     else if (option_given(checking->arguments, FIX))
         diagnostics_report(job->diagnostics, SEVERITY_ERROR, input.name,
                            "--fix takes a source; `wavesmith dis` gives one");
     else
-        select_members(&file.container,
-                       &(struct selection){.target = checking->assemble.target, .code_objects_only = true}, job->memory,
-                       job->diagnostics, check_members, &file);
+        for_each_binary_in(&checking->binaries, &input, job);
     input_close(&input);
 }
 
 static enum exit_status run(const struct invocation *invocation)
 {
     const struct arguments *arguments = invocation->arguments;
-    struct checking checking = {arguments,
-                                {.os_abi = OS_ABI_HSA, .lenient = true, .named_warnings = true},
-                                .decompressed_limit = DEFAULT_DECOMPRESSED_LIMIT};
-    struct target target;
+    struct checking checking = {.arguments = arguments,
+                                .flags = (option_given(arguments, STRICT) ? WS_CHECK_STRICT : 0) |
+                                         (option_given(arguments, REDUNDANT) ? WS_CHECK_REDUNDANT : 0),
+                                .binaries = {invocation, check_member, &checking}};
     unsigned threads;
-    if (!read_source_options(invocation, &checking.assemble) ||
-        !target_from_options(invocation, MCPU, MATTR, &target) ||
+    if (!read_source_options(invocation, &checking.options) ||
+        !target_from_options(invocation, MCPU, MATTR, &checking.options.target) ||
         !thread_count_from_option(invocation, JOBS, &threads) ||
-        !option_number(arguments, LIMIT, 1, PTRDIFF_MAX, invocation->diagnostics, &checking.decompressed_limit))
+        !option_number(arguments, LIMIT, 1, PTRDIFF_MAX, invocation->diagnostics,
+                       &checking.binaries.options.max_decompressed_size))
         return EXIT_BAD_USAGE;
     if (!arguments->operands.count)
         return USAGE_ERROR(invocation, "no input file; `-` is standard input");
@@ -190,11 +107,8 @@ static enum exit_status run(const struct invocation *invocation)
         return USAGE_ERROR(invocation, "--fix takes one source, and does not go with --json");
     if (option_given(arguments, OUTPUT) && !option_given(arguments, FIX) && !option_given(arguments, JSON))
         return USAGE_ERROR(invocation, "-o goes with --fix or --json");
-    checking.assemble.target = target.processor ? &target : NULL;
-    checking.assemble.attributes = slice_of(joined_attributes(invocation, MATTR));
-    checking.wanted = without_silenced(DEFAULT_FINDINGS | (option_given(arguments, STRICT) ? STRICT_FINDINGS : 0) |
-                                           (option_given(arguments, REDUNDANT) ? REDUNDANCY_FINDINGS : 0),
-                                       &checking.assemble);
+    checking.options.attributes = joined_attributes(invocation, MATTR);
+    checking.binaries.options.target = checking.options.target;
     struct text_output text;
     if (!text_output_open(&text, invocation->memory, invocation->diagnostics, option_value(arguments, OUTPUT),
                           TEXT_PLAIN))

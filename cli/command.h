@@ -32,4 +32,7 @@ struct command {
 #define USAGE_ERROR(invocation, ...)                                                                                   \
     (diagnostics_report((invocation)->diagnostics, SEVERITY_ERROR, NULL, __VA_ARGS__), EXIT_BAD_USAGE)
 
+// Reports the error and gives false.
+#define REFUSE_USAGE(invocation, ...) (USAGE_ERROR(invocation, __VA_ARGS__) == EXIT_DONE)
+
 #endif

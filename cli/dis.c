@@ -1,7 +1,5 @@
 // wavesmith dis: a code object, or bare machine code, to source.
 #include "binaries.h"
-#include "dis/source.h"
-#include "input.h"
 #include "target_options.h"
 #include "text_output.h"
 
@@ -20,44 +18,37 @@ static const struct option options[] = {
     [LIMIT] = DECOMPRESSED_LIMIT_OPTION,
 };
 
-struct disassembly {
-    struct source_options options;
-    const char *folder; // NULL if all text goes to one output.
-};
-
-static void write_source(const struct disassembly *disassembly, const struct binary *binary, const struct job *job)
+static void write_source(const ws_file *input, ws_read_options chosen, const struct job *job)
 {
-    struct elf_file elf;
-    struct source_options chosen = disassembly->options;
-    chosen.kernels = *binary->kernels;
-    if (elf_open(&elf, job->memory, job->diagnostics, binary->name, binary->member->bytes))
-        disassemble_object(job, &elf, &chosen);
+    struct relay relay = {job};
+    chosen = relayed_options(&relay, chosen);
+    relay_finish(&relay, ws_disassemble(input->data, input->size, &chosen, NULL));
 }
 
-static void disassemble_one(void *context, const struct binary *binary, const struct job *job)
+// `folder` is NULL if all text goes to one output.
+static void disassemble_one(void *folder, const struct binary *binary, const struct job *job)
 {
-    const struct disassembly *disassembly = context;
-    if (!disassembly->folder) {
-        write_source(disassembly, binary, job);
+    if (!folder) {
+        write_source(&binary->member->file, binary->options, job);
         return;
     }
     struct text_output text;
-    const char *const path = binary_path(job->memory, disassembly->folder, binary, ".s");
+    const char *const path = binary_path(job->memory, folder, binary, ".s");
     if (!text_output_open(&text, job->memory, job->diagnostics, path, TEXT_PLAIN))
         return;
-    write_source(disassembly, binary, &(struct job){job->memory, &text.stream, job->diagnostics, job->threads});
+    write_source(&binary->member->file, binary->options,
+                 &(struct job){job->memory, &text.stream, job->diagnostics, job->threads});
     text_output_close(&text);
 }
 
-static enum exit_status run_raw(const struct binary_work *work, const struct source_options *chosen)
+static enum exit_status run_raw(const struct binary_work *work)
 {
     const struct invocation *invocation = work->invocation;
-    struct target target;
-    if (!chosen->target)
+    if (!work->options.target)
         return USAGE_ERROR(invocation, "--raw needs -mcpu, since bare code does not name its processor");
-    if (invocation->arguments->operands.count > 1 || work->selection.kernels.text)
+    if (invocation->arguments->operands.count > 1 || work->options.kernel)
         return USAGE_ERROR(invocation, "--raw takes one file, and no --kernel");
-    if (!target_from_options(invocation, MCPU, MATTR, &target))
+    if (!target_from_options(invocation, MCPU, MATTR, &(const ws_target *){NULL}))
         return EXIT_BAD_USAGE;
     struct input input;
     struct text_output text;
@@ -65,8 +56,8 @@ static enum exit_status run_raw(const struct binary_work *work, const struct sou
         !text_output_open(&text, invocation->memory, invocation->diagnostics,
                           option_value(invocation->arguments, OUTPUT), TEXT_ASSEMBLY))
         return EXIT_BAD_INPUT;
-    disassemble_bytes(&(struct job){invocation->memory, &text.stream, invocation->diagnostics, work->threads},
-                      input.bytes, chosen);
+    write_source(&(ws_file){input.name, input.bytes.data, input.bytes.size}, work->options,
+                 &(struct job){invocation->memory, &text.stream, invocation->diagnostics, work->threads});
     return text_output_close(&text) ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 
@@ -79,21 +70,19 @@ static bool names_folder(const char *path)
 static enum exit_status run_dis(const struct invocation *invocation)
 {
     const struct arguments *arguments = invocation->arguments;
-    struct disassembly disassembly = {0};
-    struct binary_work work = {
-        invocation, disassemble_one, &disassembly,
-        .selection = {.kernels.text = option_value(arguments, KERNEL), .code_objects_only = true}};
+    struct binary_work work = {invocation, disassemble_one,
+                               .options = {.flags = (option_given(arguments, RAW) ? WS_RAW_CODE : 0) |
+                                                    (option_given(arguments, LLVM_SYNTAX) ? WS_LLVM_SYNTAX : 0),
+                                           .attributes = joined_attributes(invocation, MATTR),
+                                           .kernel = option_value(arguments, KERNEL)}};
     if (!binary_work_from_options(&work, MCPU, JOBS, LIMIT))
         return EXIT_BAD_USAGE;
-    disassembly.options = (struct source_options){.target = work.selection.target,
-                                                  .attributes = slice_of(joined_attributes(invocation, MATTR)),
-                                                  .llvm_syntax = option_given(arguments, LLVM_SYNTAX)};
     if (option_given(arguments, RAW))
-        return run_raw(&work, &disassembly.options);
+        return run_raw(&work);
 
     const char *const path = option_value(arguments, OUTPUT);
     if (names_folder(path)) {
-        disassembly.folder = path;
+        work.context = (void *)path;
         if (!file_names_differ(invocation))
             return EXIT_BAD_USAGE;
         return make_folder(invocation, path) && for_each_binary(&work, NULL) ? EXIT_DONE : EXIT_BAD_INPUT;

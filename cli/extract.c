@@ -1,7 +1,6 @@
 // wavesmith extract: writes each code object of a fat binary or a bundle to a file of its own.
 #include "base/escape.h"
 #include "binaries.h"
-#include "object/elf_reader.h"
 #include "text_output.h"
 
 enum { OUTPUT, MCPU, KERNEL, JOBS, LIMIT };
@@ -14,15 +13,17 @@ static const struct option options[] = {
     [LIMIT] = DECOMPRESSED_LIMIT_OPTION,
 };
 
-static const char *extension_of(struct slice bytes)
+static const char *extension_of(const ws_file *file)
 {
-    return elf_has_magic(bytes) ? ".hsaco" : slice_starts_with(bytes, BITCODE_MAGIC) ? ".bc" : ".bin";
+    const ws_file_kind kind = ws_identify(file->data, file->size);
+    return kind == WS_FILE_CODE_OBJECT || kind == WS_FILE_ELF ? ".hsaco" : kind == WS_FILE_BITCODE ? ".bc" : ".bin";
 }
 
 static void extract_one(void *context, const struct binary *binary, const struct job *job)
 {
-    const char *const path = binary_path(job->memory, context, binary, extension_of(binary->member->bytes));
-    if (!write_output(path, binary->member->bytes, job->diagnostics))
+    const ws_file *file = &binary->member->file;
+    const char *const path = binary_path(job->memory, context, binary, extension_of(file));
+    if (!write_output(path, (struct slice){file->data, file->size}, job->diagnostics))
         return;
     append_printable(&job->out->text, slice_of(path));
     buffer_append_char(&job->out->text, '\n');
@@ -32,8 +33,9 @@ static enum exit_status run_extract(const struct invocation *invocation)
 {
     const char *folder = option_value(invocation->arguments, OUTPUT);
     folder = folder ? folder : ".";
-    struct binary_work work = {invocation, extract_one, (void *)folder,
-                               .selection.kernels.text = option_value(invocation->arguments, KERNEL)};
+    struct binary_work work = {
+        invocation, extract_one, (void *)folder,
+        .options = {.flags = WS_ANY_MEMBER, .kernel = option_value(invocation->arguments, KERNEL)}};
     if (!binary_work_from_options(&work, MCPU, JOBS, LIMIT) || !file_names_differ(invocation))
         return EXIT_BAD_USAGE;
     struct text_output list;

@@ -3,7 +3,6 @@
 #define WAVESMITH_CLI_INFO_JSON_H
 
 #include "binaries.h"
-#include "dis/kernel_info.h"
 
 // Parallel jobs cannot know which of them writes first, so each starts with a comma, and this drops the first comma.
 struct json_list {
@@ -15,7 +14,6 @@ struct json_list {
 void json_list_start(struct json_list *list, struct stream *out, struct memory *memory);
 void json_list_end(struct json_list *list);
 
-void write_object_json(const struct job *job, const struct binary *binary, const struct code_object *code,
-                       const struct kernel_info *kernels, size_t count);
+void write_object_json(const struct job *job, const struct binary *binary, const ws_code_object *code_object);
 
 #endif

@@ -1,7 +1,6 @@
 #include "input.h"
 
 #include "base/bytes.h"
-#include "base/scan.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <wavesmith.h>
 
 // A pipe or a device has no size and may never end, so it has a limit. A regular file is mapped and has none.
 enum { FIRST_STREAM_SIZE = 64 * 1024, LARGEST_STREAM_GIB = 1 };
@@ -51,7 +51,7 @@ bool was_input(const struct stat *file)
 // Zeroed pages for `size` bytes and their padding. A failure sets errno.
 static bool reserve(struct input *input, size_t size, int protection)
 {
-    const size_t padded = align_up(size + 1 + SCAN_PADDING, (size_t)getpagesize());
+    const size_t padded = align_up(size + WS_PADDING, (size_t)getpagesize());
     void *pages = input->mapped_size ? mremap((void *)input->bytes.data, input->mapped_size, padded, MREMAP_MAYMOVE)
                                      : mmap(NULL, padded, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
@@ -133,7 +133,7 @@ bool input_read(struct input *input, const char *path, struct diagnostics *diagn
 void input_forget(const struct input *input, struct slice part)
 {
     const size_t lead = (uintptr_t)part.data % (size_t)getpagesize();
-    if (input->is_mapped_file)
+    if (input->is_mapped_file && (uintptr_t)part.data - (uintptr_t)input->bytes.data < input->bytes.size)
         madvise((void *)(part.data - lead), lead + part.size, MADV_DONTNEED);
 }
 

@@ -8,7 +8,7 @@
 
 struct input {
     const char *name;   // The path, or "<stdin>".
-    struct slice bytes; // Read-only, and followed by the NUL and the padding that base/scan.h asks for.
+    struct slice bytes; // Read-only, and followed by WS_PADDING zeros.
     size_t mapped_size;
     bool is_mapped_file;
 };
@@ -20,6 +20,7 @@ int input_open(struct input *input, const char *path);
 bool input_read(struct input *input, const char *path, struct diagnostics *diagnostics);
 
 // Says that a part has been read, so that a huge file does not stay resident as a whole. It can still be read again.
+// Bytes that are no part of the input are left alone.
 void input_forget(const struct input *input, struct slice part);
 
 // An input that is not closed stays until the process ends.

@@ -83,10 +83,10 @@ int main(int argc, char **argv)
     process = (struct process){.words = argv, .word_count = (size_t)argc, .status = EXIT_BAD_INPUT};
     (void)signal(SIGXFSZ, SIG_IGN); // Past a limit on file size, a write then fails and is reported.
     reporter_init(&process.reporter, &process.memory);
-    const bool finished = memory_guard(&process.memory, run, &process);
+    const bool finished = memory_guard(&process.memory, run, &process) && !process.reporter.out_of_memory;
     reporter_flush(&process.reporter);
     if (!finished)
         (void)write_all(STDERR_FILENO, SLICE("wavesmith: error: out of memory\n"));
     remove_all_temporaries();
-    return (int)process.status;
+    return (int)(finished ? process.status : EXIT_BAD_INPUT);
 }

@@ -1,10 +1,8 @@
 // `wavesmith mc`, which stands in for llvm-mc.
-#include "asm/byte_text.h"
-#include "object/elf_writer.h"
 #include "output.h"
-#include "products.h"
 #include "report.h"
 #include "source_options.h"
+#include "sources.h"
 #include "target_options.h"
 
 enum {
@@ -46,11 +44,11 @@ static const struct option options[] = {
 
 enum file_type { FILE_TYPE_LISTING, FILE_TYPE_OBJECT, FILE_TYPE_NOTHING };
 
-struct mc_request {
-    struct assemble_options assembly;
-    struct target target;
-    enum file_type file_type;
-    const char *output;
+struct mc_run {
+    struct sources sources;
+    struct output output;
+    bool keeps_good_lines; // As in LLVM, standard output gets them even after errors. A file is left as it was.
+    bool writes;
 };
 
 static bool read_file_type(const struct invocation *invocation, enum file_type *out)
@@ -65,99 +63,89 @@ static bool read_file_type(const struct invocation *invocation, enum file_type *
     return false;
 }
 
-static bool read_target(const struct invocation *invocation, struct mc_request *request)
+static bool read_target(const struct invocation *invocation, ws_assemble_options *chosen)
 {
     for (size_t option = ARCH; option >= TRIPLE; option--) {
         const char *triple = option_value(invocation->arguments, option);
-        if (triple && !triple_parse(slice_of(triple), &request->assembly.os_abi)) {
-            diagnostics_report(invocation->diagnostics, SEVERITY_ERROR, NULL,
-                               "'%s' is not for amdgcn, the only architecture here", triple);
-            return false;
-        }
+        if (triple && !(chosen->triple = ws_triple_name(triple)))
+            return REFUSE_USAGE(invocation, "'%s' is not for amdgcn, the only architecture here", triple);
     }
-    if (!target_from_options(invocation, MCPU, MATTR, &request->target))
+    if (!target_from_options(invocation, MCPU, MATTR, &chosen->target))
         return false;
-    request->assembly.attributes = slice_of(joined_attributes(invocation, MATTR));
+    chosen->attributes = joined_attributes(invocation, MATTR);
     // Without -mcpu LLVM takes its oldest processor. A source for HSA can name its own.
-    if (!request->target.processor &&
-        (request->assembly.os_abi != OS_ABI_HSA || option_given(invocation->arguments, DISASSEMBLE))) {
-        struct target_error error;
-        target_init(&request->target, &processors[0]);
-        if (!target_apply_attributes(&request->target, request->assembly.attributes, &error)) {
-            diagnostics_report(invocation->diagnostics, SEVERITY_ERROR, NULL, "%s", error.message);
-            return false;
-        }
-    }
-    request->assembly.target = request->target.processor ? &request->target : NULL;
-    return true;
+    if (chosen->target ||
+        (strcmp(chosen->triple, HSA_TRIPLE) == 0 && !option_given(invocation->arguments, DISASSEMBLE)))
+        return true;
+    chosen->target = make_target(invocation, ws_processor_name(0), chosen->attributes);
+    return chosen->target != NULL;
 }
 
-static bool read_request(const struct invocation *invocation, struct mc_request *request)
+static bool read_options(const struct invocation *invocation, ws_assemble_options *chosen, enum file_type *file_type)
 {
     const struct arguments *arguments = invocation->arguments;
-    struct assemble_options *assembly = &request->assembly;
-    uint64_t version = 0;
-    uint64_t dwarf_version = 4;
-    assembly->limits.errors = UINT64_MAX;
-    if (!read_source_options(invocation, assembly) || !read_target(invocation, request) ||
-        !read_file_type(invocation, &request->file_type) ||
-        !option_number(arguments, CODE_OBJECT_VERSION, CODE_OBJECT_OLDEST, CODE_OBJECT_NEWEST, invocation->diagnostics,
-                       &version) ||
-        !option_number(arguments, DWARF_VERSION, 2, 5, invocation->diagnostics, &dwarf_version))
+    *chosen = (ws_assemble_options){
+        .flags = WS_LIKE_LLVM | WS_NO_NAMED_WARNINGS, .max_errors = UINT64_MAX, .triple = "amdgcn", .dwarf_version = 4};
+    if (!read_source_options(invocation, chosen) || !read_target(invocation, chosen) ||
+        !read_file_type(invocation, file_type) || !read_code_object_version(invocation, CODE_OBJECT_VERSION, chosen) ||
+        !read_debug_options(invocation, DWARF_VERSION, COMPILATION_DIRECTORY, chosen))
         return false;
-    assembly->code_object_version = (unsigned)version;
-    assembly->dwarf_version = (unsigned)dwarf_version;
-    assembly->show_encoding = option_given(arguments, SHOW_ENCODING);
-    if (option_given(arguments, COMPILATION_DIRECTORY))
-        assembly->debug_directory = option_value(arguments, COMPILATION_DIRECTORY);
-    request->output = option_given(arguments, OUTPUT) ? option_value(arguments, OUTPUT) : "-";
+    chosen->flags |= option_given(arguments, SHOW_ENCODING) ? WS_LIST_ENCODINGS : 0;
+    if (option_given(arguments, DISASSEMBLE)) {
+        chosen->flags |= option_given(arguments, HEX) ? WS_LIST_HEX : WS_LIST_BYTES;
+        *file_type = *file_type == FILE_TYPE_OBJECT ? FILE_TYPE_NOTHING : *file_type;
+    }
+    chosen->output = *file_type == FILE_TYPE_OBJECT ? WS_OUTPUT_RELOCATABLE : WS_OUTPUT_LISTING;
     return true;
 }
 
-static void write_object(const struct invocation *invocation, const struct object *object, const char *path)
+// Diagnostics come first, in case both go to one file.
+static bool print(void *context, const char *data, size_t size)
 {
-    struct image image = {.memory = invocation->memory};
-    object_write(object, &image);
-    write_image(path, &image, invocation->diagnostics);
+    struct diagnostics *diagnostics = context;
+    reporter_flush(diagnostics->context);
+    return write_output("-", (struct slice){data, size}, diagnostics);
+}
+
+static bool write_result(void *context, const void *data, size_t size)
+{
+    struct mc_run *mc = context;
+    const struct diagnostics *diagnostics = mc->output.diagnostics;
+    reporter_flush(diagnostics->context);
+    if (mc->writes && (mc->keeps_good_lines || !diagnostics->error_count))
+        output_write(&mc->output, (struct slice){data, size});
+    return !mc->output.error;
 }
 
 static enum exit_status run(const struct invocation *invocation)
 {
     const struct arguments *arguments = invocation->arguments;
-    struct mc_request request = {0};
+    ws_assemble_options chosen;
+    enum file_type file_type;
     if (arguments->operands.count > 1)
         return USAGE_ERROR(invocation, "mc takes one input file, and %zu are given", arguments->operands.count);
-    if (!read_request(invocation, &request))
+    if (!read_options(invocation, &chosen, &file_type))
         return EXIT_BAD_USAGE;
     struct input input;
     if (!input_read(&input, arguments->operands.count ? arguments->operands.items[0] : "-", invocation->diagnostics))
         return EXIT_BAD_INPUT;
 
-    const struct source_file file = source_file_of(&input);
-    struct file_finder finder = {.memory = invocation->memory, .arguments = arguments};
-    struct buffer listing = {.memory = invocation->memory};
-    struct buffer printed = {.memory = invocation->memory};
-    request.assembly.includes = include_reader_of(&finder);
-    request.assembly.printed = &printed;
-    request.assembly.listing = request.file_type == FILE_TYPE_OBJECT ? NULL : &listing;
-    const struct object *object = NULL;
-    bool is_done;
-    if (option_given(arguments, DISASSEMBLE)) {
-        const struct byte_text_options how = {&request.target, request.assembly.show_encoding,
-                                              option_given(arguments, HEX)};
-        is_done = disassemble_byte_text(&file, &how, &listing, invocation->diagnostics);
-    } else {
-        is_done = (object = assemble(invocation->memory, &file, &request.assembly, invocation->diagnostics)) != NULL;
-    }
-
-    reporter_flush(invocation->diagnostics->context);
-    if (printed.size)
-        write_output("-", buffer_slice(&printed), invocation->diagnostics);
-    // As in LLVM, standard output gets the lines that were good. A file is left as it was.
-    if (request.file_type == FILE_TYPE_LISTING && (is_done || strcmp(request.output, "-") == 0))
-        write_output(request.output, buffer_slice(&listing), invocation->diagnostics);
-    else if (request.file_type == FILE_TYPE_OBJECT && object)
-        write_object(invocation, object, request.output);
+    const char *const path = option_given(arguments, OUTPUT) ? option_value(arguments, OUTPUT) : "-";
+    struct stream printed = {.sink = {print, invocation->diagnostics}};
+    const struct job job = {invocation->memory, &printed, invocation->diagnostics};
+    struct mc_run mc = {.sources = {{&job}, arguments, &input},
+                        .keeps_good_lines = strcmp(path, "-") == 0,
+                        .writes = file_type != FILE_TYPE_NOTHING};
+    output_plan(&mc.output, path, invocation->diagnostics);
+    chosen = options_for_sources(&mc.sources, chosen);
+    chosen.name = input.name;
+    chosen.on_write = write_result;
+    const bool is_done =
+        relay_finish(&mc.sources.relay, ws_assemble(input.bytes.data, input.bytes.size, &chosen, NULL));
+    if (mc.writes && (is_done || mc.output.error))
+        output_commit(&mc.output);
+    else
+        output_discard(&mc.output);
     return is_done ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 

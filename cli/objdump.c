@@ -1,6 +1,5 @@
 // wavesmith objdump: a stand-in for llvm-objdump.
 #include "binaries.h"
-#include "dis/dump.h"
 #include "target_options.h"
 #include "text_output.h"
 
@@ -48,25 +47,37 @@ static const struct option options[] = {
 };
 
 struct listing {
-    struct dump_options options;
-    VECTOR(struct slice) sections;
-    VECTOR(struct slice) symbols;
-    atomic_bool *section_is_found;
+    VECTOR(const char *) sections;
+    VECTOR(const char *) symbols;
+    atomic_bool found_a_section;
 };
+
+struct one_listing {
+    struct relay relay;
+    bool lacks_sections;
+};
+
+// LLVM warns of missing sections only if no file has any.
+static void hold_back_missing_sections(void *context, const ws_diagnostic *diagnostic)
+{
+    if (diagnostic->name && strcmp(diagnostic->name, "missing-section") == 0)
+        ((struct one_listing *)context)->lacks_sections = true;
+    else
+        relay_diagnostic(context, diagnostic);
+}
 
 static void list_one(void *context, const struct binary *binary, const struct job *job)
 {
-    const struct listing *listing = context;
-    struct elf_file elf;
-    if (!elf_open(&elf, job->memory, job->diagnostics, binary->name, binary->member->bytes))
-        return;
-    for (size_t i = 0; i < listing->sections.count; i++)
-        if (elf_section_named(&elf, listing->sections.items[i].data))
-            listing->section_is_found[i] = true;
-    struct dump_options chosen = listing->options;
-    if (binary->member->id.size)
+    struct listing *listing = context;
+    const ws_member *member = binary->member;
+    struct one_listing one = {{job}};
+    ws_read_options chosen = relayed_options(&one.relay, binary->options);
+    chosen.on_diagnostic = hold_back_missing_sections;
+    if (member->id.size)
         chosen.target = NULL;
-    dump_file(job, &elf, &chosen);
+    relay_finish(&one.relay, ws_dump(member->file.data, member->file.size, &chosen, NULL));
+    if (!one.lacks_sections)
+        listing->found_a_section = true;
 }
 
 static void split_names(struct memory *memory, struct listing *listing, const char *list)
@@ -74,7 +85,7 @@ static void split_names(struct memory *memory, struct listing *listing, const ch
     while (*list) {
         const size_t size = strcspn(list, ",");
         if (size)
-            *VECTOR_PUSH(memory, listing->symbols) = (struct slice){list, size};
+            *VECTOR_PUSH(memory, listing->symbols) = slice_copy(memory, (struct slice){list, size});
         list += size + (list[size] == ',');
     }
 }
@@ -89,55 +100,55 @@ static unsigned read_lists(const struct invocation *invocation, struct listing *
         if (given->option == SECTION && digits && digits < 5 && !given->value[digits] && *given->value != '0')
             threads = (unsigned)strtoul(given->value, NULL, 10);
         else if (given->option == SECTION)
-            *VECTOR_PUSH(invocation->memory, listing->sections) = slice_of(given->value);
+            *VECTOR_PUSH(invocation->memory, listing->sections) = given->value;
         else if (given->option == SYMBOLS_ONLY)
             split_names(invocation->memory, listing, given->value);
     }
-    listing->section_is_found = MEMORY_ARRAY(invocation->memory, atomic_bool, listing->sections.count);
     return threads;
 }
 
 static void warn_of_missing_sections(const struct invocation *invocation, const struct listing *listing)
 {
-    for (size_t i = 0; i < listing->sections.count; i++)
-        if (listing->section_is_found[i])
-            return;
-    for (size_t i = 0; i < listing->sections.count; i++)
+    for (size_t i = 0; i < listing->sections.count && !listing->found_a_section; i++)
         diagnostics_report(invocation->diagnostics, SEVERITY_WARNING, NULL,
                            "section '%s' mentioned in a -j/--section option, but not found in any input file",
-                           listing->sections.items[i].data);
+                           listing->sections.items[i]);
+}
+
+static uint64_t flags_of(const struct arguments *arguments)
+{
+    static const uint16_t flag_of_option[] = {
+        [DISASSEMBLE] = WS_DUMP_CODE,
+        [DISASSEMBLE_ALL] = WS_DUMP_ALL_AS_CODE,
+        [RELOCATIONS] = WS_DUMP_RELOCATIONS,
+        [SYMBOL_TABLE] = WS_DUMP_SYMBOLS,
+        [SECTION_HEADERS] = WS_DUMP_SECTIONS,
+        [SYMBOLIZE] = WS_DUMP_LABELS,
+        [ZEROS] = WS_DUMP_ZEROS,
+        [DEMANGLE] = WS_DUMP_DEMANGLED,
+        [NO_ADDRESSES] = WS_DUMP_NO_ADDRESSES,
+    };
+    uint64_t flags = 0;
+    for (size_t option = 0; option < COUNT_OF(flag_of_option); option++)
+        flags |= option_given(arguments, option) ? flag_of_option[option] : 0;
+    return flags;
 }
 
 static enum exit_status run_objdump(const struct invocation *invocation)
 {
-    const struct arguments *arguments = invocation->arguments;
+    enum { CONTENTS = WS_DUMP_CODE | WS_DUMP_ALL_AS_CODE | WS_DUMP_SECTIONS | WS_DUMP_SYMBOLS | WS_DUMP_RELOCATIONS };
     struct listing listing = {0};
-    struct binary_work work = {invocation,
-                               list_one,
-                               &listing,
-                               .selection.code_objects_only = true,
-                               .target_overrides = true,
+    struct binary_work work = {invocation, list_one, &listing, .target_overrides = true,
                                .threads = read_lists(invocation, &listing)};
+    work.options = (ws_read_options){.flags = flags_of(invocation->arguments),
+                                     .attributes = joined_attributes(invocation, MATTR),
+                                     .sections = listing.sections.items,
+                                     .section_count = listing.sections.count,
+                                     .symbols = listing.symbols.items,
+                                     .symbol_count = listing.symbols.count};
     if (!binary_work_from_options(&work, MCPU, JOBS, LIMIT))
         return EXIT_BAD_USAGE;
-    listing.options = (struct dump_options){
-        .section_headers = option_given(arguments, SECTION_HEADERS),
-        .symbols = option_given(arguments, SYMBOL_TABLE),
-        .relocations = option_given(arguments, RELOCATIONS),
-        .code =
-            option_given(arguments, DISASSEMBLE) || option_given(arguments, DISASSEMBLE_ALL) || listing.symbols.count,
-        .all_sections = option_given(arguments, DISASSEMBLE_ALL),
-        .symbolize_operands = option_given(arguments, SYMBOLIZE),
-        .show_zeros = option_given(arguments, ZEROS),
-        .demangle = option_given(arguments, DEMANGLE),
-        .hides_addresses = option_given(arguments, NO_ADDRESSES),
-        .sections = {listing.sections.items, listing.sections.count},
-        .code_symbols = {listing.symbols.items, listing.symbols.count},
-        .target = work.selection.target,
-        .attributes = slice_of(joined_attributes(invocation, MATTR)),
-    };
-    const struct dump_options *asked = &listing.options;
-    if (!asked->section_headers && !asked->symbols && !asked->relocations && !asked->code)
+    if (!(work.options.flags & CONTENTS) && !listing.symbols.count)
         return USAGE_ERROR(invocation, "say what to show: -d, -D, -h, -r or -t");
 
     struct text_output text;

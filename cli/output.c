@@ -43,7 +43,7 @@ static bool names_descriptor(const char *path)
 bool output_open(struct output *output, const char *path, struct diagnostics *diagnostics)
 {
     const bool is_standard = strcmp(path, "-") == 0;
-    *output = (struct output){.name = is_standard ? "<stdout>" : path, .diagnostics = diagnostics};
+    *output = (struct output){.name = is_standard ? "<stdout>" : path, .diagnostics = diagnostics, .descriptor = -1};
     struct stat file;
     const bool exists = (is_standard ? fstat(STDOUT_FILENO, &file) : stat(path, &file)) == 0;
     if (exists && refuse_input(output, &file))
@@ -62,9 +62,21 @@ bool output_open(struct output *output, const char *path, struct diagnostics *di
     return true;
 }
 
+void output_plan(struct output *output, const char *path, struct diagnostics *diagnostics)
+{
+    *output = (struct output){.diagnostics = diagnostics, .unopened_path = path, .descriptor = -1};
+}
+
+static bool is_open(struct output *output)
+{
+    if (output->unopened_path && !output_open(output, output->unopened_path, output->diagnostics))
+        output->error = EBADF;
+    return output->descriptor >= 0;
+}
+
 void output_write(struct output *output, struct slice bytes)
 {
-    if (!output->error)
+    if (is_open(output) && !output->error)
         output->error = write_all(output->descriptor, bytes);
 }
 
@@ -82,6 +94,8 @@ struct sink output_sink(struct output *output)
 
 bool output_commit(struct output *output)
 {
+    if (!is_open(output))
+        return false;
     // Inputs such as included files may have been read since the output was opened.
     struct stat file;
     if (output->temporary && stat(output->name, &file) == 0 && refuse_input(output, &file)) {
@@ -98,7 +112,8 @@ bool output_commit(struct output *output)
 
 void output_discard(struct output *output)
 {
-    close(output->descriptor);
+    if (output->descriptor >= 0)
+        close(output->descriptor);
     if (output->temporary)
         temporary_remove(output->temporary);
 }

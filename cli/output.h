@@ -10,7 +10,8 @@
 struct output {
     const char *name;
     struct diagnostics *diagnostics;
-    int descriptor;
+    const char *unopened_path;   // NULL once it has been opened.
+    int descriptor;              // Negative if it is not open.
     int error;                   // The errno value of the first write that failed.
     struct temporary *temporary; // NULL if the output is written directly.
 };
@@ -22,6 +23,9 @@ bool write_output(const char *path, struct slice bytes, struct diagnostics *diag
 
 // An output in pieces. One that opens must end in output_commit() or output_discard().
 bool output_open(struct output *output, const char *path, struct diagnostics *diagnostics);
+
+// The same, but nothing happens before the first write or the commit. It may be discarded whether it opened or not.
+void output_plan(struct output *output, const char *path, struct diagnostics *diagnostics);
 
 // Not buffered, so write large pieces. A failure sets output->error, and output_commit() reports it.
 void output_write(struct output *output, struct slice bytes);

@@ -1,30 +1,24 @@
 #include "products.h"
 
-#include "asm/build_bundle.h"
-#include "base/parallel.h"
 #include "base/scan.h"
 #include "output.h"
+#include "sources.h"
 
 bool read_product_options(const struct invocation *invocation, bool reads_triple, struct production *production)
 {
     const struct arguments *arguments = invocation->arguments;
-    struct assemble_options *assemble = &production->build.assemble;
-    uint64_t version = 0;
-    if (!read_source_options(invocation, assemble) ||
-        !option_number(arguments, PRODUCT_VERSION, CODE_OBJECT_OLDEST, CODE_OBJECT_NEWEST, invocation->diagnostics,
-                       &version))
+    ws_assemble_options *options = &production->options;
+    if (!read_source_options(invocation, options) || !read_code_object_version(invocation, PRODUCT_VERSION, options))
         return false;
-    assemble->code_object_version = (unsigned)version;
-    assemble->os_abi = OS_ABI_HSA;
     if (option_given(arguments, PRODUCT_RELOCATABLE))
-        production->build.kind = OUTPUT_RELOCATABLE;
-    const char *triple = option_value(arguments, PRODUCT_TRIPLE);
-    if (triple && reads_triple && !triple_parse(slice_of(triple), &assemble->os_abi))
+        options->output = WS_OUTPUT_RELOCATABLE;
+    const char *triple = reads_triple ? option_value(arguments, PRODUCT_TRIPLE) : NULL;
+    if (triple && !(options->triple = ws_triple_name(triple)))
         return REFUSE_USAGE(invocation, "the triple '%s' is not for amdgcn, the only architecture here", triple);
     return arguments->operands.count || REFUSE_USAGE(invocation, "no input files");
 }
 
-static bool read_hex_id(struct memory *memory, const char *digits, struct link_options *options)
+static bool read_hex_id(struct memory *memory, const char *digits, ws_assemble_options *options)
 {
     struct buffer bytes = {.memory = memory};
     for (; hex_digit_value(digits[0]) < 16 && hex_digit_value(digits[1]) < 16; digits += 2)
@@ -34,7 +28,7 @@ static bool read_hex_id(struct memory *memory, const char *digits, struct link_o
     return bytes.size && !*digits;
 }
 
-bool read_build_id(const struct invocation *invocation, const char *kind, struct link_options *options)
+bool read_build_id(const struct invocation *invocation, const char *kind, ws_assemble_options *options)
 {
     static const struct {
         char name[5];
@@ -94,26 +88,6 @@ bool plan_separate_products(const struct invocation *invocation, const char *dir
     return true;
 }
 
-bool write_image(const char *path, const struct image *image, struct diagnostics *diagnostics)
-{
-    // Small pieces are gathered, to save system calls. The room is taken first: an open output must not be unwound.
-    struct stream stream = {.text.memory = image->memory};
-    buffer_reserve(&stream.text, image->size < STREAM_WRITE_SIZE ? image->size : 2 * STREAM_WRITE_SIZE);
-    struct output output;
-    if (!output_open(&output, path, diagnostics))
-        return false;
-    stream.sink = output_sink(&output);
-    for (size_t i = 0; i < image->pieces.count; i++) {
-        if (image->pieces.items[i].size >= STREAM_WRITE_SIZE)
-            stream_write(&stream, image->pieces.items[i]);
-        else
-            buffer_append_slice(&stream.text, image->pieces.items[i]);
-        stream_flush_if_full(&stream);
-    }
-    stream_flush(&stream);
-    return output_commit(&output);
-}
-
 static void append_make_name(struct buffer *rule, const char *name)
 {
     for (; *name; name++) {
@@ -123,9 +97,10 @@ static void append_make_name(struct buffer *rule, const char *name)
     }
 }
 
-static bool write_dependencies(const struct product *product, const struct file_finder *finder, const struct job *job)
+static bool write_dependencies(const struct product *product, const struct sources *sources)
 {
-    const struct arguments *arguments = finder->arguments;
+    const struct job *job = sources->relay.job;
+    const struct arguments *arguments = sources->arguments;
     const char *path = option_value(arguments, PRODUCT_DEPENDENCY_FILE);
     const char *target = option_value(arguments, PRODUCT_DEPENDENCY_TARGET);
     if (!path && !option_given(arguments, PRODUCT_DEPENDENCIES))
@@ -135,9 +110,9 @@ static bool write_dependencies(const struct product *product, const struct file_
     struct buffer rule = {.memory = job->memory};
     append_make_name(&rule, target ? target : product->output);
     buffer_append_char(&rule, ':');
-    for (size_t i = 0; i < product->input_count + finder->files.count; i++) {
+    for (size_t i = 0; i < product->input_count + sources->included.count; i++) {
         const char *name =
-            i < product->input_count ? product->inputs[i] : finder->files.items[i - product->input_count]->name;
+            i < product->input_count ? product->inputs[i] : sources->included.items[i - product->input_count]->name;
         if (strcmp(name, "-") != 0) {
             buffer_append_char(&rule, ' ');
             append_make_name(&rule, name);
@@ -152,32 +127,50 @@ struct factory {
     const struct production *production;
 };
 
+struct making {
+    struct sources sources;
+    struct output output;
+};
+
+static bool write_product(void *context, const void *data, size_t size)
+{
+    struct output *output = &((struct making *)context)->output;
+    output_write(output, (struct slice){data, size});
+    return !output->error;
+}
+
+static void assemble_product(const struct factory *factory, const struct product *product, const struct input *inputs,
+                             const struct job *job)
+{
+    ws_file *files = MEMORY_ARRAY(job->memory, ws_file, product->input_count);
+    for (size_t i = 0; i < product->input_count; i++)
+        files[i] = (ws_file){inputs[i].name, inputs[i].bytes.data, inputs[i].bytes.size};
+    struct making making = {.sources = {{job}, factory->arguments, inputs}};
+    output_plan(&making.output, product->output, job->diagnostics);
+    ws_assemble_options options = options_for_sources(&making.sources, factory->production->options);
+    options.on_write = write_product;
+    const bool is_made =
+        relay_finish(&making.sources.relay, ws_assemble_files(files, product->input_count, &options, NULL));
+    if (making.output.error || (is_made && write_dependencies(product, &making.sources)))
+        output_commit(&making.output);
+    else
+        output_discard(&making.output);
+    close_included_files(&making.sources);
+}
+
 static void make_product(void *context, size_t index, const struct job *job)
 {
     const struct factory *factory = context;
     const struct product *product = &factory->production->products.items[index];
     struct input *inputs = MEMORY_ARRAY(job->memory, struct input, product->input_count);
-    struct source_file *files = MEMORY_ARRAY(job->memory, struct source_file, product->input_count);
     bool all_read = true;
-    for (size_t i = 0; i < product->input_count; i++) {
+    for (size_t i = 0; i < product->input_count; i++)
         all_read &= input_read(&inputs[i], product->inputs[i], job->diagnostics);
-        files[i] = source_file_of(&inputs[i]);
-    }
-    struct file_finder finder = {.memory = job->memory, .arguments = factory->arguments};
-    struct build_options options = factory->production->build;
-    options.assemble.includes = include_reader_of(&finder);
-    options.assemble.printed = &job->out->text;
-    struct image image = {.memory = job->memory};
-    if (all_read &&
-        (factory->production->makes_bundles ? build_bundle : build_output)(files, product->input_count, &options,
-                                                                           job->diagnostics, &image) &&
-        write_dependencies(product, &finder, job))
-        write_image(product->output, &image, job->diagnostics);
+    if (all_read)
+        assemble_product(factory, product, inputs, job);
     // A process may map only so many files, and one run can have tens of thousands of products.
     for (size_t i = 0; i < product->input_count; i++)
         input_close(&inputs[i]);
-    for (size_t i = 0; i < finder.files.count; i++)
-        input_close(finder.files.items[i]);
 }
 
 static bool print(void *diagnostics, const char *data, size_t size)
@@ -190,5 +183,4 @@ void make_products(const struct invocation *invocation, const struct production 
     struct stream printed = {.text.memory = invocation->memory, .sink = {print, invocation->diagnostics}};
     const struct job parent = {invocation->memory, &printed, invocation->diagnostics, production->threads};
     run_jobs(&parent, production->products.count, make_product, &(struct factory){invocation->arguments, production});
-    stream_flush(&printed);
 }

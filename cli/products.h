@@ -2,7 +2,6 @@
 #ifndef WAVESMITH_CLI_PRODUCTS_H
 #define WAVESMITH_CLI_PRODUCTS_H
 
-#include "asm/build.h"
 #include "source_options.h"
 
 // Both commands' tables start with PRODUCT_OPTIONS, and their own enums go on from PRODUCT_OPTION_COUNT.
@@ -37,15 +36,10 @@ struct product {
 
 // Zero-initialise to start.
 struct production {
-    struct build_options build;
-    struct target target; // What build.assemble.target points to, if anything.
+    ws_assemble_options options;
     VECTOR(struct product) products;
     unsigned threads;
-    bool makes_bundles; // A product is an offload bundle of loadable objects.
 };
-
-// Reports the error and gives false.
-#define REFUSE_USAGE(invocation, ...) (USAGE_ERROR(invocation, __VA_ARGS__) == EXIT_DONE)
 
 // Each function that returns false has reported a bad value.
 
@@ -53,7 +47,7 @@ struct production {
 bool read_product_options(const struct invocation *invocation, bool reads_triple, struct production *production);
 
 // `kind` is what follows --build-id=, and may be empty.
-bool read_build_id(const struct invocation *invocation, const char *kind, struct link_options *options);
+bool read_build_id(const struct invocation *invocation, const char *kind, ws_assemble_options *options);
 
 // Plans one output of all the operands.
 void plan_one_product(const struct invocation *invocation, const char *output, struct production *production);
@@ -64,7 +58,5 @@ bool plan_separate_products(const struct invocation *invocation, const char *dir
 
 // A product that fails leaves its old output alone, and does not stop the others.
 void make_products(const struct invocation *invocation, const struct production *production);
-
-bool write_image(const char *path, const struct image *image, struct diagnostics *diagnostics);
 
 #endif

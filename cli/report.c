@@ -100,10 +100,17 @@ static void render_diagnostic(const struct diagnostic *diagnostic, bool colour, 
         render_source_line(diagnostic->source_line, diagnostic->column, colour, text);
 }
 
+static void render_latest(void *context)
+{
+    struct reporter *reporter = context;
+    render_diagnostic(reporter->latest, wants_colour(STDERR_FILENO), &reporter->text);
+}
+
 static void deliver(void *context, const struct diagnostic *diagnostic)
 {
     struct reporter *reporter = context;
-    render_diagnostic(diagnostic, wants_colour(STDERR_FILENO), &reporter->text);
+    reporter->latest = diagnostic;
+    reporter->out_of_memory |= !memory_guard(reporter->text.memory, render_latest, reporter);
     if (reporter->text.size >= FLUSH_SIZE || is_terminal(STDERR_FILENO))
         reporter_flush(reporter);
 }

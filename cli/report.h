@@ -9,6 +9,8 @@
 struct reporter {
     struct diagnostics diagnostics;
     struct buffer text;
+    const struct diagnostic *latest;
+    bool out_of_memory; // Some diagnostic was cut short.
 };
 
 void reporter_init(struct reporter *reporter, struct memory *memory);

@@ -18,27 +18,27 @@ static bool parse_integer(const char *text, int64_t *out)
     return *text >= '0' && *text <= '9' && !*end && !errno;
 }
 
-bool add_definition(const struct invocation *invocation, const char *text, struct assemble_options *options)
+static bool add_definition(const struct invocation *invocation, const char *text, ws_assemble_options *options)
 {
     const char *equals = strchr(text, '=');
-    struct definition definition;
+    ws_named_value definition;
     if (!equals || equals == text || !parse_integer(equals + 1, &definition.value)) {
         diagnostics_report(invocation->diagnostics, SEVERITY_ERROR, NULL,
                            "a definition has the form NAME=INTEGER, such as tile=64, not '%s'", text);
         return false;
     }
-    definition.name = slice_between(text, equals);
-    struct definition *all =
+    definition.name = slice_copy(invocation->memory, slice_between(text, equals));
+    ws_named_value *all =
         memory_resize(invocation->memory, (void *)options->definitions, options->definition_count + 1, sizeof *all);
     all[options->definition_count++] = definition;
     options->definitions = all;
     return true;
 }
 
-static bool add_warning_choice(const struct invocation *invocation, const char *text, struct assemble_options *options)
+static bool add_warning_choice(const struct invocation *invocation, const char *text, ws_assemble_options *options)
 {
     if (strcmp(text, "all") == 0) {
-        options->named_warnings = true;
+        options->flags &= ~(uint64_t)WS_NO_NAMED_WARNINGS;
         return true;
     }
     if (!slice_starts_with(slice_of(text), "no-")) {
@@ -53,22 +53,26 @@ static bool add_warning_choice(const struct invocation *invocation, const char *
     return true;
 }
 
-static bool read_limits(const struct invocation *invocation, struct assemble_limits *limits)
+static bool read_limits(const struct invocation *invocation, ws_assemble_options *options)
 {
-    uint64_t *const members[] = {
-        &limits->expression_depth, &limits->macro_depth, &limits->include_depth, &limits->expansion_size,
-        &limits->section_size,     &limits->alignment,   &limits->errors};
+    uint64_t *const members[] = {&options->max_expression_depth,
+                                 &options->max_macro_depth,
+                                 &options->max_include_depth,
+                                 &options->max_expansion_size,
+                                 &options->max_section_size,
+                                 &options->max_alignment,
+                                 &options->max_errors};
     bool all_read = true;
     for (size_t i = 0; i < COUNT_OF(members); i++)
         all_read &= option_number(invocation->arguments, SOURCE_MAX_EXPRESSION_DEPTH + i, 1,
-                                  i ? INT64_MAX : DEEPEST_EXPRESSION, invocation->diagnostics, members[i]);
+                                  i ? INT64_MAX : WS_DEEPEST_EXPRESSION, invocation->diagnostics, members[i]);
     return all_read;
 }
 
-bool read_source_options(const struct invocation *invocation, struct assemble_options *options)
+bool read_source_options(const struct invocation *invocation, ws_assemble_options *options)
 {
     const struct arguments *arguments = invocation->arguments;
-    bool all_read = read_limits(invocation, &options->limits);
+    bool all_read = read_limits(invocation, options);
     for (size_t i = 0; i < arguments->options.count; i++) {
         const struct given_option *given = &arguments->options.items[i];
         if (given->option == SOURCE_DEFINITION)
@@ -76,72 +80,30 @@ bool read_source_options(const struct invocation *invocation, struct assemble_op
         else if (given->option == SOURCE_WARNING)
             all_read &= add_warning_choice(invocation, given->value, options);
     }
-    options->allow_truncation = option_given(arguments, SOURCE_ALLOW_TRUNCATION);
-    options->debug_lines = option_given(arguments, SOURCE_DEBUG);
+    options->flags |= (option_given(arguments, SOURCE_ALLOW_TRUNCATION) ? WS_ALLOW_TRUNCATION : 0) |
+                      (option_given(arguments, SOURCE_DEBUG) ? WS_DEBUG_LINES : 0);
     char directory[PATH_MAX];
     if (getcwd(directory, sizeof directory))
         options->debug_directory = slice_copy(invocation->memory, slice_of(directory));
     return all_read;
 }
 
-static void forget(const void *input, struct slice bytes)
+bool read_code_object_version(const struct invocation *invocation, size_t option, ws_assemble_options *options)
 {
-    input_forget(input, bytes);
+    uint64_t version = 0;
+    const bool is_read = option_number(invocation->arguments, option, WS_OLDEST_CODE_OBJECT_VERSION,
+                                       WS_NEWEST_CODE_OBJECT_VERSION, invocation->diagnostics, &version);
+    options->code_object_version = (uint32_t)version;
+    return is_read;
 }
 
-struct source_file source_file_of(const struct input *input)
+bool read_debug_options(const struct invocation *invocation, size_t version_option, size_t directory_option,
+                        ws_assemble_options *options)
 {
-    return (struct source_file){
-        .name = input->name, .text = input->bytes, .padded = true, .passed = forget, .passed_context = input};
-}
-
-// Returns 0, or an errno value. A file that is included again is not read again.
-static int try_directory(struct file_finder *finder, struct slice directory, const char *path, struct source_file *out)
-{
-    struct buffer full = {.memory = finder->memory};
-    buffer_printf(&full, "%.*s%s%s", SLICE_ARGS(directory),
-                  directory.size && !slice_ends_with(directory, "/") ? "/" : "", path);
-    struct input *input = name_map_get(&finder->by_path, buffer_slice(&full));
-    struct input opened;
-    const int error = input ? 0 : input_open(&opened, buffer_text(&full));
-    if (!input && !error) {
-        input = *VECTOR_PUSH(finder->memory, finder->files) = MEMORY_NEW(finder->memory, struct input);
-        *input = opened;
-        input->name = slice_copy(finder->memory, buffer_slice(&full));
-        *name_map_slot(finder->memory, &finder->by_path, slice_of(input->name)) = input;
-    }
-    if (input)
-        *out = source_file_of(input);
-    buffer_free(&full);
-    return error;
-}
-
-static bool is_absent(int error)
-{
-    return error == ENOENT || error == ENOTDIR || error == EISDIR;
-}
-
-static const char *find_file(void *context, const char *path, const char *from, struct source_file *out)
-{
-    struct file_finder *finder = context;
-    const struct arguments *arguments = finder->arguments;
-    const int first_error = try_directory(finder, SLICE(""), path, out);
-    if (!is_absent(first_error) || *path == '/')
-        return first_error ? strerror(first_error) : NULL;
-    int error = first_error;
-    for (size_t i = 0; i < arguments->options.count && is_absent(error); i++)
-        if (arguments->options.items[i].option == SOURCE_INCLUDE_DIRECTORY)
-            error = try_directory(finder, slice_of(arguments->options.items[i].value), path, out);
-    const char *slash = strrchr(from, '/');
-    if (slash && is_absent(error))
-        error = try_directory(finder, slice_between(from, slash + 1), path, out);
-    if (is_absent(error))
-        return first_error == EISDIR ? strerror(EISDIR)
-                                     : "it is not in the working directory, a -I directory, or beside this file";
-    return error ? strerror(error) : NULL;
-}
-
-struct include_reader include_reader_of(struct file_finder *finder)
-{
-    return (struct include_reader){option_given(finder->arguments, SOURCE_NO_INCLUDES) ? NULL : find_file, finder};
+    uint64_t version = options->dwarf_version;
+    const bool is_read = option_number(invocation->arguments, version_option, 2, 5, invocation->diagnostics, &version);
+    options->dwarf_version = version;
+    if (option_given(invocation->arguments, directory_option))
+        options->debug_directory = option_value(invocation->arguments, directory_option);
+    return is_read;
 }

@@ -1,11 +1,10 @@
-// The options that every command which assembles takes, and the reader of the files that a source includes.
+// The options that every command which assembles takes.
 #ifndef WAVESMITH_CLI_SOURCE_OPTIONS_H
 #define WAVESMITH_CLI_SOURCE_OPTIONS_H
 
-#include "asm/assemble.h"
-#include "base/name_map.h"
 #include "command.h"
-#include "input.h"
+
+#include <wavesmith.h>
 
 // A command's table starts with SOURCE_OPTIONS, and its own enum goes on from SOURCE_OPTION_COUNT.
 enum source_option {
@@ -42,26 +41,13 @@ enum source_option {
     {"--max-errors", "N", "Stop after N errors", OPTION_PLAIN}
 // clang-format on
 
-// Finds the files of one assembly: in the working directory, along the -I directories, and beside the including file.
-// Start one as (struct file_finder){.memory = the job's memory, .arguments = arguments}. It must not move.
-struct file_finder {
-    struct memory *memory;
-    const struct arguments *arguments;
-    VECTOR(struct input *) files; // Each that was read, once, in order: the dependencies for -MD.
-    struct name_map by_path;
-};
+// Sets the members of *options that these options are about, and leaves the others alone. Set the defaults of the flags
+// and the limits first. Reports a bad value and returns false.
+bool read_source_options(const struct invocation *invocation, ws_assemble_options *options);
 
-// Sets the members of *options that these options are about, and leaves the others alone. Set the defaults of
-// `named_warnings` and `limits` first. Reports a bad value and returns false.
-bool read_source_options(const struct invocation *invocation, struct assemble_options *options);
-
-// Adds NAME=VALUE to the definitions. Reports a bad one and returns false.
-bool add_definition(const struct invocation *invocation, const char *text, struct assemble_options *options);
-
-// What to put in assemble_options.includes.
-struct include_reader include_reader_of(struct file_finder *finder);
-
-// `input` must not move.
-struct source_file source_file_of(const struct input *input);
+// Both report a bad value and return false.
+bool read_code_object_version(const struct invocation *invocation, size_t option, ws_assemble_options *options);
+bool read_debug_options(const struct invocation *invocation, size_t version_option, size_t directory_option,
+                        ws_assemble_options *options);
 
 #endif

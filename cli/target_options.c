@@ -11,17 +11,22 @@ const char *joined_attributes(const struct invocation *invocation, size_t mattr_
     return buffer_text(&list);
 }
 
-bool target_from_options(const struct invocation *invocation, size_t mcpu_option, size_t mattr_option,
-                         struct target *target)
+const ws_target *make_target(const struct invocation *invocation, const char *id, const char *attributes)
 {
-    *target = (struct target){0};
+    ws_target **kept = MEMORY_NEW(invocation->memory, ws_target *);
+    ws_error error;
+    const ws_status status = ws_target_create(id, attributes, kept, &error);
+    if (status == WS_NO_MEMORY)
+        memory_fail(invocation->memory);
+    if (status != WS_OK)
+        diagnostics_report(invocation->diagnostics, SEVERITY_ERROR, NULL, "%s", error.message);
+    return *kept;
+}
+
+bool target_from_options(const struct invocation *invocation, size_t mcpu_option, size_t mattr_option,
+                         const ws_target **target)
+{
     const char *id = option_value(invocation->arguments, mcpu_option);
-    if (!id)
-        return true;
-    struct target_error error;
-    if (target_parse_id(target, slice_of(id), &error) &&
-        target_apply_attributes(target, slice_of(joined_attributes(invocation, mattr_option)), &error))
-        return true;
-    diagnostics_report(invocation->diagnostics, SEVERITY_ERROR, NULL, "%s", error.message);
-    return false;
+    *target = id ? make_target(invocation, id, joined_attributes(invocation, mattr_option)) : NULL;
+    return !id || *target;
 }

@@ -3,7 +3,10 @@
 #define WAVESMITH_CLI_TARGET_OPTIONS_H
 
 #include "command.h"
-#include "isa/target.h"
+
+#include <wavesmith.h>
+
+#define HSA_TRIPLE "amdgcn-amd-amdhsa"
 
 #define MCPU_OPTION {"-mcpu", "PROCESSOR", "The processor or target id, such as gfx1201 or gfx90a:xnack-", OPTION_PLAIN}
 #define MATTR_OPTION {"-mattr", "LIST", "Turn features on or off, such as +wavefrontsize64,-real-true16", OPTION_PLAIN}
@@ -11,8 +14,11 @@
 // Every -mattr joined by commas, or "". For a command whose input may name the processor.
 const char *joined_attributes(const struct invocation *invocation, size_t mattr_option);
 
-// If -mcpu is absent, target->processor is NULL and -mattr is not looked at. Reports a bad value and returns false.
+// The target lasts until the process ends. `attributes` may be NULL. Reports a bad value and returns NULL.
+const ws_target *make_target(const struct invocation *invocation, const char *id, const char *attributes);
+
+// If -mcpu is absent, *target is NULL and -mattr is not looked at. Reports a bad value and returns false.
 bool target_from_options(const struct invocation *invocation, size_t mcpu_option, size_t mattr_option,
-                         struct target *target);
+                         const ws_target **target);
 
 #endif

@@ -4,7 +4,15 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(wavesmith-command ${command_sources})
 add_executable(wavesmith::command ALIAS wavesmith-command)
 set_target_properties(wavesmith-command PROPERTIES OUTPUT_NAME wavesmith EXPORT_NAME command)
-target_link_libraries(wavesmith-command PRIVATE wavesmith-core ${dependencies})
+
+# It is a client of the public library. Of the rest of src/, it can include and link only src/base.
+set(command_includes ${PROJECT_BINARY_DIR}/command-includes)
+file(MAKE_DIRECTORY ${command_includes})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/base ${command_includes}/base SYMBOLIC)
+set_target_properties(wavesmith-command PROPERTIES INCLUDE_DIRECTORIES ${command_includes})
+target_include_directories(wavesmith-command SYSTEM PRIVATE ${packaged_INCLUDE_DIRS})
+target_link_libraries(wavesmith-command PRIVATE wavesmith-base wavesmith-static)
+
 # Loading shared libraries would take longer than assembling a kernel does. Sanitizers need the dynamic loader.
 if(NOT WAVESMITH_SANITIZE)
   target_link_options(wavesmith-command PRIVATE -static-pie)

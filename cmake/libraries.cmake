@@ -2,7 +2,8 @@
 # pulls out of that archive, with only the ws_ names left visible.
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
-add_library(wavesmith-core STATIC ${core_sources} ${tables})
+list(REMOVE_ITEM core_sources ${base_sources})
+add_library(wavesmith-core STATIC ${core_sources} $<TARGET_OBJECTS:wavesmith-base> ${tables})
 set_source_files_properties(src/api/version.c PROPERTIES COMPILE_DEFINITIONS WAVESMITH_VERSION="${PROJECT_VERSION}")
 
 # The functions of wavesmith.h, as the linker's roots. The instruction layer is all that comes before "Programs".
@@ -31,13 +32,15 @@ function(add_prelinked_object object)
     OUTPUT ${PROJECT_BINARY_DIR}/${object}
     COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -Wl,--gc-sections ${ARGN} $<TARGET_FILE:wavesmith-core> -o ${object}
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ws_* ${object}
-    # What dropped code called would stay listed as undefined.
-    COMMAND ${CMAKE_OBJCOPY} --wildcard --strip-unneeded-symbol=!ws_* --strip-unneeded-symbol=* ${object}
     DEPENDS wavesmith-core ${header}
     VERBATIM)
 endfunction()
 
 add_prelinked_object(wavesmith-instructions.o ${instruction_roots})
+# What dropped code called would stay listed as undefined.
+add_custom_command(
+  OUTPUT ${PROJECT_BINARY_DIR}/wavesmith-instructions.o APPEND
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --strip-unneeded-symbol=!ws_* --strip-unneeded-symbol=* wavesmith-instructions.o)
 add_library(wavesmith-instructions STATIC ${PROJECT_BINARY_DIR}/wavesmith-instructions.o)
 publish_library(wavesmith-instructions instructions wavesmith-instructions)
 

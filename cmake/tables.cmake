@@ -3,9 +3,13 @@
 set(generated ${PROJECT_BINARY_DIR}/generated)
 include_directories(include src ${generated})
 
-file(GLOB generator_sources CONFIGURE_DEPENDS gen/*.c src/base/*.c)
+# The general utilities, which the generator, the libraries and the command each have a copy of.
+file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.c)
+add_library(wavesmith-base OBJECT ${base_sources})
+
+file(GLOB generator_sources CONFIGURE_DEPENDS gen/*.c)
 add_executable(wavesmith-gen ${generator_sources})
-target_link_libraries(wavesmith-gen PRIVATE ${system_libraries})
+target_link_libraries(wavesmith-gen PRIVATE wavesmith-base iberty ${system_libraries})
 
 file(GLOB description CONFIGURE_DEPENDS isa/*.isa isa/*/*.isa)
 set(tables generated_enums.h generated_tables.h generated_tables.c generated_forms.c)

@@ -26,7 +26,8 @@ typedef enum ws_status {
     WS_OK = 0,
     WS_BAD_INPUT = 1,    /* The source, bytes or operands are wrong. The error or the diagnostics say how. */
     WS_BAD_ARGUMENT = 2, /* An option or an index is out of range, or unknown to this version. */
-    WS_NO_MEMORY = 3     /* An allocation failed. Nothing has leaked. */
+    WS_NO_MEMORY = 3,    /* An allocation failed. Nothing has leaked. */
+    WS_WRITE_FAILED = 4  /* The caller's on_write returned false. */
 } ws_status;
 
 WS_API const char *ws_status_text(ws_status status);
@@ -43,6 +44,12 @@ typedef struct ws_named_value {
     int64_t value;
 } ws_named_value;
 
+/* Bytes that someone else owns, with no NUL after them. */
+typedef struct ws_text {
+    const char *data;
+    size_t size;
+} ws_text;
+
 /* ---- Targets ---------------------------------------------------------------------------------------------------- */
 
 /* A processor with its modes chosen. */
@@ -57,6 +64,9 @@ WS_API void ws_target_free(ws_target *target);
 
 WS_API const char *ws_target_id(const ws_target *target);
 WS_API unsigned ws_target_wave_size(const ws_target *target);
+
+/* The full spelling of a triple, such as "amdgcn-amd-amdhsa" for "amdgcn-amdhsa"; NULL if it is not for amdgcn. */
+WS_API const char *ws_triple_name(const char *triple);
 
 /* ---- Instructions: nothing here allocates ----------------------------------------------------------------------- */
 
@@ -240,10 +250,16 @@ typedef struct ws_diagnostic {
     size_t column;           /* In bytes, from 1. */
     const char *source_line; /* With no line end and no NUL; NULL if there is none. */
     size_t source_line_size;
+    size_t message_size; /* The text of .print may have NULs in it. */
 } ws_diagnostic;
 
-/* Callbacks run on the calling thread, and must return: no exception or longjmp() may leave them. */
+/* Callbacks must return: no exception or longjmp() may leave them. They may call the library. They run one at a time,
+ * and on the calling thread unless the options have a `thread_count` above 1. */
 typedef void ws_diagnostic_callback(void *context, const ws_diagnostic *diagnostic);
+
+/* Takes the next piece of a call's output, in place of its ws_buffer, which stays empty and may be NULL. Pieces of text
+ * end at line ends. Return false to stop the call. */
+typedef bool ws_write_callback(void *context, const void *data, size_t size);
 
 typedef struct ws_file {
     const char *name;
@@ -251,20 +267,76 @@ typedef struct ws_file {
     size_t size;
 } ws_file;
 
-/* Finds what the file named `from` calls `path` in .include or .incbin, or returns false. The library copies the file
- * before it calls back again. file->name starts as `path`. */
+/* Finds what the file named `from` calls `path` in .include or .incbin. file->name starts as `path`. If it returns
+ * false, the file's data may say why. The library copies the file before it calls back again, but see WS_IN_PLACE. */
 typedef bool ws_include_callback(void *context, const char *path, const char *from, ws_file *file);
+
+/* With WS_IN_PLACE: the input of this index has been read from offset `start` to `end`. Those bytes must stay readable,
+ * but are seldom needed again, so the pages of a mapped file can be dropped. */
+typedef void ws_progress_callback(void *context, size_t input, size_t start, size_t end);
 
 typedef enum ws_output {
     WS_OUTPUT_LOADABLE = 0,
     WS_OUTPUT_RELOCATABLE = 1,
-    WS_OUTPUT_RAW = 2 /* The bytes of the code alone. */
+    WS_OUTPUT_RAW = 2,    /* The bytes of the code alone. */
+    WS_OUTPUT_BUNDLE = 3, /* An offload bundle, with a loadable code object for each target id. */
+    WS_OUTPUT_LISTING = 4 /* The statements as llvm-mc prints them. on_write gets the good ones even after errors. */
 } ws_output;
+
+/* A place that a finding is about. */
+typedef struct ws_site {
+    const char *file;
+    size_t line, column;          /* From 1; 0 in a code object. */
+    ws_text text;                 /* The source line, or else the instruction's disassembly. `data` may be NULL. */
+    ws_text symbol;               /* The function that it lies in, or the symbol that it is. `data` may be NULL. */
+    uint64_t offset;              /* From that symbol, or else in its section. */
+    const struct ws_site *parent; /* The line that expanded or included this one, or NULL. It has no symbol. */
+} ws_site;
+
+typedef struct ws_finding {
+    const char *name; /* Stable, such as "missing-wait". */
+    const char *message;
+    const ws_site *site;
+    const ws_site *cause;      /* Such as the load that is still in flight, or NULL ... */
+    const char *cause_message; /* ... as is this. */
+    const char *fix;           /* Instructions to put before the site, each with a line end; or NULL. */
+    const char *obstacle;      /* Why ws_check() could not put them there, or NULL. */
+} ws_finding;
+
+/* It and all that it points to hold only during the callback. */
+typedef struct ws_report {
+    const ws_finding *const *findings;
+    size_t finding_count;
+    const char *const *unchecked; /* The kinds of check that this processor did not get, in words. */
+    size_t unchecked_count;
+} ws_report;
+
+typedef void ws_report_callback(void *context, const ws_report *report);
 
 enum ws_assemble_flag {
     WS_ALLOW_TRUNCATION = 1 << 0, /* Cut values as LLVM does, where the default is an error. */
     WS_ALLOW_UNDEFINED = 1 << 1,  /* Leave undefined symbols to the loader. */
-    WS_DEBUG_LINES = 1 << 2       /* Describe the source's lines in DWARF. */
+    WS_DEBUG_LINES = 1 << 2,      /* Describe the source's lines in DWARF. */
+    WS_FORBID_UNDEFINED = 1 << 3, /* Refuse undefined symbols even if they are declared, unless they are weak. */
+    WS_REQUIRE_CLEAN = 1 << 4,    /* Run the checker on each source, and fail on findings. */
+    WS_NO_NAMED_WARNINGS = 1 << 5,
+    WS_LIKE_LLVM = 1 << 6, /* Take only the spellings that LLVM takes, and do not warn of wrong descriptors. */
+
+    /* Sources are read where they are, and not copied. The caller promises that WS_PADDING zero bytes follow each input
+     * and each included file, and that they all stay as they are until the call returns. */
+    WS_IN_PLACE = 1 << 7,
+
+    /* For WS_OUTPUT_LISTING. The last two need a target. */
+    WS_LIST_ENCODINGS = 1 << 8, /* Show each instruction's bytes. */
+    WS_LIST_BYTES = 1 << 9,     /* The source is bytes to decode, written as 0x00,0x00,0x81,0xbf ... */
+    WS_LIST_HEX = 1 << 10       /* ... or as 000081bf. */
+};
+
+enum {
+    WS_PADDING = 128,
+    WS_OLDEST_CODE_OBJECT_VERSION = 2,
+    WS_NEWEST_CODE_OBJECT_VERSION = 6,
+    WS_DEEPEST_EXPRESSION = 5000 /* A larger max_expression_depth counts as this. */
 };
 
 /* Zero it and set `size` to its sizeof. Zero in any other member means the default. */
@@ -284,7 +356,7 @@ typedef struct ws_assemble_options {
 
     ws_diagnostic_callback *on_diagnostic;
     ws_include_callback *on_include; /* Without it, .include and .incbin are errors: the library opens no files. */
-    void *context;                   /* For both callbacks. */
+    void *context;                   /* For all callbacks. */
 
     /* docs/limits.md gives the defaults. */
     uint64_t max_expression_depth;
@@ -294,14 +366,30 @@ typedef struct ws_assemble_options {
     uint64_t max_section_size;
     uint64_t max_alignment;
     uint64_t max_errors;
+
+    ws_write_callback *on_write;
+    ws_progress_callback *on_progress;
+    ws_report_callback *on_report; /* For ws_check(): takes the findings, in place of on_diagnostic. */
+
+    const char *triple;          /* The default is "amdgcn-amd-amdhsa". */
+    const char *debug_directory; /* The working directory, for DWARF to record. */
+    size_t dwarf_version;        /* 2 to 5, which is the default. */
+    const void *build_id;        /* If NULL, it is a hash of the output. */
+    size_t build_id_size;        /* If 0, there is none. */
 } ws_assemble_options;
 
 /* Source to a code object. `source` need not end in NUL, and `options` may be NULL. */
 WS_API ws_status ws_assemble(const char *source, size_t size, const ws_assemble_options *options, ws_buffer *output);
 
+/* The same for sources and relocatable objects, which are linked. A bundle takes loadable code objects too. A
+ * relocatable object and a listing are made of one source. */
+WS_API ws_status ws_assemble_files(const ws_file *files, size_t count, const ws_assemble_options *options,
+                                   ws_buffer *output);
+
 enum ws_check_flag {
     WS_CHECK_REDUNDANT = 1 << 0, /* Also report waits and s_nops that do nothing. */
-    WS_CHECK_STRICT = 1 << 1     /* Also ask for the wait states that only LLVM's compiler leaves. */
+    WS_CHECK_STRICT = 1 << 1,    /* Also ask for the wait states that only LLVM's compiler leaves. */
+    WS_CHECK_BINARY = 1 << 2     /* The input must be a code object, and is never read as a source. */
 };
 
 /* Checks a source or a code object. Each finding goes to options->on_diagnostic as a named warning with its notes, and
@@ -311,24 +399,73 @@ enum ws_check_flag {
 WS_API ws_status ws_check(const void *input, size_t size, const ws_assemble_options *options, uint64_t flags,
                           size_t *finding_count, ws_buffer *fixed);
 
+/* ---- Binaries --------------------------------------------------------------------------------------------------- */
+
 enum ws_read_flag {
-    WS_RAW_CODE = 1 << 0,   /* For ws_disassemble(): the bytes are bare instructions of `target`. */
-    WS_LLVM_SYNTAX = 1 << 1 /* For ws_disassemble(): write only what LLVM assembles too. */
+    /* For ws_disassemble(). */
+    WS_RAW_CODE = 1 << 0,    /* The bytes are bare instructions of `target`. */
+    WS_LLVM_SYNTAX = 1 << 1, /* Write only what LLVM assembles too. */
+
+    /* For ws_select(): take bitcode and other vendors' files too. */
+    WS_ANY_MEMBER = 1 << 2,
+
+    /* For ws_dump(): what to show ... */
+    WS_DUMP_CODE = 1 << 3,
+    WS_DUMP_ALL_AS_CODE = 1 << 4,
+    WS_DUMP_SECTIONS = 1 << 5,
+    WS_DUMP_SYMBOLS = 1 << 6,
+    WS_DUMP_RELOCATIONS = 1 << 7,
+    /* ... and how. */
+    WS_DUMP_LABELS = 1 << 8, /* Make up labels for branch targets. */
+    WS_DUMP_ZEROS = 1 << 9,  /* Do not skip runs of zeros. */
+    WS_DUMP_DEMANGLED = 1 << 10,
+    WS_DUMP_NO_ADDRESSES = 1 << 11 /* Of labels and relocations. */
 };
 
 /* For the calls that read binaries. Zero it and set `size` to its sizeof; or pass NULL. */
 typedef struct ws_read_options {
     size_t size;
     const char *name;        /* Of the input, for diagnostics. */
-    const ws_target *target; /* For an input that names no processor. */
+    const ws_target *target; /* For an input that names no processor. ws_dump() puts it before the input's. */
     uint64_t flags;          /* A set of enum ws_read_flag. */
     ws_diagnostic_callback *on_diagnostic;
     void *context;
     uint64_t max_decompressed_size;
+
+    ws_write_callback *on_write;
+    size_t thread_count;    /* The most that one call may use, the caller's among them. The output is the same. */
+    const char *attributes; /* As in -mattr, for the decoder. */
+
+    /* Chooses the kernel with exactly this name; or else those whose name, mangled or not, has it as a part or fits it
+     * as a shell pattern. */
+    const char *kernel;
+
+    /* For ws_dump(): only these sections, and only the code at these symbols. */
+    const char *const *sections;
+    size_t section_count;
+    const char *const *symbols;
+    size_t symbol_count;
 } ws_read_options;
 
 /* A code object, or bare code, to source that assembles to the same. */
 WS_API ws_status ws_disassemble(const void *bytes, size_t size, const ws_read_options *options, ws_buffer *source);
+
+/* A code object to the text of llvm-objdump. It warns, by the name "missing-section", if it has none of `sections`. */
+WS_API ws_status ws_dump(const void *bytes, size_t size, const ws_read_options *options, ws_buffer *text);
+
+/* A code object to a Graphviz graph of each chosen kernel's control flow. */
+WS_API ws_status ws_graph(const void *bytes, size_t size, const ws_read_options *options, ws_buffer *text);
+
+typedef enum ws_file_kind {
+    WS_FILE_OTHER = 0, /* A source, perhaps. */
+    WS_FILE_CODE_OBJECT = 1,
+    WS_FILE_ELF = 2, /* For another machine, so it may have a fat binary; or too short to tell. */
+    WS_FILE_BUNDLE = 3,
+    WS_FILE_BITCODE = 4
+} ws_file_kind;
+
+/* Looks only at the first bytes. */
+WS_API ws_file_kind ws_identify(const void *bytes, size_t size);
 
 /* `file` holds only during the call. Its name is the bundle's id for it, or "". Return false to stop. */
 typedef bool ws_member_callback(void *context, const ws_file *file);
@@ -337,6 +474,22 @@ typedef bool ws_member_callback(void *context, const ws_file *file);
  * member. The callback gets options->context. */
 WS_API ws_status ws_extract(const void *bytes, size_t size, const ws_read_options *options,
                             ws_member_callback *on_member);
+
+typedef struct ws_member {
+    ws_file file;      /* Its name is for messages: "libx.so(3:gfx90a:xnack+)". */
+    ws_text id;        /* Its bundle's id for it; empty if it is the whole input. */
+    ws_text target_id; /* The end of `id`, such as "gfx90a:xnack+"; or else all of it. */
+    size_t bundle;     /* Counted from 0 in the input. */
+} ws_member;
+
+/* The members hold only during the call. Return false to stop. */
+typedef bool ws_selection_callback(void *context, const ws_member *const *members, size_t count);
+
+/* Like ws_extract(), but only for code objects that fit the options' `target` and have their `kernel`; it is an error
+ * if there is none. They come in order, and as many at a time as are in memory together, so threads can share them out.
+ */
+WS_API ws_status ws_select(const void *bytes, size_t size, const ws_read_options *options,
+                           ws_selection_callback *on_members);
 
 /* ---- Code objects ----------------------------------------------------------------------------------------------- */
 
@@ -353,7 +506,10 @@ WS_API const ws_target *ws_code_object_target(const ws_code_object *code_object)
 /* 2 to 6, or 0 if the code object is not for HSA. */
 WS_API unsigned ws_code_object_version(const ws_code_object *code_object);
 
-/* A node of the metadata. */
+/* False for a relocatable one. */
+WS_API bool ws_code_object_is_loadable(const ws_code_object *code_object);
+
+/* A node of the metadata, or of another tree of maps and lists. */
 typedef struct ws_metadata ws_metadata;
 
 typedef struct ws_kernel {
@@ -373,10 +529,36 @@ typedef struct ws_kernel {
     uint32_t waves_per_simd;      /* Its occupancy. */
     uint64_t lds_size;            /* In bytes, for a work-group. */
     uint64_t scratch_size;        /* In bytes, for a work-item. */
+
+    uint64_t kernarg_size;
+    uint64_t max_workgroup_size; /* In work-items. */
+    const char *occupancy_limit; /* "vgprs", "sgprs", "lds", "workgroup_size", or else "hardware". */
+    uint32_t max_waves_per_simd; /* Of any kernel. */
+    bool has_dynamic_stack;      /* It needs more scratch than `scratch_size`. */
+    bool is_chosen;              /* By the `kernel` of the options; true if they had none. */
 } ws_kernel;
 
 /* The kernels in the order of their code, for `index` from 0 until the result is NULL. */
 WS_API const ws_kernel *ws_code_object_kernel(const ws_code_object *code_object, size_t index);
+
+/* A text that the metadata does not give is empty. */
+typedef struct ws_argument {
+    ws_text name, type;
+    ws_text kind; /* Such as "global_buffer" or "by_value". */
+    ws_text address_space;
+    uint64_t offset, size;
+    bool is_hidden; /* The runtime fills it in. */
+    uint64_t reserved[5];
+} ws_argument;
+
+/* Returns how many arguments the kernel of this index has, and writes at most `capacity`. */
+WS_API size_t ws_kernel_arguments(const ws_code_object *code_object, size_t kernel, ws_argument *arguments,
+                                  size_t capacity);
+
+/* Counts the kernel's own instructions by ws_class, for the first `capacity` classes. Returns the number of words that
+ * are no instruction. */
+WS_API uint64_t ws_kernel_instruction_mix(const ws_code_object *code_object, size_t kernel, uint64_t *counts,
+                                          size_t capacity);
 
 /* The root of the metadata, or NULL if there is none. */
 WS_API const ws_metadata *ws_code_object_metadata(const ws_code_object *code_object);
@@ -405,6 +587,28 @@ WS_API ws_metadata_value ws_metadata_read(const ws_metadata *node);
 WS_API const ws_metadata *ws_metadata_get(const ws_metadata *map, const char *key);
 WS_API const ws_metadata *ws_metadata_item(const ws_metadata *list_or_map, size_t index);
 WS_API const ws_metadata *ws_metadata_key(const ws_metadata *map, size_t index);
+
+/* ---- The instruction reference ---------------------------------------------------------------------------------- */
+
+typedef enum ws_topic {
+    WS_TOPIC_INSTRUCTION =
+        0,                 /* The forms of the instruction `subject`; or the names that fit it, as a shell pattern. */
+    WS_TOPIC_ENCODING = 1, /* The bit fields of `subject`: hexadecimal words, or an instruction. It needs a target. */
+    WS_TOPIC_FEATURE = 2,  /* The forms that need the feature `subject`. */
+    WS_TOPIC_DIFFERENCES = 3, /* What is new, gone and renamed from the target to the processor `subject`. */
+    WS_TOPIC_PROCESSORS = 4   /* `subject` may be NULL. */
+} ws_topic;
+
+/* The text of `wavesmith isa`, for people to read. A target in the options narrows it to one processor. */
+WS_API ws_status ws_describe(ws_topic topic, const char *subject, const ws_read_options *options, ws_buffer *text);
+
+/* The tree holds only during the call. Return false to stop. */
+typedef bool ws_tree_callback(void *context, const ws_metadata *tree);
+
+/* Hands over each instruction of the target's processor, in the order of their names, as a tree with the schema of
+ * docs/instruction-reference.md. `pattern` is a shell pattern for the names, or NULL for all. */
+WS_API ws_status ws_instruction_set(const ws_target *target, const char *pattern, ws_tree_callback *on_instruction,
+                                    void *context);
 
 #ifdef __cplusplus
 }

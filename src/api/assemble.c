@@ -1,185 +1,111 @@
-// The calls that take a source: to a code object, or to the checker's findings.
-#include "api/call.h"
-#include "asm/build.h"
-#include "base/scan.h"
+// Sources and objects to a code object, a bundle or a listing.
+#include "api/assembly.h"
+#include "asm/build_bundle.h"
+#include "asm/byte_text.h"
 #include "check/inspection.h"
 
-#include <stdlib.h>
-
-struct assembly {
-    struct call call;
-    ws_assemble_options options;
-    struct slice source;
-    ws_buffer *output;
-    uint64_t wanted_findings;
-    size_t finding_count;
+struct building {
+    struct assembly assembly;
+    size_t count;
+    struct buffer printed;
 };
 
-static const enum output_kind output_kinds[] = {
-    [WS_OUTPUT_LOADABLE] = OUTPUT_LOADABLE,
-    [WS_OUTPUT_RELOCATABLE] = OUTPUT_RELOCATABLE,
-    [WS_OUTPUT_RAW] = OUTPUT_RAW,
-};
-
-static const char *read_include(void *context, const char *path, const char *from, struct source_file *out)
+static void hand_over_printed(struct building *building)
 {
-    struct assembly *assembly = context;
-    struct memory *memory = &assembly->call.memory;
-    ws_file file = {.name = path};
-    if (!assembly->options.on_include(assembly->call.context, path, from, &file))
-        return "the include callback did not find it";
-    char *text = memory_alloc(memory, file.size + 1 + SCAN_PADDING, 1);
-    if (file.size)
-        memcpy(text, file.data, file.size);
-    *out = (struct source_file){
-        .name = slice_copy(memory, slice_of(file.name ? file.name : path)), .text = {text, file.size}, .padded = true};
+    const struct call *call = &building->assembly.call;
+    if (building->printed.size && call->on_diagnostic)
+        call->on_diagnostic(call->context, &(ws_diagnostic){.severity = WS_SEVERITY_PRINT,
+                                                            .message = buffer_text(&building->printed),
+                                                            .message_size = building->printed.size});
+}
+
+static void list(struct building *building)
+{
+    struct assembly *assembly = &building->assembly;
+    struct call *call = &assembly->call;
+    const uint64_t flags = assembly->options.flags;
+    const struct source_file file = padded_input(assembly, 0);
+    if (flags & (WS_LIST_BYTES | WS_LIST_HEX)) {
+        const struct byte_text_options how = {assembly->assemble.target, flags & WS_LIST_ENCODINGS,
+                                              flags & WS_LIST_HEX};
+        // Bytes in brackets that are no instruction are a failure, though they get only a warning.
+        call->diagnostics.error_count += !disassemble_byte_text(&file, &how, &call->out.text, &call->diagnostics);
+    } else {
+        assembly->assemble.listing = &call->out.text;
+        assemble(&call->memory, &file, &assembly->assemble, &call->diagnostics);
+    }
+    hand_over_printed(building);
+}
+
+static struct build_options build_options_of(const struct assembly *assembly)
+{
+    const ws_assemble_options *given = &assembly->options;
+    struct build_options options = {.kind = given->output == WS_OUTPUT_RELOCATABLE ? OUTPUT_RELOCATABLE
+                                            : given->output == WS_OUTPUT_RAW       ? OUTPUT_RAW
+                                                                                   : OUTPUT_LOADABLE,
+                                    .assemble = assembly->assemble,
+                                    .link = {.build_id = given->build_id, .build_id_size = given->build_id_size},
+                                    .assembler = assemble_with_warnings};
+    if (given->flags & (WS_ALLOW_UNDEFINED | WS_FORBID_UNDEFINED))
+        options.link.undefined = given->flags & WS_ALLOW_UNDEFINED ? UNDEFINED_ALWAYS : UNDEFINED_NEVER;
+    if (given->flags & WS_REQUIRE_CLEAN)
+        options.assembler = assemble_checked;
+    else if (given->flags & (WS_LIKE_LLVM | WS_NO_NAMED_WARNINGS))
+        options.assembler = assemble;
+    return options;
+}
+
+static void build(struct building *building)
+{
+    struct call *call = &building->assembly.call;
+    const struct build_options options = build_options_of(&building->assembly);
+    struct source_file *files = MEMORY_ARRAY(&call->memory, struct source_file, building->count);
+    for (size_t i = 0; i < building->count; i++)
+        files[i] = input_file(&building->assembly, i);
+    struct image image = {.memory = &call->memory};
+    const bool is_built = (building->assembly.options.output == WS_OUTPUT_BUNDLE ? build_bundle : build_output)(
+        files, building->count, &options, &call->diagnostics, &image);
+    hand_over_printed(building);
+    if (is_built && !call->diagnostics.error_count)
+        call_write_image(call, &image);
+}
+
+static void build_or_list(void *context)
+{
+    struct building *building = context;
+    convert_options(&building->assembly);
+    building->printed.memory = &building->assembly.call.memory;
+    building->assembly.assemble.printed = &building->printed;
+    (building->assembly.options.output == WS_OUTPUT_LISTING ? list : build)(building);
+}
+
+static const char *contradiction_in(const ws_assemble_options *options, size_t count)
+{
+    const bool is_listing = options->output == WS_OUTPUT_LISTING;
+    if (!count)
+        return "there is no input";
+    if (count > 1 && (is_listing || options->output == WS_OUTPUT_RELOCATABLE))
+        return "a relocatable object or a listing is made of one source";
+    if (options->flags & WS_ALLOW_UNDEFINED && options->flags & WS_FORBID_UNDEFINED)
+        return "undefined symbols cannot be both allowed and forbidden";
+    if (options->flags & WS_REQUIRE_CLEAN && is_listing)
+        return "a listing cannot be checked";
+    if (options->flags & (WS_LIST_BYTES | WS_LIST_HEX) && !(is_listing && options->target))
+        return "bytes written as text need a target, and give only a listing";
     return NULL;
 }
 
-static const struct definition *convert_definitions(struct memory *memory, const ws_assemble_options *options)
+ws_status ws_assemble_files(const ws_file *files, size_t count, const ws_assemble_options *options, ws_buffer *output)
 {
-    struct definition *definitions = MEMORY_ARRAY(memory, struct definition, options->definition_count);
-    for (size_t i = 0; i < options->definition_count; i++)
-        definitions[i] = (struct definition){slice_of(options->definitions[i].name), options->definitions[i].value};
-    return definitions;
-}
-
-// The same defaults as `wavesmith as` has.
-static struct build_options convert_options(struct assembly *assembly)
-{
-    const ws_assemble_options *given = &assembly->options;
-    return (struct build_options){
-        .kind = output_kinds[given->output],
-        .assembler = assemble_with_warnings,
-        .assemble = {.target = given->target ? &given->target->target : NULL,
-                     .attributes = slice_of(given->attributes ? given->attributes : ""),
-                     .os_abi = OS_ABI_HSA,
-                     .code_object_version = given->code_object_version,
-                     .allow_truncation = given->flags & WS_ALLOW_TRUNCATION,
-                     .lenient = true,
-                     .named_warnings = true,
-                     .silenced_warnings = given->silenced_warnings,
-                     .silenced_warning_count = given->silenced_warning_count,
-                     .definitions = convert_definitions(&assembly->call.memory, given),
-                     .definition_count = given->definition_count,
-                     .includes = {given->on_include ? read_include : NULL, assembly},
-                     .limits = {.expression_depth = given->max_expression_depth,
-                                .macro_depth = given->max_macro_depth,
-                                .include_depth = given->max_include_depth,
-                                .expansion_size = given->max_expansion_size,
-                                .section_size = given->max_section_size,
-                                .alignment = given->max_alignment,
-                                .errors = given->max_errors},
-                     .debug_lines = given->flags & WS_DEBUG_LINES},
-        .link = {.undefined = given->flags & WS_ALLOW_UNDEFINED ? UNDEFINED_ALWAYS : UNDEFINED_IF_DECLARED},
-    };
-}
-
-static void hand_over(struct assembly *assembly, const struct image *image)
-{
-    char *bytes = malloc(image->size + 1);
-    if (!bytes)
-        memory_fail(&assembly->call.memory);
-    image_copy(image, bytes);
-    bytes[image->size] = '\0';
-    *assembly->output = (ws_buffer){bytes, image->size};
-}
-
-static void build(void *context)
-{
-    struct assembly *assembly = context;
-    struct call *call = &assembly->call;
-    struct buffer printed = {.memory = &call->memory};
-    struct build_options options = convert_options(assembly);
-    options.assemble.printed = &printed;
-    const struct source_file file = {.name = assembly->options.name ? assembly->options.name : "<source>",
-                                     .text = assembly->source};
-    struct image image = {.memory = &call->memory};
-    const bool is_built = build_output(&file, 1, &options, &call->diagnostics, &image);
-    if (printed.size && call->on_diagnostic)
-        call->on_diagnostic(call->context,
-                            &(ws_diagnostic){.severity = WS_SEVERITY_PRINT, .message = buffer_text(&printed)});
-    if (!is_built || call->diagnostics.error_count)
-        return;
-
-    hand_over(assembly, &image);
-}
-
-static void check(void *context)
-{
-    struct assembly *assembly = context;
-    struct call *call = &assembly->call;
-    const struct assemble_options options = convert_options(assembly).assemble;
-    struct inspection inspection;
-    inspection_init(&inspection, &call->memory, assembly->options.name ? assembly->options.name : "<source>",
-                    without_silenced(assembly->wanted_findings, &options));
-    if (elf_has_magic(assembly->source)) {
-        if (!inspect_binary(&inspection, assembly->source, options.target, &call->diagnostics))
-            return;
-    } else {
-        char *text = memory_alloc(&call->memory, assembly->source.size + 1 + SCAN_PADDING, 1);
-        memcpy(text, assembly->source.data, assembly->source.size);
-        const struct source_file file = {
-            .name = inspection.name, .text = {text, assembly->source.size}, .padded = true};
-        if (!inspect_source(&inspection, &file, &options, &call->diagnostics))
-            return;
-        if (assembly->output) {
-            struct buffer fixed = {.memory = &call->memory};
-            struct image image = {.memory = &call->memory};
-            fix_source(&inspection, file.text, &fixed);
-            image_append(&image, fixed.data, fixed.size);
-            hand_over(assembly, &image);
-        }
-    }
-    report_findings(&inspection, &call->diagnostics);
-    report_unchecked(&inspection, &call->diagnostics);
-    assembly->finding_count = inspection.findings.list.count;
-}
-
-static ws_status start_assembly(struct assembly *assembly, const ws_assemble_options *options)
-{
-    const ws_assemble_options *ours = &assembly->options;
-    const bool is_known = copy_options(options, &assembly->options, sizeof assembly->options);
-    call_init(&assembly->call, ours->on_diagnostic, ours->context);
-    if (!is_known || (size_t)ours->output >= COUNT_OF(output_kinds) ||
-        (ours->flags & ~(uint64_t)(WS_ALLOW_TRUNCATION | WS_ALLOW_UNDEFINED | WS_DEBUG_LINES)))
-        return call_refuse(&assembly->call, UNKNOWN_OPTIONS);
-    if (ours->code_object_version &&
-        (ours->code_object_version < CODE_OBJECT_OLDEST || ours->code_object_version > CODE_OBJECT_NEWEST))
-        return call_refuse(&assembly->call, "there is no such code object version");
-    return WS_OK;
+    struct building building = {.count = count};
+    ws_status status = start_assembly(&building.assembly, files, options);
+    const char *contradiction = contradiction_in(&building.assembly.options, count);
+    if (status == WS_OK && contradiction)
+        status = call_refuse(&building.assembly.call, contradiction);
+    return call_complete(&building.assembly.call, status, build_or_list, output);
 }
 
 ws_status ws_assemble(const char *source, size_t size, const ws_assemble_options *options, ws_buffer *output)
 {
-    *output = (ws_buffer){0};
-    struct assembly assembly = {.source = {size ? source : "", size}, .output = output};
-    ws_status status = start_assembly(&assembly, options);
-    if (status == WS_OK)
-        status = call_run(&assembly.call, build);
-    memory_release(&assembly.call.memory);
-    return status;
-}
-
-ws_status ws_check(const void *input, size_t size, const ws_assemble_options *options, uint64_t flags,
-                   size_t *finding_count, ws_buffer *fixed)
-{
-    if (fixed)
-        *fixed = (ws_buffer){0};
-    struct assembly assembly = {.source = {size ? input : "", size},
-                                .output = fixed,
-                                .wanted_findings = DEFAULT_FINDINGS | (flags & WS_CHECK_STRICT ? STRICT_FINDINGS : 0) |
-                                                   (flags & WS_CHECK_REDUNDANT ? REDUNDANCY_FINDINGS : 0)};
-    ws_status status = start_assembly(&assembly, options);
-    if (status == WS_OK && flags & ~(uint64_t)(WS_CHECK_STRICT | WS_CHECK_REDUNDANT))
-        status = call_refuse(&assembly.call, UNKNOWN_OPTIONS);
-    if (status == WS_OK && fixed && elf_has_magic(assembly.source))
-        status = call_refuse(&assembly.call, "only a source can be fixed");
-    if (status == WS_OK)
-        status = call_run(&assembly.call, check);
-    memory_release(&assembly.call.memory);
-    if (status != WS_OK && fixed)
-        ws_buffer_free(fixed);
-    *finding_count = assembly.finding_count;
-    return status;
+    return ws_assemble_files(&(ws_file){.data = source, .size = size}, 1, options, output);
 }

@@ -1,96 +1,123 @@
-// Binaries to source, and containers to their members.
+// A code object to text: a source, a listing or a graph.
 #include "api/call.h"
+#include "dis/dump.h"
+#include "dis/graph.h"
 #include "dis/source.h"
 
-#include <stdlib.h>
+#include <limits.h>
 
 struct reading {
     struct call call;
     ws_read_options options;
     struct slice bytes;
-    ws_buffer source; // It outlives the call, so it is not in the call's memory.
-    size_t source_capacity;
-    ws_member_callback *on_member;
+    struct job job;
 };
 
-static bool append_source(void *context, const char *data, size_t size)
+static ws_status start(struct reading *reading, const void *bytes, size_t size, const ws_read_options *options)
 {
-    struct reading *reading = context;
-    ws_buffer *source = &reading->source;
-    if (size >= reading->source_capacity - source->size) {
-        const size_t capacity = 2 * source->size + size + 1;
-        char *grown = realloc(source->data, capacity);
-        if (!grown)
-            return false;
-        source->data = grown;
-        reading->source_capacity = capacity;
-    }
-    *(char *)mempcpy(source->data + source->size, data, size) = '\0';
-    source->size += size;
-    return true;
+    struct call *call = &reading->call;
+    const ws_status status = start_reading(call, options, &reading->options);
+    const size_t threads = reading->options.thread_count;
+    reading->bytes = (struct slice){bytes, size};
+    reading->job =
+        (struct job){&call->memory, &call->out, &call->diagnostics, threads < UINT_MAX ? (unsigned)threads : UINT_MAX};
+    return status;
+}
+
+static bool open_elf(struct reading *reading, struct elf_file *elf)
+{
+    return elf_open(elf, reading->job.memory, reading->job.diagnostics, reading->options.name, reading->bytes);
 }
 
 static void write_source(void *context)
 {
     struct reading *reading = context;
-    struct call *call = &reading->call;
     const ws_read_options *given = &reading->options;
-    const struct source_options options = {.target = given->target ? &given->target->target : NULL,
+    const struct source_options options = {.target = inner_target(given->target),
+                                           .attributes = slice_or_empty(given->attributes),
+                                           .kernel = given->kernel,
                                            .llvm_syntax = given->flags & WS_LLVM_SYNTAX};
-    struct stream out = {.text.memory = &call->memory, .sink = {append_source, reading}};
-    const struct job job = {.memory = &call->memory, .out = &out, .diagnostics = &call->diagnostics};
     struct elf_file elf;
     if (given->flags & WS_RAW_CODE)
-        disassemble_bytes(&job, reading->bytes, &options);
-    else if (elf_open(&elf, &call->memory, &call->diagnostics, given->name, reading->bytes))
-        disassemble_object(&job, &elf, &options);
-    // Even an empty source has its NUL.
-    if (!stream_flush(&out) || !append_source(reading, "", 0))
-        memory_fail(&call->memory);
+        disassemble_bytes(&reading->job, reading->bytes, &options);
+    else if (open_elf(reading, &elf))
+        disassemble_object(&reading->job, &elf, &options);
 }
 
 ws_status ws_disassemble(const void *bytes, size_t size, const ws_read_options *options, ws_buffer *source)
 {
-    struct reading reading = {.bytes = {bytes, size}};
-    ws_status status = start_reading(&reading.call, options, &reading.options);
+    struct reading reading;
+    ws_status status = start(&reading, bytes, size, options);
     if (status == WS_OK && (reading.options.flags & WS_RAW_CODE) && !reading.options.target)
         status = call_refuse(&reading.call, "bare code names no processor, so it needs a target");
-    if (status == WS_OK)
-        status = call_run(&reading.call, write_source);
-    memory_release(&reading.call.memory);
-    if (status != WS_OK)
-        ws_buffer_free(&reading.source);
-    *source = reading.source;
-    return status;
+    return call_complete(&reading.call, status, write_source, source);
 }
 
-static bool hand_over_members(void *context, const struct container_member *members, size_t count)
+static struct name_list name_list_of(struct memory *memory, const char *const *names, size_t count)
 {
-    struct reading *reading = context;
-    for (const struct container_member *member = members; member < members + count; member++) {
-        const ws_file file = {slice_copy(&reading->call.memory, member->id), member->bytes.data, member->bytes.size};
-        if (!reading->on_member(reading->call.context, &file))
+    struct slice *slices = MEMORY_ARRAY(memory, struct slice, count);
+    for (size_t i = 0; i < count; i++)
+        slices[i] = slice_of(names[i]);
+    return (struct name_list){slices, count};
+}
+
+static bool lacks_all_sections(const struct elf_file *elf, const ws_read_options *options)
+{
+    for (size_t i = 0; i < options->section_count; i++)
+        if (elf_section_named(elf, options->sections[i]))
             return false;
-    }
-    return true;
+    return options->section_count;
 }
 
-static void visit_members(void *context)
+static void write_dump(void *context)
 {
     struct reading *reading = context;
-    const uint64_t limit = reading->options.max_decompressed_size;
-    const struct container container = {.name = reading->options.name,
-                                        .bytes = reading->bytes,
-                                        .decompressed_limit = limit ? limit : DEFAULT_DECOMPRESSED_LIMIT};
-    container_visit(&container, &reading->call.memory, &reading->call.diagnostics, hand_over_members, reading);
+    const ws_read_options *given = &reading->options;
+    struct elf_file elf;
+    if (!open_elf(reading, &elf))
+        return;
+    if (lacks_all_sections(&elf, given))
+        diagnostics_send(elf.diagnostics, &(struct diagnostic){SEVERITY_WARNING, "missing-section",
+                                                               "has none of the chosen sections", given->name});
+    const struct dump_options options = {
+        .section_headers = given->flags & WS_DUMP_SECTIONS,
+        .symbols = given->flags & WS_DUMP_SYMBOLS,
+        .relocations = given->flags & WS_DUMP_RELOCATIONS,
+        .code = given->flags & (WS_DUMP_CODE | WS_DUMP_ALL_AS_CODE) || given->symbol_count,
+        .all_sections = given->flags & WS_DUMP_ALL_AS_CODE,
+        .symbolize_operands = given->flags & WS_DUMP_LABELS,
+        .show_zeros = given->flags & WS_DUMP_ZEROS,
+        .demangle = given->flags & WS_DUMP_DEMANGLED,
+        .hides_addresses = given->flags & WS_DUMP_NO_ADDRESSES,
+        .sections = name_list_of(elf.memory, given->sections, given->section_count),
+        .code_symbols = name_list_of(elf.memory, given->symbols, given->symbol_count),
+        .target = inner_target(given->target),
+        .attributes = slice_or_empty(given->attributes),
+    };
+    dump_file(&reading->job, &elf, &options);
 }
 
-ws_status ws_extract(const void *bytes, size_t size, const ws_read_options *options, ws_member_callback *on_member)
+ws_status ws_dump(const void *bytes, size_t size, const ws_read_options *options, ws_buffer *text)
 {
-    struct reading reading = {.bytes = {bytes, size}, .on_member = on_member};
-    ws_status status = start_reading(&reading.call, options, &reading.options);
-    if (status == WS_OK)
-        status = call_run(&reading.call, visit_members);
-    memory_release(&reading.call.memory);
-    return status;
+    struct reading reading;
+    return call_complete(&reading.call, start(&reading, bytes, size, options), write_dump, text);
+}
+
+static void write_graphs(void *context)
+{
+    struct reading *reading = context;
+    struct elf_file elf;
+    struct code_object code;
+    if (!open_elf(reading, &elf) || !code_object_read(&elf, inner_target(reading->options.target), &code))
+        return;
+    const struct kernel_pattern pattern = kernel_pattern_in(&code, reading->options.kernel);
+    for (size_t i = 0; i < code.kernels.count && !reading->call.out.failed; i++)
+        if (kernel_matches(elf.memory, &pattern, code.kernels.items[i].name))
+            write_flow_graph(&reading->job, &code, &code.kernels.items[i]);
+}
+
+ws_status ws_graph(const void *bytes, size_t size, const ws_read_options *options, ws_buffer *text)
+{
+    struct reading reading;
+    return call_complete(&reading.call, start(&reading, bytes, size, options), write_graphs, text);
 }

@@ -1,23 +1,33 @@
-// What the API's calls on whole programs share: a guarded memory, diagnostics for the caller, options and results.
+// What the API's calls on whole programs share: a guarded memory, diagnostics and output for the caller, and options.
 #ifndef WAVESMITH_API_CALL_H
 #define WAVESMITH_API_CALL_H
 
 #include "api/handles.h"
-#include "base/buffer.h"
-#include "base/diagnostic.h"
+#include "base/parallel.h"
+#include "object/image.h"
 
 // The first member of each call's own struct. It must not move.
 struct call {
     struct memory memory;
     struct diagnostics diagnostics;
+    struct stream out; // To on_write, or else to `result`.
     ws_diagnostic_callback *on_diagnostic;
+    ws_write_callback *on_write;
     void *context;
+    ws_buffer result; // It outlives the call, so it is not in the call's memory.
+    size_t result_capacity;
 };
 
-void call_init(struct call *call, ws_diagnostic_callback *on_diagnostic, void *context);
+void call_init(struct call *call, ws_diagnostic_callback *on_diagnostic, ws_write_callback *on_write, void *context);
 
 // Runs work(call) in a guard. It does not release the memory.
 ws_status call_run(struct call *call, void (*work)(void *call));
+
+// Runs work(call) unless `status` is a refusal, hands its output over, and releases the memory. `output` may be NULL.
+ws_status call_complete(struct call *call, ws_status status, void (*work)(void *call), ws_buffer *output);
+
+// Makes the image the call's whole output.
+void call_write_image(struct call *call, const struct image *image);
 
 // Reports the message, and gives WS_BAD_ARGUMENT.
 ws_status call_refuse(struct call *call, const char *message);
@@ -26,6 +36,26 @@ ws_status call_refuse(struct call *call, const char *message);
 bool copy_options(const void *given, void *ours, size_t our_size);
 
 #define UNKNOWN_OPTIONS "the options have a size, a member or a flag that this version does not know"
+
+static inline bool has_flag_after(uint64_t flags, uint64_t last_flag)
+{
+    return flags >= 2 * last_flag;
+}
+
+static inline const struct target *inner_target(const ws_target *target)
+{
+    return target ? &target->target : NULL;
+}
+
+static inline struct slice slice_or_empty(const char *text)
+{
+    return slice_of(text ? text : "");
+}
+
+static inline ws_text public_text(struct slice text)
+{
+    return (ws_text){text.data, text.size};
+}
 
 // Reads the options, gives the input a name, and starts the call.
 ws_status start_reading(struct call *call, const ws_read_options *given, ws_read_options *options);

@@ -1,16 +1,17 @@
 // Code objects. All is worked out when one is opened, so that threads can share it without a lock.
 #include "api/call.h"
 #include "dis/kernel_info.h"
+#include "dis/selection.h"
 #include "object/descriptor.h"
 
 struct ws_code_object {
     struct memory memory; // Holds this struct too.
     ws_target target;
     ws_target kernel_targets[2]; // By whether the kernel is wave64.
-    unsigned version;
+    struct code_object code;
+    const struct kernel_info *info; // For each kernel.
     const struct metadata *metadata;
     ws_kernel *kernels;
-    size_t kernel_count;
 };
 
 struct opening {
@@ -33,8 +34,7 @@ static void list_descriptor_fields(struct memory *memory, ws_kernel *kernel)
     kernel->descriptor_fields = fields;
 }
 
-static ws_kernel describe_kernel(struct memory *memory, const ws_code_object *opened, const struct code_object *code,
-                                 const struct kernel_info *info)
+static ws_kernel describe_kernel(struct memory *memory, const ws_code_object *opened, const struct kernel_info *info)
 {
     const struct kernel *kernel = info->kernel;
     ws_kernel out = {.name = slice_copy(memory, kernel->name),
@@ -47,11 +47,16 @@ static ws_kernel describe_kernel(struct memory *memory, const ws_code_object *op
                      .sgprs = (uint32_t)info->sgprs,
                      .waves_per_simd = info->occupancy.waves,
                      .lds_size = info->demands.lds_size,
-                     .scratch_size = info->scratch_size};
+                     .scratch_size = info->scratch_size,
+                     .kernarg_size = info->kernarg_size,
+                     .max_workgroup_size = info->demands.workgroup_size,
+                     .occupancy_limit = occupancy_limit_name(info->occupancy.limit),
+                     .max_waves_per_simd = info->occupancy.most_waves,
+                     .has_dynamic_stack = info->uses_dynamic_stack};
     const struct function *function = kernel->function;
     if (function) {
         const uint64_t end = function->start + info->code_size;
-        out.address = section_index(code, function->section)->address + kernel->entry.offset;
+        out.address = section_index(&opened->code, function->section)->address + kernel->entry.offset;
         out.code = function->section->data + kernel->entry.offset;
         out.code_size = end > kernel->entry.offset ? end - kernel->entry.offset : 0;
     }
@@ -64,27 +69,25 @@ static void open_code_object(void *context)
 {
     struct opening *opening = context;
     struct memory *memory = &opening->call.memory;
-    const ws_target *fallback = opening->options.target;
-    struct elf_file elf;
-    struct code_object code;
-    if (!elf_open(&elf, memory, &opening->call.diagnostics, opening->options.name, opening->bytes) ||
-        !code_object_read(&elf, fallback ? &fallback->target : NULL, &code))
-        return;
     ws_code_object *opened = opening->opened = MEMORY_NEW(memory, ws_code_object);
-    const struct kernel_info *info = read_kernel_info(&elf, &code, &opened->metadata);
-    if (!info)
+    const struct code_object *code = &opened->code;
+    struct elf_file elf;
+    if (!elf_open(&elf, memory, &opening->call.diagnostics, opening->options.name, opening->bytes) ||
+        !code_object_read(&elf, inner_target(opening->options.target), &opened->code) ||
+        !(opened->info = read_kernel_info(&elf, code, &opened->metadata)))
         return;
 
-    wrap_target(&opened->target, &code.target);
+    wrap_target(&opened->target, &code->target);
     for (size_t is_wave64 = 0; is_wave64 < 2; is_wave64++) {
         opened->kernel_targets[is_wave64] = opened->target;
         target_set_feature(&opened->kernel_targets[is_wave64].target, FEATURE_WAVE64, is_wave64);
     }
-    opened->version = identity_version(elf.identity);
-    opened->kernel_count = code.kernels.count;
-    opened->kernels = MEMORY_ARRAY(memory, ws_kernel, code.kernels.count);
-    for (size_t i = 0; i < code.kernels.count; i++)
-        opened->kernels[i] = describe_kernel(memory, opened, &code, &info[i]);
+    const struct kernel_pattern pattern = kernel_pattern_in(code, opening->options.kernel);
+    opened->kernels = MEMORY_ARRAY(memory, ws_kernel, code->kernels.count);
+    for (size_t i = 0; i < code->kernels.count; i++) {
+        opened->kernels[i] = describe_kernel(memory, opened, &opened->info[i]);
+        opened->kernels[i].is_chosen = kernel_matches(memory, &pattern, code->kernels.items[i].name);
+    }
 }
 
 ws_status ws_code_object_open(const void *bytes, size_t size, const ws_read_options *options,
@@ -117,12 +120,48 @@ const ws_target *ws_code_object_target(const ws_code_object *code_object)
 
 unsigned ws_code_object_version(const ws_code_object *code_object)
 {
-    return code_object->version;
+    return identity_version(code_object->code.object.identity);
+}
+
+bool ws_code_object_is_loadable(const ws_code_object *code_object)
+{
+    return code_object->code.is_linked;
 }
 
 const ws_kernel *ws_code_object_kernel(const ws_code_object *code_object, size_t index)
 {
-    return index < code_object->kernel_count ? &code_object->kernels[index] : NULL;
+    return index < code_object->code.kernels.count ? &code_object->kernels[index] : NULL;
+}
+
+size_t ws_kernel_arguments(const ws_code_object *code_object, size_t kernel, ws_argument *arguments, size_t capacity)
+{
+    if (kernel >= code_object->code.kernels.count)
+        return 0;
+    const struct kernel_info *info = &code_object->info[kernel];
+    for (size_t i = 0; i < info->arguments.count && i < capacity; i++) {
+        const struct kernel_argument *argument = &info->arguments.items[i];
+        arguments[i] = (ws_argument){.name = public_text(argument->name),
+                                     .type = public_text(argument->type),
+                                     .kind = public_text(argument->kind),
+                                     .address_space = public_text(argument->address_space),
+                                     .offset = argument->offset,
+                                     .size = argument->size,
+                                     .is_hidden = argument->is_hidden};
+    }
+    return info->arguments.count;
+}
+
+uint64_t ws_kernel_instruction_mix(const ws_code_object *code_object, size_t kernel, uint64_t *counts, size_t capacity)
+{
+    struct instruction_mix mix = {0};
+    if (kernel < code_object->code.kernels.count)
+        count_instructions(&code_object->code, &code_object->info[kernel], &mix);
+    for (size_t i = 0; i < capacity; i++)
+        counts[i] = 0;
+    for (size_t i = 0; i < INSTRUCTION_CLASS_COUNT; i++)
+        if (public_classes[i] < capacity)
+            counts[public_classes[i]] = mix.by_class[i];
+    return mix.unknown;
 }
 
 const ws_metadata *ws_code_object_metadata(const ws_code_object *code_object)

@@ -33,6 +33,9 @@ static inline struct instruction *bind_to_target(ws_instruction *instruction, co
     return &out->instruction;
 }
 
+// The ws_class of each enum instruction_class.
+extern const uint8_t public_classes[INSTRUCTION_CLASS_COUNT];
+
 // Fills `error` unless it is NULL, and returns `status`.
 __attribute__((format(printf, 3, 4))) ws_status fail_with(ws_error *error, ws_status status, const char *format, ...);
 

@@ -12,7 +12,7 @@ _Static_assert((int)INSTRUCTION_MAX_SIZE <= WS_BYTES_CAPACITY && (int)PRINT_CAPA
 enum { LONGEST_TEXT = 4096 };
 
 // The public numbers are fixed for good, while the description's may move.
-static const uint8_t classes[] = {
+const uint8_t public_classes[INSTRUCTION_CLASS_COUNT] = {
     [INSTRUCTION_CLASS_SALU] = WS_CLASS_SALU,       [INSTRUCTION_CLASS_VALU] = WS_CLASS_VALU,
     [INSTRUCTION_CLASS_MATRIX] = WS_CLASS_MATRIX,   [INSTRUCTION_CLASS_SMEM] = WS_CLASS_SMEM,
     [INSTRUCTION_CLASS_LDS] = WS_CLASS_LDS,         [INSTRUCTION_CLASS_BUFFER] = WS_CLASS_BUFFER,
@@ -149,13 +149,13 @@ const char *ws_second_mnemonic(const ws_instruction *instruction)
 
 ws_class ws_instruction_class(const ws_instruction *instruction)
 {
-    return (ws_class)classes[instruction_class(&bound(instruction)->instruction)];
+    return (ws_class)public_classes[instruction_class(&bound(instruction)->instruction)];
 }
 
 const char *ws_class_name(ws_class instruction_class)
 {
-    for (size_t i = 0; i < COUNT_OF(classes); i++)
-        if (classes[i] == instruction_class)
+    for (size_t i = 0; i < COUNT_OF(public_classes); i++)
+        if (public_classes[i] == instruction_class)
             return instruction_class_names[i];
     return NULL;
 }

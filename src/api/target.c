@@ -1,5 +1,6 @@
 // Targets.
 #include "api/handles.h"
+#include "object/identity.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -56,4 +57,10 @@ const char *ws_target_id(const ws_target *target)
 unsigned ws_target_wave_size(const ws_target *target)
 {
     return target_has(&target->target, FEATURE_WAVE64) ? 64 : 32;
+}
+
+const char *ws_triple_name(const char *triple)
+{
+    enum os_abi os_abi;
+    return triple_parse(slice_of(triple), &os_abi) ? triple_name(os_abi) : NULL;
 }

@@ -17,6 +17,8 @@ const char *ws_status_text(ws_status status)
         return "bad argument";
     case WS_NO_MEMORY:
         return "out of memory";
+    case WS_WRITE_FAILED:
+        return "the output was refused";
     }
     return "unknown status";
 }

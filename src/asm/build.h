@@ -16,7 +16,7 @@ struct build_options {
     enum output_kind kind;
     struct assemble_options assemble;
     struct link_options link;
-    __typeof__(assemble) *assembler; // If not NULL, is called in place of assemble().
+    __typeof__(assemble) *assembler; // assemble(), or one that also checks.
 };
 
 // Each of the files, of which there is at least one, is a source or a relocatable ELF object. Returns false after

@@ -18,7 +18,7 @@ struct diagnostic {
 };
 
 struct diagnostics {
-    void (*deliver)(void *context, const struct diagnostic *diagnostic);
+    void (*deliver)(void *context, const struct diagnostic *diagnostic); // It never unwinds.
     void *context;
     size_t error_count;
 };

@@ -18,7 +18,7 @@ struct call {
 struct slot {
     struct pool *pool;
     size_t index;
-    bool finished;
+    bool finished, out_of_memory;
     struct memory memory; // Of what outlives the job: the three members below.
     struct stream out;
     struct buffer held;
@@ -68,9 +68,17 @@ static const char *copy_text(struct memory *memory, const char *text)
     return text ? slice_copy(memory, slice_of(text)) : NULL;
 }
 
-static void hold_report(void *context, const struct diagnostic *diagnostic)
+// A sink and a receiver of reports must return, so the slot holds things under a guard of its own.
+struct holding {
+    struct slot *slot;
+    const struct diagnostic *report;
+    struct slice text;
+};
+
+static void copy_report(void *context)
 {
-    struct slot *slot = context;
+    struct slot *slot = ((const struct holding *)context)->slot;
+    const struct diagnostic *diagnostic = ((const struct holding *)context)->report;
     struct diagnostic copy = *diagnostic;
     copy.name = copy_text(&slot->memory, diagnostic->name);
     copy.message = copy_text(&slot->memory, diagnostic->message);
@@ -78,6 +86,18 @@ static void hold_report(void *context, const struct diagnostic *diagnostic)
     if (copy.source_line.data)
         copy.source_line.data = slice_copy(&slot->memory, diagnostic->source_line);
     *VECTOR_PUSH(&slot->memory, slot->reports) = copy;
+}
+
+static void hold_report(void *context, const struct diagnostic *diagnostic)
+{
+    struct slot *slot = context;
+    slot->out_of_memory |= !memory_guard(&slot->memory, copy_report, &(struct holding){slot, .report = diagnostic});
+}
+
+static void copy_to_held(void *context)
+{
+    const struct holding *holding = context;
+    buffer_append_slice(&holding->slot->held, holding->text);
 }
 
 // Only the job whose turn it is may call this.
@@ -110,8 +130,8 @@ static bool write_or_hold(void *context, const char *data, size_t size)
         return false;
     if (has_turn)
         return write_held_and(slot, (struct slice){data, size});
-    buffer_append(&slot->held, data, size);
-    return true;
+    slot->out_of_memory |= !memory_guard(&slot->memory, copy_to_held, &(struct holding){slot, .text = {data, size}});
+    return !slot->out_of_memory;
 }
 
 static bool pass_on_results(struct slot *slot)
@@ -159,7 +179,7 @@ static void *take_jobs(void *context)
         const bool completed =
             run_in_own_memory(&slot->memory, (struct call){pool->work, pool->context, slot->index, job});
         pthread_mutex_lock(&pool->lock);
-        if (completed)
+        if (completed && !slot->out_of_memory)
             finish(pool, slot);
         else
             pool->stopped = pool->out_of_memory = true;

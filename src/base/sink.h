@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 
-// `write` returns false to stop the work. It may be called from any thread, but from one at a time.
+// `write` returns false to stop the work, and never unwinds. It may be called from any thread, but from one at a time.
 struct sink {
     bool (*write)(void *context, const char *data, size_t size);
     void *context;

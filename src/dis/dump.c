@@ -1,8 +1,8 @@
 // The tables of a listing: sections, symbols and relocations.
 #include "dis/dump_parts.h"
 
+#include "base/demangle.h"
 #include "base/escape.h"
-#include "dis/demangle.h"
 #include "object/relocation.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 
 #include "analysis/flow.h"
 #include "base/bytes.h"
+#include "base/demangle.h"
 #include "base/escape.h"
-#include "dis/demangle.h"
 #include "syntax/print.h"
 
 #include <inttypes.h>

@@ -1,9 +1,8 @@
 #include "dis/selection.h"
 
+#include "base/demangle.h"
 #include "base/name_map.h"
 #include "base/scratch.h"
-#include "dis/demangle.h"
-#include "object/code_object.h"
 
 #include <fnmatch.h>
 
@@ -23,6 +22,14 @@ struct chooser {
 static bool text_matches(const char *pattern, const char *text)
 {
     return strpbrk(pattern, "*?[") ? fnmatch(pattern, text, 0) == 0 : strstr(text, pattern) != NULL;
+}
+
+struct kernel_pattern kernel_pattern_in(const struct code_object *code, const char *text)
+{
+    struct kernel_pattern pattern = {text, false};
+    for (size_t i = 0; text && i < code->kernels.count; i++)
+        pattern.is_a_name |= slice_is(code->kernels.items[i].name, text);
+    return pattern;
 }
 
 bool kernel_matches(struct memory *memory, const struct kernel_pattern *pattern, struct slice name)
@@ -51,13 +58,11 @@ struct slice member_target_id(const struct container_member *member)
     return member->id;
 }
 
-const char *member_name(struct memory *memory, const struct container *container, const struct container_member *member)
+void append_member_name(struct buffer *out, const struct container *container, const struct container_member *member)
 {
-    if (member->bytes.size == container->bytes.size && !member->decompressed)
-        return container->name;
-    struct buffer name = {.memory = memory};
-    buffer_printf(&name, "%s(%zu:%.*s)", container->name, member->bundle, SLICE_ARGS(member_target_id(member)));
-    return buffer_text(&name);
+    buffer_append_text(out, container->name);
+    if (member->bytes.size != container->bytes.size || member->decompressed)
+        buffer_printf(out, "(%zu:%.*s)", member->bundle, SLICE_ARGS(member_target_id(member)));
 }
 
 static bool settings_agree(enum setting a, enum setting b)
@@ -116,12 +121,11 @@ static bool has_chosen_kernel(struct examination *examination)
     if (!elf_open(&elf, &examination->scratch, &examination->unheard, NULL, examination->member->bytes) ||
         !code_object_read(&elf, selection->target, &code))
         return elf_has_magic(examination->member->bytes);
-    bool found = false;
-    for (size_t i = 0; i < code.kernels.count; i++) {
-        examination->has_exact_name |= slice_is(code.kernels.items[i].name, selection->kernels.text);
-        found = found || kernel_matches(&examination->scratch, &selection->kernels, code.kernels.items[i].name);
-    }
-    return found;
+    examination->has_exact_name = kernel_pattern_in(&code, selection->kernels.text).is_a_name;
+    for (size_t i = 0; i < code.kernels.count; i++)
+        if (kernel_matches(&examination->scratch, &selection->kernels, code.kernels.items[i].name))
+            return true;
+    return false;
 }
 
 // A member that is meant for an AMD GPU and is not bitcode counts as a code object, however damaged it is.

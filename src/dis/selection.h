@@ -2,6 +2,7 @@
 #ifndef WAVESMITH_DIS_SELECTION_H
 #define WAVESMITH_DIS_SELECTION_H
 
+#include "object/code_object.h"
 #include "object/container.h"
 
 // A text with wildcards is a shell pattern for a whole name, mangled or not. Any other is a part of one.
@@ -10,6 +11,7 @@ struct kernel_pattern {
     bool is_a_name;   // Some kernel has exactly this name, so no other matches.
 };
 
+struct kernel_pattern kernel_pattern_in(const struct code_object *code, const char *text);
 bool kernel_matches(struct memory *memory, const struct kernel_pattern *pattern, struct slice name);
 
 struct selection {
@@ -22,8 +24,7 @@ struct selection {
 struct slice member_target_id(const struct container_member *member);
 
 // The member in messages: "libx.so(3:gfx90a:xnack+)", or the file's name alone if it is no container.
-const char *member_name(struct memory *memory, const struct container *container,
-                        const struct container_member *member);
+void append_member_name(struct buffer *out, const struct container *container, const struct container_member *member);
 
 // Like container_visit(), but for the chosen members only. If there are none, the error says what there is instead.
 bool select_members(const struct container *container, struct selection *selection, struct memory *memory,

@@ -77,7 +77,7 @@ static void prepare_kernels(struct source *source)
     source->kernel_is_left_out = MEMORY_ARRAY(memory, bool, code->kernels.count);
     for (size_t i = 0; i < code->kernels.count; i++) {
         const struct kernel *kernel = &code->kernels.items[i];
-        source->kernel_is_left_out[i] = !kernel_matches(memory, &source->options->kernels, kernel->name);
+        source->kernel_is_left_out[i] = !kernel_matches(memory, &source->chosen_kernels, kernel->name);
         source->is_partial |= source->kernel_is_left_out[i];
         const struct object_section *section = kernel->descriptor->section;
         const struct object_relocation *entry =
@@ -228,6 +228,7 @@ bool disassemble_object(const struct job *job, const struct elf_file *elf, const
     struct target_error error;
     if (!code_object_read(elf, options->target, &source.code))
         return false;
+    source.chosen_kernels = kernel_pattern_in(&source.code, options->kernel);
     if (identity_version(elf->identity) > CODE_OBJECT_NEWEST)
         return elf_error(elf, "the ELF header gives code object version %u; versions %d to %d are known",
                          identity_version(elf->identity), CODE_OBJECT_OLDEST, CODE_OBJECT_NEWEST);

@@ -8,10 +8,10 @@
 
 // Zero-initialise, then set what is needed.
 struct source_options {
-    const struct target *target;   // For a file that names no known processor; may be NULL.
-    struct slice attributes;       // As in -mattr. A kernel's descriptor decides its wave size.
-    struct kernel_pattern kernels; // Other kernels are left out.
-    bool llvm_syntax;              // Only what LLVM assembles too; the rest becomes data.
+    const struct target *target; // For a file that names no known processor; may be NULL.
+    struct slice attributes;     // As in -mattr. A kernel's descriptor decides its wave size.
+    const char *kernel;          // A kernel_pattern, or NULL. Other kernels are left out.
+    bool llvm_syntax;            // Only what LLVM assembles too; the rest becomes data.
 };
 
 // Returns false if it reported an error. What cannot be said exactly, or cannot follow an edit, gets a warning.

@@ -2,8 +2,8 @@
 #include "dis/source_parts.h"
 
 #include "base/bytes.h"
+#include "base/demangle.h"
 #include "base/search.h"
-#include "dis/demangle.h"
 #include "object/relocation.h"
 
 #include <inttypes.h>

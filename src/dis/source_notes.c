@@ -36,7 +36,7 @@ static void drop_kernels_left_out(const struct note_writer *writer, struct metad
         const struct metadata *name = metadata_get(&kernels->items[i], name_key);
         struct slice text = name ? name->text : SLICE("");
         text.size -= slice_ends_with(text, ".kd") ? strlen(".kd") : 0;
-        if (kernel_matches(writer->job->memory, &writer->source->options->kernels, text))
+        if (kernel_matches(writer->job->memory, &writer->source->chosen_kernels, text))
             kernels->items[kept++] = kernels->items[i];
     }
     kernels->count = kept;

@@ -31,6 +31,7 @@ struct source {
     const struct elf_file *elf; // NULL for bare machine code.
     const struct source_options *options;
     struct code_object code;
+    struct kernel_pattern chosen_kernels;
     const struct compiler_padding_row *padding;
     uint32_t nop;                                // What .p2align fills code with.
     struct source_section *sections;             // By ordinal.

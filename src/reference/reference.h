@@ -1,9 +1,10 @@
-// The instruction reference as text. Where a function takes a processor, NULL stands for all of them.
+// The instruction reference. Where a function takes a processor, NULL stands for all of them.
 #ifndef WAVESMITH_REFERENCE_REFERENCE_H
 #define WAVESMITH_REFERENCE_REFERENCE_H
 
 #include "base/buffer.h"
 #include "codec/instruction.h"
+#include "object/metadata.h"
 
 // An instruction's forms, operands and modifiers, and the processors that have each.
 void write_instruction_page(const struct target *target, size_t mnemonic, struct buffer *out);
@@ -19,5 +20,8 @@ void write_processors(struct buffer *out);
 
 // Every bit of the instruction, with the field that it belongs to.
 void write_bit_fields(const struct target *target, const struct instruction *instruction, struct buffer *out);
+
+// All that is known of an instruction that is the processor's own. docs/instruction-reference.md has the schema.
+struct metadata instruction_tree(struct memory *memory, const struct processor *processor, size_t mnemonic);
 
 #endif

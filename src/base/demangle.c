@@ -1,4 +1,4 @@
-#include "dis/demangle.h"
+#include "base/demangle.h"
 
 #include "base/escape.h"
 

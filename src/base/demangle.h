@@ -1,6 +1,6 @@
 // C++ names as people write them.
-#ifndef WAVESMITH_DIS_DEMANGLE_H
-#define WAVESMITH_DIS_DEMANGLE_H
+#ifndef WAVESMITH_BASE_DEMANGLE_H
+#define WAVESMITH_BASE_DEMANGLE_H
 
 #include "base/buffer.h"
 

@@ -1,0 +1,25 @@
+// The files of one assembly, as the library's callbacks see them. Included files are looked for in the working
+// directory, along the -I directories, and beside the including file.
+#ifndef WAVESMITH_CLI_SOURCES_H
+#define WAVESMITH_CLI_SOURCES_H
+
+#include "base/name_map.h"
+#include "input.h"
+#include "options.h"
+#include "relay.h"
+
+// Set the first three members to start. It must not move.
+struct sources {
+    struct relay relay;
+    const struct arguments *arguments; // Of a command with SOURCE_OPTIONS.
+    const struct input *inputs;
+    VECTOR(struct input *) included; // Each that was read, once, in order: the dependencies for -MD.
+    struct name_map included_by_path;
+};
+
+// Options whose context is `sources`, with all callbacks but on_report.
+ws_assemble_options options_for_sources(struct sources *sources, ws_assemble_options options);
+
+void close_included_files(struct sources *sources);
+
+#endif
