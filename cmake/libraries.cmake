@@ -6,6 +6,13 @@ list(REMOVE_ITEM core_sources ${base_sources})
 add_library(wavesmith-core STATIC ${core_sources} $<TARGET_OBJECTS:wavesmith-base> ${tables})
 set_source_files_properties(src/api/version.c PROPERTIES COMPILE_DEFINITIONS WAVESMITH_VERSION="${PROJECT_VERSION}")
 
+# Code that few jobs run, and none for long, is built for size.
+file(GLOB cold_sources CONFIGURE_DEPENDS src/reference/*.c src/*/*version2.c src/asm/debug_frame*.c)
+list(APPEND cold_sources src/api/reference.c src/api/check.c src/api/containers.c src/codec/refusal.c
+     src/syntax/explain.c src/syntax/messages.c src/syntax/resources.c src/object/kernel_code.c src/dis/graph.c
+     src/dis/dump_descriptor.c src/dis/source_layout.c src/asm/wavesmith_directives.c src/link/stated_layout.c)
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
 # The functions of wavesmith.h, as the linker's roots. The instruction layer is all that comes before "Programs".
 set(header ${PROJECT_SOURCE_DIR}/include/wavesmith.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})

@@ -7,22 +7,29 @@
 """
 
 from . import _native
-from ._code_object import CodeObject, Kernel
+from ._binary import disassemble, dump, extract, graph
+from ._check import Finding, Report, Site, check, fix, report
+from ._code_object import Argument, CodeObject, Kernel
 from ._errors import Diagnostic, Error, SourceWarning
 from ._instruction import Instruction, Operand, OperandFlag, OperandKind, SpecialRegister, Trait, decode
-from ._program import assemble, check, disassemble, extract
+from ._program import assemble
+from ._reference import describe, explain, instruction_set
 from ._target import Target, processors
 
 __version__ = _native.to_text(_native.library.ws_version())
 __all__ = [
+    "Argument",
     "CodeObject",
     "Diagnostic",
     "Error",
+    "Finding",
     "Instruction",
     "Kernel",
     "Operand",
     "OperandFlag",
     "OperandKind",
+    "Report",
+    "Site",
     "SourceWarning",
     "SpecialRegister",
     "Target",
@@ -30,7 +37,14 @@ __all__ = [
     "assemble",
     "check",
     "decode",
+    "describe",
     "disassemble",
+    "dump",
+    "explain",
     "extract",
+    "fix",
+    "graph",
+    "instruction_set",
     "processors",
+    "report",
 ]

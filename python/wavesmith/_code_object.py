@@ -9,27 +9,46 @@ from functools import cached_property
 from typing import Any
 
 from . import _native
+from ._binary import disassemble, read_options
 from ._errors import Call
 from ._instruction import Instruction, decode
 from ._native import library, read_bytes, to_text
-from ._program import disassemble, read_options
 from ._target import Target
 
 _NIL, _BOOLEAN, _UNSIGNED, _NEGATIVE, _REAL, _STRING, _LIST, _MAP = range(8)
 
 
-def _metadata(node: int | None) -> Any:
+def read_tree(node: int | None) -> Any:
     value = library.ws_metadata_read(node)
     if value.kind == _STRING:
         return to_text(read_bytes(value.text, value.size))
     if value.kind in (_LIST, _MAP):
-        items = [_metadata(library.ws_metadata_item(node, i)) for i in range(value.size)]
+        items = [read_tree(library.ws_metadata_item(node, i)) for i in range(value.size)]
         if value.kind == _LIST:
             return items
-        keys = (_metadata(library.ws_metadata_key(node, i)) for i in range(value.size))
+        keys = (read_tree(library.ws_metadata_key(node, i)) for i in range(value.size))
         return {repr(key) if isinstance(key, list | dict) else key: item for key, item in zip(keys, items, strict=True)}
     integer = value.integer
     return {_BOOLEAN: bool(integer), _UNSIGNED: integer, _NEGATIVE: integer - 2**64, _REAL: value.real}.get(value.kind)
+
+
+@dataclass(frozen=True)
+class Argument:
+    """As ws_argument."""
+
+    name: str
+    type: str
+    kind: str
+    address_space: str
+    offset: int
+    size: int
+    is_hidden: bool
+
+
+def _argument(native: _native.Argument) -> Argument:
+    texts = (native.name, native.type, native.kind, native.address_space)
+    name, type_name, kind, address_space = (_native.read_text(text) or "" for text in texts)
+    return Argument(name, type_name, kind, address_space, native.offset, native.size, native.is_hidden)
 
 
 @dataclass(frozen=True)
@@ -45,6 +64,12 @@ class Kernel:
     waves_per_simd: int
     lds_size: int
     scratch_size: int
+    kernarg_size: int
+    max_workgroup_size: int
+    max_waves_per_simd: int
+    occupancy_limit: str
+    has_dynamic_stack: bool
+    arguments: tuple[Argument, ...] = field(repr=False)
     code: bytes = field(repr=False)
     descriptor: bytes = field(repr=False)
     descriptor_fields: dict[str, int] = field(repr=False)
@@ -81,19 +106,25 @@ class CodeObject:
         """2 to 6, or 0 if the code object is not for HSA."""
         return int(library.ws_code_object_version(self._handle))
 
+    @property
+    def is_loadable(self) -> bool:
+        return bool(library.ws_code_object_is_loadable(self._handle))
+
     @cached_property
     def metadata(self) -> Any:
         """The metadata as dicts and lists, or None."""
-        return _metadata(library.ws_code_object_metadata(self._handle))
+        return read_tree(library.ws_code_object_metadata(self._handle))
 
     @cached_property
     def kernels(self) -> dict[str, Kernel]:
         """By name, in the order of their code."""
         pointers = (library.ws_code_object_kernel(self._handle, i) for i in itertools.count())
-        kernels = (self._kernel(pointer.contents) for pointer in itertools.takewhile(bool, pointers))
+        kernels = (self._kernel(i, pointer.contents) for i, pointer in enumerate(itertools.takewhile(bool, pointers)))
         return {kernel.name: kernel for kernel in kernels}
 
-    def _kernel(self, native: _native.Kernel) -> Kernel:
+    def _kernel(self, index: int, native: _native.Kernel) -> Kernel:
+        arguments = (_native.Argument * library.ws_kernel_arguments(self._handle, index, None, 0))()
+        library.ws_kernel_arguments(self._handle, index, arguments, len(arguments))
         fields = native.descriptor_fields[: native.descriptor_field_count]
         return Kernel(
             name=to_text(native.name),
@@ -105,10 +136,16 @@ class CodeObject:
             waves_per_simd=native.waves_per_simd,
             lds_size=native.lds_size,
             scratch_size=native.scratch_size,
+            kernarg_size=native.kernarg_size,
+            max_workgroup_size=native.max_workgroup_size,
+            max_waves_per_simd=native.max_waves_per_simd,
+            occupancy_limit=to_text(native.occupancy_limit),
+            has_dynamic_stack=native.has_dynamic_stack,
+            arguments=tuple(map(_argument, arguments)),
             code=read_bytes(native.code, native.code_size),
             descriptor=read_bytes(native.descriptor, native.descriptor_size),
             descriptor_fields={to_text(entry.name): entry.value for entry in fields},
-            metadata=_metadata(native.metadata),
+            metadata=read_tree(native.metadata),
         )
 
     def disassemble(self) -> str:

@@ -1,6 +1,9 @@
 """Diagnostics, and the exception that carries them."""
 
 import ctypes
+import itertools
+import sys
+import traceback
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -37,6 +40,9 @@ class Diagnostic:
         return "\n".join(map(_printable, lines))
 
 
+OnDiagnostic = Callable[[Diagnostic], None] | None
+
+
 class Error(Exception):
     """The input is wrong. `diagnostics` says where and why."""
 
@@ -69,10 +75,18 @@ def call_with_error(function: Any, *arguments: object, source: str | None = None
         raise_for(status, [Diagnostic("error", _native.to_text(error.message), None, None, 0, error.column, source)])
 
 
+def _depth_of_caller() -> int:
+    """The stack level of the first frame outside this package, for a warning given by our caller."""
+    frames = traceback.walk_stack(sys._getframe(1))
+    return 1 + sum(
+        1 for _ in itertools.takewhile(lambda each: each[0].f_globals.get("__package__") == __package__, frames)
+    )
+
+
 class Call:
     """Gathers what happens in the callbacks of one call into the library."""
 
-    def __init__(self, on_diagnostic: Callable[[Diagnostic], None] | None) -> None:
+    def __init__(self, on_diagnostic: OnDiagnostic) -> None:
         self._on_diagnostic = on_diagnostic
         self._diagnostics: list[Diagnostic] = []
         self._exception: BaseException | None = None
@@ -97,7 +111,7 @@ class Call:
         line = _native.read_bytes(native.source_line, native.source_line_size)
         diagnostic = Diagnostic(
             _SEVERITIES[native.severity],
-            _native.to_text(native.message),
+            _native.to_text(_native.read_bytes(native.message, native.message_size)),
             _native.to_text(native.name) or None,
             _native.to_text(native.file) or None,
             native.line,
@@ -108,10 +122,19 @@ class Call:
         if self._on_diagnostic:
             self._on_diagnostic(diagnostic)
 
+    def output_of(self, function: Any, *arguments: object) -> bytes:
+        """Calls a function whose last parameter is a ws_buffer, and finishes."""
+        buffer = _native.Buffer()
+        try:
+            self.finish(function(*arguments, buffer))
+            return _native.read_bytes(buffer.data, buffer.size)
+        finally:
+            _native.library.ws_buffer_free(buffer)
+
     def finish(self, status: int) -> None:
         if self._exception:
             raise self._exception
         raise_for(status, self._diagnostics)
         for diagnostic in self._diagnostics:
             if diagnostic.severity == "warning" and not self._on_diagnostic:
-                warnings.warn(str(diagnostic), SourceWarning, stacklevel=3)
+                warnings.warn(str(diagnostic), SourceWarning, stacklevel=_depth_of_caller())

@@ -22,6 +22,11 @@ from typing import Any
 
 OK, BAD_INPUT, BAD_ARGUMENT, NO_MEMORY = range(4)
 BYTES_CAPACITY, TEXT_CAPACITY, OPERANDS_CAPACITY, MODIFIERS_CAPACITY = 32, 1024, 32, 32
+ALLOW_TRUNCATION, ALLOW_UNDEFINED, DEBUG_LINES, REQUIRE_CLEAN = 1, 2, 4, 16
+CHECK_REDUNDANT, CHECK_STRICT = 1, 2
+RAW_CODE, LLVM_SYNTAX, ANY_MEMBER, DUMP_CODE = 1, 2, 4, 8
+DUMP_SECTIONS, DUMP_SYMBOLS, DUMP_RELOCATIONS, DUMP_LABELS, DUMP_DEMANGLED = 32, 64, 128, 256, 1024
+TOPIC_INSTRUCTION, TOPIC_ENCODING = 0, 1
 LIMITS = ("expression_depth", "macro_depth", "include_depth", "expansion_size", "section_size", "alignment", "errors")
 
 
@@ -54,16 +59,21 @@ class Buffer(Structure):
     _fields_ = (("data", c_void_p), ("size", c_size_t))
 
 
+class Text(Structure):
+    _fields_ = (("data", c_void_p), ("size", c_size_t))
+
+
 class Diagnostic(Structure):
     _fields_ = (
         ("severity", c_int),
-        ("message", c_char_p),
+        ("message", c_void_p),
         ("name", c_char_p),
         ("file", c_char_p),
         ("line", c_size_t),
         ("column", c_size_t),
         ("source_line", c_void_p),
         ("source_line_size", c_size_t),
+        ("message_size", c_size_t),
     )
 
 
@@ -71,9 +81,48 @@ class File(Structure):
     _fields_ = (("name", c_char_p), ("data", c_void_p), ("size", c_size_t))
 
 
+class Member(Structure):
+    _fields_ = (("file", File), ("id", Text), ("target_id", Text), ("bundle", c_size_t))
+
+
+class Site(Structure):
+    _fields_ = (
+        ("file", c_char_p),
+        ("line", c_size_t),
+        ("column", c_size_t),
+        ("text", Text),
+        ("symbol", Text),
+        ("offset", c_uint64),
+        ("parent", c_void_p),
+    )
+
+
+class Finding(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("message", c_char_p),
+        ("site", c_void_p),
+        ("cause", c_void_p),
+        ("cause_message", c_char_p),
+        ("fix", c_char_p),
+        ("obstacle", c_char_p),
+    )
+
+
+class Report(Structure):
+    _fields_ = (
+        ("findings", POINTER(POINTER(Finding))),
+        ("finding_count", c_size_t),
+        ("unchecked", POINTER(c_char_p)),
+        ("unchecked_count", c_size_t),
+    )
+
+
 DiagnosticCallback = CFUNCTYPE(None, c_void_p, POINTER(Diagnostic))
 IncludeCallback = CFUNCTYPE(c_bool, c_void_p, c_char_p, c_char_p, POINTER(File))
-MemberCallback = CFUNCTYPE(c_bool, c_void_p, POINTER(File))
+SelectionCallback = CFUNCTYPE(c_bool, c_void_p, POINTER(POINTER(Member)), c_size_t)
+ReportCallback = CFUNCTYPE(None, c_void_p, POINTER(Report))
+TreeCallback = CFUNCTYPE(c_bool, c_void_p, c_void_p)
 
 
 class AssembleOptions(Structure):
@@ -93,6 +142,14 @@ class AssembleOptions(Structure):
         ("on_include", IncludeCallback),
         ("context", c_void_p),
         *((f"max_{name}", c_uint64) for name in LIMITS),
+        ("on_write", c_void_p),
+        ("on_progress", c_void_p),
+        ("on_report", ReportCallback),
+        ("triple", c_char_p),
+        ("debug_directory", c_char_p),
+        ("dwarf_version", c_size_t),
+        ("build_id", c_char_p),
+        ("build_id_size", c_size_t),
     )
 
 
@@ -105,6 +162,14 @@ class ReadOptions(Structure):
         ("on_diagnostic", DiagnosticCallback),
         ("context", c_void_p),
         ("max_decompressed_size", c_uint64),
+        ("on_write", c_void_p),
+        ("thread_count", c_size_t),
+        ("attributes", c_char_p),
+        ("kernel", c_char_p),
+        ("sections", POINTER(c_char_p)),
+        ("section_count", c_size_t),
+        ("symbols", POINTER(c_char_p)),
+        ("symbol_count", c_size_t),
     )
 
 
@@ -126,6 +191,25 @@ class Kernel(Structure):
         ("waves_per_simd", c_uint32),
         ("lds_size", c_uint64),
         ("scratch_size", c_uint64),
+        ("kernarg_size", c_uint64),
+        ("max_workgroup_size", c_uint64),
+        ("occupancy_limit", c_char_p),
+        ("max_waves_per_simd", c_uint32),
+        ("has_dynamic_stack", c_bool),
+        ("is_chosen", c_bool),
+    )
+
+
+class Argument(Structure):
+    _fields_ = (
+        ("name", Text),
+        ("type", Text),
+        ("kind", Text),
+        ("address_space", Text),
+        ("offset", c_uint64),
+        ("size", c_uint64),
+        ("is_hidden", c_bool),
+        ("reserved", c_uint64 * 5),
     )
 
 
@@ -160,19 +244,25 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "ws_set_operand": (c_int, _instruction, c_size_t, _operands, _error),
     "ws_set_modifier": (c_int, _instruction, c_char_p, c_int64, _error),
     "ws_buffer_free": (None, POINTER(Buffer)),
-    "ws_assemble": (c_int, c_char_p, c_size_t, POINTER(AssembleOptions), POINTER(Buffer)),
+    "ws_assemble_files": (c_int, POINTER(File), c_size_t, POINTER(AssembleOptions), POINTER(Buffer)),
     "ws_check": (c_int, c_char_p, c_size_t, POINTER(AssembleOptions), c_uint64, POINTER(c_size_t), POINTER(Buffer)),
     "ws_disassemble": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),
-    "ws_extract": (c_int, c_char_p, c_size_t, _read_options, MemberCallback),
+    "ws_dump": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),
+    "ws_graph": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),
+    "ws_select": (c_int, c_char_p, c_size_t, _read_options, SelectionCallback),
     "ws_code_object_open": (c_int, c_char_p, c_size_t, _read_options, POINTER(_handle)),
     "ws_code_object_free": (None, _handle),
     "ws_code_object_target": (_handle, _handle),
     "ws_code_object_version": (c_uint, _handle),
     "ws_code_object_kernel": (POINTER(Kernel), _handle, c_size_t),
+    "ws_code_object_is_loadable": (c_bool, _handle),
+    "ws_kernel_arguments": (c_size_t, _handle, c_size_t, POINTER(Argument), c_size_t),
     "ws_code_object_metadata": (_handle, _handle),
     "ws_metadata_read": (MetadataValue, _handle),
     "ws_metadata_item": (_handle, _handle, c_size_t),
     "ws_metadata_key": (_handle, _handle, c_size_t),
+    "ws_describe": (c_int, c_int, c_char_p, _read_options, POINTER(Buffer)),
+    "ws_instruction_set": (c_int, _handle, c_char_p, TreeCallback, c_void_p),
 }
 
 library = ctypes.CDLL(str(Path(__file__).with_name("libwavesmith.so")))
@@ -205,6 +295,19 @@ def to_integer(value: int, bits: int, *, may_be_negative: bool = False) -> int:
 
 def read_bytes(address: int | None, size: int) -> bytes:
     return (c_char * size).from_address(address).raw if address else b""
+
+
+def read_text(text: Text) -> str | None:
+    return to_text(read_bytes(text.data, text.size)) if text.data else None
+
+
+def flags(chosen: dict[int, bool]) -> int:
+    return sum(flag for flag, is_set in chosen.items() if is_set)
+
+
+def file_of(name: bytes | None, data: bytes) -> File:
+    """The caller keeps `data` alive."""
+    return File(name, ctypes.cast(c_char_p(data), c_void_p), len(data))
 
 
 def named_values(values: dict[str, int]) -> "ctypes.Array[NamedValue]":

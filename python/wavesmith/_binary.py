@@ -1,0 +1,102 @@
+"""Code objects to text, and containers to their members."""
+
+import ctypes
+from typing import Any
+
+from . import _native
+from ._errors import Call, OnDiagnostic
+from ._native import library, to_bytes, to_integer, to_name, to_text
+from ._target import Target, as_target
+
+
+def read_options(call: Call, name: str, target: Target | None = None, kernel: str | None = None) -> _native.ReadOptions:
+    """The options borrow the target's handle, so the caller keeps the target alive."""
+    return _native.ReadOptions(
+        size=ctypes.sizeof(_native.ReadOptions),
+        name=to_name(name),
+        target=target._handle if target else None,
+        kernel=None if kernel is None else to_name(kernel),
+        on_diagnostic=call.diagnostic_callback(),
+    )
+
+
+def disassemble(
+    data: bytes,
+    target: Target | str | None = None,
+    *,
+    raw: bool = False,
+    llvm_syntax: bool = False,
+    kernel: str | None = None,
+    threads: int = 1,
+    name: str = "<input>",
+    on_diagnostic: OnDiagnostic = None,
+) -> str:
+    """A code object, or with `raw` the bare code of `target`, to source that assembles to the same."""
+    call, chosen, data = Call(on_diagnostic), as_target(target) if target else None, to_bytes(data)
+    options = read_options(call, name, chosen, kernel)
+    options.flags = _native.flags({_native.RAW_CODE: raw, _native.LLVM_SYNTAX: llvm_syntax})
+    options.thread_count = to_integer(threads, 16)
+    return to_text(call.output_of(library.ws_disassemble, data, len(data), options))
+
+
+def dump(
+    data: bytes,
+    target: Target | str | None = None,
+    *,
+    code: bool = True,
+    sections: bool = False,
+    symbols: bool = False,
+    relocations: bool = False,
+    labels: bool = False,
+    demangle: bool = False,
+    threads: int = 1,
+    name: str = "<input>",
+) -> str:
+    """A code object to the text of llvm-objdump."""
+    call, chosen, data = Call(None), as_target(target) if target else None, to_bytes(data)
+    options = read_options(call, name, chosen)
+    options.flags = _native.flags(
+        {
+            _native.DUMP_CODE: code,
+            _native.DUMP_SECTIONS: sections,
+            _native.DUMP_SYMBOLS: symbols,
+            _native.DUMP_RELOCATIONS: relocations,
+            _native.DUMP_LABELS: labels,
+            _native.DUMP_DEMANGLED: demangle,
+        }
+    )
+    options.thread_count = to_integer(threads, 16)
+    return to_text(call.output_of(library.ws_dump, data, len(data), options))
+
+
+def graph(data: bytes, kernel: str | None = None, *, name: str = "<input>") -> str:
+    """A Graphviz graph of the control flow of each kernel that `kernel` chooses."""
+    call, data = Call(None), to_bytes(data)
+    return to_text(call.output_of(library.ws_graph, data, len(data), read_options(call, name, None, kernel)))
+
+
+def extract(
+    data: bytes,
+    target: Target | str | None = None,
+    *,
+    kernel: str | None = None,
+    name: str = "<input>",
+    max_decompressed_size: int = 0,
+) -> list[tuple[str, bytes]]:
+    """The id and the bytes of each GPU file in an offload bundle, or in a host file with a HIP fat binary.
+
+    With `target` or `kernel`, only those that fit. Raises Error if there are none.
+    """
+    call, chosen, data = Call(None), as_target(target) if target else None, to_bytes(data)
+    found = []
+
+    def keep(_context: object, members: Any, count: int) -> bool:
+        for member in (pointer.contents for pointer in members[:count]):
+            found.append((_native.read_text(member.id) or "", _native.read_bytes(member.file.data, member.file.size)))
+        return True
+
+    options = read_options(call, name, chosen, kernel)
+    options.flags = _native.ANY_MEMBER
+    options.max_decompressed_size = to_integer(max_decompressed_size, 64)
+    call.finish(library.ws_select(data, len(data), options, _native.SelectionCallback(call.guard(keep))))
+    return found
