@@ -16,7 +16,7 @@ static bool bundle_again(void *context, const struct container_member *members, 
     struct memory *memory = trial->job.memory;
     const struct container container = container_of(trial);
     for (const struct container_member *member = members; member < members + count; member++) {
-        buffer_append_text(&trial->output, member_name(memory, &container, member));
+        append_member_name(&trial->output, &container, member);
         struct image image = {.memory = memory};
         bundle_write(&(struct bundle_entry){member->id, member->bytes}, 1, &image);
         char *bytes = memory_resize(memory, NULL, image.size, 1);

@@ -11,7 +11,7 @@ enum tool { DIS, OBJDUMP, INFO, LINK };
 static void disassemble(struct trial *trial, const struct elf_file *elf, const struct target *target)
 {
     const struct source_options options = {.target = target,
-                                           .kernels.text = trial->choices & SOME_KERNELS ? "*a*" : NULL,
+                                           .kernel = trial->choices & SOME_KERNELS ? "*a*" : NULL,
                                            .llvm_syntax = trial->choices & VARIANT};
     if (!disassemble_object(&trial->job, elf, &options) || !is_quiet(trial))
         return;

@@ -9,7 +9,8 @@ enum { KIND = 3, LISTING = 3, OTHER_SYSTEM = 4, NO_TARGET = 8, DEBUG_LINES = 16,
 static const char *read_half(void *context, const char *path, const char *from, struct source_file *out)
 {
     const struct slice whole = ((const struct trial *)context)->data;
-    *out = (struct source_file){.name = from, .text = slice_between(whole.data + whole.size / 2, whole.data + whole.size)};
+    *out =
+        (struct source_file){.name = from, .text = slice_between(whole.data + whole.size / 2, whole.data + whole.size)};
     return *path == 'x' ? "it is missing" : NULL;
 }
 
@@ -25,7 +26,7 @@ void fuzz(struct trial *trial)
         options->os_abi = other_systems[trial->target.processor->elf_machine % COUNT_OF(other_systems)];
     options->debug_lines = choices & DEBUG_LINES;
     options->allow_truncation = choices & LIKE_LLVM;
-    options->any_16bit_syntax = !(choices & LIKE_LLVM);
+    options->lenient = !(choices & LIKE_LLVM);
     options->includes = (struct include_reader){read_half, trial};
     options->printed = &trial->output;
 

@@ -11,7 +11,8 @@ enum { HEADER_SIZE = 2 };
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this name.
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size);
 
-// msgpack-c asks for whatever a damaged count says, and survives a refusal. If our own code is refused, that is a fault.
+// msgpack-c asks for whatever a damaged count says, and survives a refusal. If our own code is refused, that is a
+// fault.
 const char *__asan_default_options(void)
 {
     return "allocator_may_return_null=1:max_allocation_size_mb=256";
@@ -70,7 +71,7 @@ struct assemble_options short_assembly(const struct target *target)
     return (struct assemble_options){
         .target = target,
         .os_abi = OS_ABI_HSA,
-        .any_16bit_syntax = true,
+        .lenient = true,
         .named_warnings = true,
         .limits = {.macro_depth = 40, .include_depth = 5, .expansion_size = 1 << 18, .section_size = 1 << 18}};
 }

@@ -77,10 +77,8 @@ def call_with_error(function: Any, *arguments: object, source: str | None = None
 
 def _depth_of_caller() -> int:
     """The stack level of the first frame outside this package, for a warning given by our caller."""
-    frames = traceback.walk_stack(sys._getframe(1))
-    return 1 + sum(
-        1 for _ in itertools.takewhile(lambda each: each[0].f_globals.get("__package__") == __package__, frames)
-    )
+    packages = (frame.f_globals.get("__package__") for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    return 1 + len(list(itertools.takewhile(lambda package: package == __package__, packages)))
 
 
 class Call:

@@ -10,7 +10,7 @@ static struct object *load(struct memory *memory, const struct source_file *file
                            struct diagnostics *diagnostics)
 {
     if (!elf_has_magic(file->text) || options->kind == OUTPUT_RELOCATABLE)
-        return options->assembler(memory, file, &options->assemble, diagnostics);
+        return build_object(memory, file, options, diagnostics);
     struct elf_file elf;
     struct object *object = MEMORY_NEW(memory, struct object);
     return elf_open(&elf, memory, diagnostics, file->name, file->text) && object_read(&elf, object) ? object : NULL;

@@ -45,7 +45,7 @@ static bool add_file(struct bundler *bundler, const struct source_file *file, co
 {
     struct target target;
     if (!elf_has_magic(file->text)) {
-        struct object *object = options->assembler(bundler->memory, file, &options->assemble, bundler->diagnostics);
+        struct object *object = build_object(bundler->memory, file, options, bundler->diagnostics);
         if (object && !identity_target(object->identity, &target))
             diagnostics_report(bundler->diagnostics, SEVERITY_ERROR, file->name,
                                "names no processor; give one with -mcpu");
