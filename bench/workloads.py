@@ -26,7 +26,7 @@ class Dialect:
 DIALECTS = {
     "gfx942": Dialect(
         wave_size=64,
-        descriptor=".amdhsa_accum_offset 4",
+        descriptor=".amdhsa_accum_offset (.amdgcn.next_free_vgpr + 3) & ~3",
         scalar_load="s_load_dwordx4",
         load="global_load_dword",
         store="global_store_dword",

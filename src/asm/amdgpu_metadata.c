@@ -91,7 +91,10 @@ static bool take_pal(struct assembler *as, struct metadata *root, const struct m
                                "invalid PAL metadata: amdpal.pipelines must be a list of maps, and .registers a map");
     for (size_t i = 0; i < registers->count; i++) {
         struct metadata *key = &registers->entries[i].key;
-        key->text.size = strcspn(key->text.data, " (");
+        size_t size = 0;
+        while (size < key->text.size && !strchr(" (", key->text.data[size]))
+            size++;
+        key->text.size = size;
         metadata_guess_kind(key);
         if (key->kind != METADATA_UNSIGNED)
             return metadata_report(reporter, SEVERITY_ERROR, NULL, key->place,

@@ -137,11 +137,14 @@ bool asm_read_raw_block(struct assembler *as, const char *end_directive, struct 
 {
     const char *end = as->sources.top->end;
     const char *start = skip_statement(as->cursor, end);
-    for (const char *line = start; line < end; line = skip_line(line, end)) {
-        const struct slice word = scan_name(line + strspn(line, " \t"));
-        if (slice_is(word, end_directive)) {
+    const size_t size = strlen(end_directive);
+    for (const char *word = start; (word = memmem(word, (size_t)(end - word), end_directive, size)); word += size) {
+        const char *line = word;
+        while (line > start && char_is(line[-1], CHAR_BLANK))
+            line--;
+        if ((line == start || line[-1] == '\n' || line[-1] == '\r') && !char_is(word[size], CHAR_NAME)) {
             *out = slice_between(start, line);
-            as->cursor = word.data + word.size;
+            as->cursor = word + size;
             return true;
         }
     }

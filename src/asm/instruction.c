@@ -5,6 +5,7 @@
 #include "asm/keyword.h"
 #include "asm/macro.h"
 #include "asm/outline.h"
+#include "asm/plain_expression.h"
 #include "asm/predefined.h"
 #include "asm/skip.h"
 #include "syntax/familiar.h"
@@ -26,6 +27,11 @@ static bool read_operand(void *context, const char **cursor, enum expression_ext
     *cursor = as->cursor;
     *out = (struct expression_value){term.number, term.tree};
     return true;
+}
+
+static const char *compute(void *as, const char *p, int64_t *value)
+{
+    return compute_plain_expression(as, p, value);
 }
 
 static void report(void *context, enum severity severity, const char *name, const char *where, const char *message)
@@ -231,7 +237,7 @@ bool assemble_instructions(struct assembler *as)
         if (++as->instruction_count < VOCABULARY_THRESHOLD)
             return assemble_one(as);
         as->vocabulary = memory_resize(as->memory, NULL, 1, sizeof *as->vocabulary);
-        vocabulary_init(as->vocabulary, &as->target, as->host.lenient);
+        vocabulary_init(as->vocabulary, &as->target, as->host.lenient, compute, as);
     }
     size_t size;
     const struct stencil *stencil = find_stencil(as->vocabulary, as->statement, &size);

@@ -1,22 +1,9 @@
-// Passing over text without parsing it: names, comments, strings and whole statements, 16 bytes at a time.
+// Passing over text without parsing it: comments, strings and whole statements, 16 bytes at a time.
 // `end` is the end of the source, which tells its NUL from one in a comment.
 #ifndef WAVESMITH_ASM_SKIP_H
 #define WAVESMITH_ASM_SKIP_H
 
-#include "base/bytes16.h"
 #include "base/scan.h"
-
-// The first byte at or after `p` that is not CHAR_NAME.
-static inline const char *skip_name(const char *p)
-{
-    for (;;) {
-        const unsigned_bytes16 c = load_bytes16(p);
-        p += first_match(~(in_range(c | 0x20, 'a', 'z') | in_range(c, '0', '9') | (c == '_') | (c == '.')));
-        if (__builtin_expect(!char_is(*p, CHAR_NAME), true))
-            return p;
-        p++;
-    }
-}
 
 // The start of the next line.
 static inline const char *skip_line(const char *p, const char *end)

@@ -61,13 +61,18 @@ static inline bytes16 in_range(unsigned_bytes16 c, unsigned char first, unsigned
     return (bytes16)(c + (unsigned char)(0x80 - first)) < (signed char)(0x80 + last - first + 1);
 }
 
+// The bits of a word's first `size` bytes. That is -24 to 32.
+static inline uint64_t prefix_mask(ptrdiff_t size)
+{
+    static const uint64_t edge[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    return load64((const char *)(edge + 4) - size);
+}
+
 // Sixteen bytes from `p`, as two words, with zeros in place of all but the first `size`. That is -16 to 32.
 static inline void load_prefix(const char *p, ptrdiff_t size, uint64_t words[2])
 {
-    static const uint64_t edge[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
-    const char *const mask = (const char *)(edge + 4) - size;
-    words[0] = load64(p) & load64(mask);
-    words[1] = load64(p + 8) & load64(mask + 8);
+    words[0] = load64(p) & prefix_mask(size);
+    words[1] = load64(p + 8) & prefix_mask(size - 8);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #ifndef WAVESMITH_BASE_SCAN_H
 #define WAVESMITH_BASE_SCAN_H
 
+#include "base/bytes16.h"
 #include "base/slice.h"
 
 #include <stdint.h>
@@ -44,15 +45,40 @@ static inline bool at_statement_end(const char *p)
     return char_is(*p, CHAR_ENDS_STATEMENT) || (p[0] == '/' && p[1] == '/');
 }
 
+// The first byte at or after `p` that is not CHAR_NAME.
+static inline const char *skip_name(const char *p)
+{
+    for (;;) {
+        const unsigned_bytes16 c = load_bytes16(p);
+        p += first_match(~(in_range(c | 0x20, 'a', 'z') | in_range(c, '0', '9') | (c == '_') | (c == '.')));
+        if (__builtin_expect(!char_is(*p, CHAR_NAME), true))
+            return p;
+        p++;
+    }
+}
+
 // The identifier at `p`; empty if there is none.
 static inline struct slice scan_name(const char *p)
 {
-    const char *end = p;
-    if (char_is(*end, CHAR_NAME_START))
-        while (char_is(*end, CHAR_NAME))
-            end++;
-    return slice_between(p, end);
+    return slice_between(p, char_is(*p, CHAR_NAME_START) ? skip_name(p) : p);
 }
+
+// Whether scanned text is the name in a table's array, which is filled up with zeros. Whole words are compared.
+static inline bool is_row_name(struct slice text, const char *name, size_t capacity)
+{
+    if (text.size - 1 >= capacity - 1)
+        return false;
+#pragma GCC unroll 8
+    for (size_t at = 0; at < capacity; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, name + at, capacity - at < sizeof word ? capacity - at : sizeof word);
+        const size_t left = text.size > at ? text.size - at : 0;
+        if (word != (load64(text.data + at) & prefix_mask(left < sizeof word ? (ptrdiff_t)left : 8)))
+            return false;
+    }
+    return true;
+}
+#define NAMES_ROW(text, row) is_row_name(text, (row)->name, sizeof(row)->name)
 
 // 0 to 15, or more than 15 for a character that is no hexadecimal digit.
 static inline unsigned hex_digit_value(char c)

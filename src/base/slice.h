@@ -36,6 +36,14 @@ static inline bool slice_is(struct slice slice, const char *text)
     return slice_equal(slice, slice_of(text));
 }
 
+// slice_is() for searching a table. The slice is not empty, and is shorter than the array `name`. The size and the last
+// letter rule out nearly every other name, in one branch.
+static inline bool slice_fills(struct slice slice, const char *name)
+{
+    return !(name[slice.size] | (name[slice.size - 1] ^ slice.data[slice.size - 1])) &&
+           memcmp(name, slice.data, slice.size) == 0;
+}
+
 static inline bool slice_starts_with(struct slice slice, const char *prefix)
 {
     const size_t size = strlen(prefix);

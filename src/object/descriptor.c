@@ -27,11 +27,11 @@ __attribute__((format(printf, 3, 4))) static bool refuse(struct descriptor_error
 
 size_t descriptor_field_named(const struct target *target, struct slice name)
 {
-    if (name.size >= sizeof descriptor_field_table->name)
+    if (!name.size || name.size >= sizeof descriptor_field_table->name)
         return DESCRIPTOR_FIELD_ROWS;
     for (size_t field = 0; field < DESCRIPTOR_FIELD_ROWS; field++) {
         const struct descriptor_field_row *row = &descriptor_field_table[field];
-        if (!row->name[name.size] && slice_is(name, row->name) && target_meets(target, row->when))
+        if (slice_fills(name, row->name) && target_meets(target, row->when))
             return field;
     }
     return DESCRIPTOR_FIELD_ROWS;

@@ -66,7 +66,7 @@ bool metadata_to_hexadecimal_yaml(const struct metadata *root, struct buffer *ou
 bool metadata_from_msgpack(struct memory *memory, struct slice bytes, struct metadata *out);
 // Reads the value at the start of the bytes, and moves past it.
 bool metadata_take_msgpack(struct memory *memory, struct slice *bytes, struct metadata *out);
-void metadata_to_msgpack(const struct metadata *root, struct buffer *out);
+void metadata_to_msgpack(const struct metadata *node, struct buffer *out);
 
 // Checks the keys and types that HSA code objects from version 3 on must have. YAML gives a scalar its type by its
 // looks, so this also makes a string of one such as `inf` or '' where only a string can stand.

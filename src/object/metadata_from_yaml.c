@@ -166,7 +166,11 @@ static bool read_scalar(struct yaml_reader *reader, struct metadata *out)
 {
     const struct slice text = {(const char *)reader->event.data.scalar.value, reader->event.data.scalar.length};
     const char *tag = (const char *)reader->event.data.scalar.tag;
-    out->text = (struct slice){slice_copy(reader->memory, text), text.size};
+    // Most values stand in the text just as they are, and need no copy.
+    const bool is_verbatim = text.size <= reader->text.size - out->place &&
+                             slice_equal(text, (struct slice){reader->text.data + out->place, text.size});
+    out->text =
+        (struct slice){is_verbatim ? reader->text.data + out->place : slice_copy(reader->memory, text), text.size};
     out->quoted = reader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
     // A value that is left out is an empty list to LLVM.
     if (!text.size && !out->quoted && !tag)
@@ -248,7 +252,7 @@ static void read_document(void *context)
 {
     struct yaml_reader *reader = context;
     // libyaml takes quadratic time over these, and metadata has no use for them.
-    const char *directive = strstr(reader->text.data, "\n%TAG");
+    const char *directive = strchr(reader->text.data, '%') ? strstr(reader->text.data, "\n%TAG") : NULL;
     if (directive) {
         refuse(reader, (size_t)(directive + 1 - reader->text.data), "metadata cannot use %TAG directives");
         return;
@@ -285,6 +289,5 @@ bool metadata_from_yaml(struct memory *memory, struct slice yaml, const struct m
     if (!had_memory)
         memory_fail(memory);
     memory_free(memory, reader.children.items);
-    memory_free(memory, (void *)reader.text.data);
     return reader.sound;
 }

@@ -11,50 +11,50 @@ static int append(void *out, const char *data, size_t size)
     return 0;
 }
 
-static void pack(msgpack_packer *packer, const struct metadata *node)
+// The packer is made anew for each node: the compiler then sees where its bytes go, and needs no calls to put them
+// there.
+__attribute__((flatten)) void metadata_to_msgpack(const struct metadata *node, struct buffer *out)
 {
+    msgpack_packer packer;
+    msgpack_packer_init(&packer, out, append);
     switch (node->kind) {
     case METADATA_NEGATIVE:
-        msgpack_pack_int64(packer, (int64_t)node->number);
+        msgpack_pack_int64(&packer, (int64_t)node->number);
         break;
     case METADATA_UNSIGNED:
-        msgpack_pack_uint64(packer, node->number);
+        msgpack_pack_uint64(&packer, node->number);
         break;
     case METADATA_BOOLEAN:
-        (node->number ? msgpack_pack_true : msgpack_pack_false)(packer);
+        if (node->number)
+            msgpack_pack_true(&packer);
+        else
+            msgpack_pack_false(&packer);
         break;
     case METADATA_FLOAT:
         // LLVM chooses the width by the magnitude alone.
         if (fabs(node->real) >= FLT_MIN && fabs(node->real) <= FLT_MAX)
-            msgpack_pack_float(packer, (float)node->real);
+            msgpack_pack_float(&packer, (float)node->real);
         else
-            msgpack_pack_double(packer, node->real);
+            msgpack_pack_double(&packer, node->real);
         break;
     case METADATA_STRING:
-        msgpack_pack_str_with_body(packer, node->text.data, node->text.size);
+        msgpack_pack_str_with_body(&packer, node->text.data, node->text.size);
         break;
     case METADATA_LIST:
-        msgpack_pack_array(packer, node->count);
+        msgpack_pack_array(&packer, node->count);
         for (size_t i = 0; i < node->count; i++)
-            pack(packer, &node->items[i]);
+            metadata_to_msgpack(&node->items[i], out);
         break;
     case METADATA_MAP:
-        msgpack_pack_map(packer, node->count);
+        msgpack_pack_map(&packer, node->count);
         for (size_t i = 0; i < node->count; i++) {
-            pack(packer, &node->entries[i].key);
-            pack(packer, &node->entries[i].value);
+            metadata_to_msgpack(&node->entries[i].key, out);
+            metadata_to_msgpack(&node->entries[i].value, out);
         }
         break;
     default:
-        msgpack_pack_nil(packer);
+        msgpack_pack_nil(&packer);
     }
-}
-
-void metadata_to_msgpack(const struct metadata *root, struct buffer *out)
-{
-    msgpack_packer packer;
-    msgpack_packer_init(&packer, out, append);
-    pack(&packer, root);
 }
 
 static struct metadata convert(struct memory *memory, const msgpack_object *object)

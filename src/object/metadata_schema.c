@@ -100,10 +100,8 @@ static const struct metadata_key *find_key(const struct metadata_key *keys, cons
 {
     if (key->kind != METADATA_STRING || !key->text.size || key->text.size >= sizeof keys->name)
         return NULL;
-    // The last letter and the size rule out nearly every other key.
-    const size_t last = key->text.size - 1;
     for (; keys->name[0]; keys++)
-        if (keys->name[last] == key->text.data[last] && !keys->name[last + 1] && slice_is(key->text, keys->name))
+        if (slice_fills(key->text, keys->name))
             return keys;
     return NULL;
 }

@@ -3,6 +3,7 @@
 #include "codec/encode.h"
 #include "codec/recheck.h"
 #include "syntax/notations.h"
+#include "syntax/plain_register.h"
 
 // It has no expressions and hears no errors, so what the parsers read with it has no effects.
 static const struct parse_host silent_host;
@@ -15,18 +16,39 @@ const char *skip_separator(const char *p)
     return at_statement_end(p) || char_is(*p, CHAR_NAME_START) || load16(p) == load16("::") ? p : NULL;
 }
 
-static bool put_constant(const struct target *target, const struct slot *slot, int64_t value,
-                         struct instruction *instruction)
+static const struct progress given_up = {0};
+
+static struct progress misfit(const struct stencil_step *step)
+{
+    return (struct progress){NULL, step->misfits ? MISFIT : 0};
+}
+
+// No register or modifier starts with a capital letter.
+static const char *read_number(const struct vocabulary *vocabulary, const char *p, int64_t *value)
+{
+    struct parser parser = {vocabulary->target, &silent_host, p};
+    if (accept_plain_integer(&parser, EXPRESSION_WHOLE, value) &&
+        (*parser.p == ',' || *parser.p == '\n' || skip_separator(parser.p)))
+        return parser.p;
+    const bool is_expression = char_is(*p, CHAR_DIGIT) || *p == '(' || (*p >= 'A' && *p <= 'Z');
+    return is_expression ? vocabulary->compute(vocabulary->context, p, value) : NULL;
+}
+
+static bool put_constant(const struct target *target, const struct slot *slot, const struct stencil_step *step,
+                         int64_t value, struct instruction *instruction)
 {
     const bool is_own_literal = slot->notation == NOTATION_LITERAL;
     struct constant constant;
-    if (!(is_own_literal || slot->accepts & CLASS(LITERAL)) || slot->flags & SLOT_INDIRECT ||
-        !make_constant(target, slot, (struct number){.bits = value}, 0, &constant) ||
-        constant.is_cut + constant.doubt + constant.beyond_llvm || constant.literal_size != 4 ||
-        instruction->literal_size)
+    if (!make_constant(target, slot, (struct number){.bits = value}, 0, &constant) ||
+        constant.is_cut + constant.doubt + constant.beyond_llvm ||
+        !(is_own_literal || meaning_fits(constant.code, step)))
         return false;
     if (!is_own_literal)
-        put_piece(instruction, slot->pieces[0], LITERAL_CODE);
+        put_meaning(constant.code, step, instruction);
+    if (!constant.literal_size)
+        return true;
+    if (constant.literal_size != 4 || instruction->literal_size || !(is_own_literal || slot->accepts & CLASS(LITERAL)))
+        return false;
     instruction->words[instruction->size / 4] = (uint32_t)constant.literal;
     instruction->literal_size = 4;
     instruction->size += 4;
@@ -48,59 +70,101 @@ static bool is_plain_number(enum notation notation)
            notation == NOTATION_SIGNED_HEX || notation == NOTATION_SMALL;
 }
 
-// A literal, an immediate or a wait. These need the slot, and share the parser's code.
-static struct progress put_number(const struct target *target, const struct slot *slot, const char *p,
-                                  struct instruction *instruction)
+// A constant, an immediate or a wait. These need the slot, and share the parser's code.
+static struct progress put_number(const struct vocabulary *vocabulary, const struct slot *slot,
+                                  const struct stencil_step *step, const char *p, struct instruction *instruction)
 {
-    struct parser parser = {target, &silent_host, p};
     struct expression_value value;
-    const bool is_operand = slot->notation == NOTATION_REGISTER || slot->notation == NOTATION_LITERAL;
-    bool is_put = false;
     if (slot->notation == NOTATION_WAITCNT || slot->notation == NOTATION_DEPCTR || slot->notation == NOTATION_DELAY) {
-        is_put = parse_own_syntax(&parser, slot, &value) && put_immediate(slot, value.number, instruction);
-    } else if (accept_plain_integer(&parser, EXPRESSION_WHOLE, &value.number)) {
-        if (slot->notation == NOTATION_REGISTER && !(slot->accepts & NUMBER_CLASSES))
-            return (struct progress){NULL, MISFIT};
-        is_put = is_operand ? put_constant(target, slot, value.number, instruction)
-                            : is_plain_number(slot->notation) && put_immediate(slot, value.number, instruction);
+        struct parser parser = {vocabulary->target, &silent_host, p};
+        const bool is_put = parse_own_syntax(&parser, slot, &value) && put_immediate(slot, value.number, instruction);
+        return is_put ? (struct progress){parser.p} : given_up;
     }
-    return (struct progress){is_put ? parser.p : NULL, is_operand};
+    if (!(p = read_number(vocabulary, p, &value.number)))
+        return given_up;
+    if (is_plain_number(slot->notation))
+        return put_immediate(slot, value.number, instruction) ? (struct progress){p} : given_up;
+    if (slot->notation == NOTATION_REGISTER && !(slot->accepts & NUMBER_CLASSES))
+        return misfit(step);
+    const unsigned size = instruction->size;
+    return (slot->notation == NOTATION_REGISTER || slot->notation == NOTATION_LITERAL) &&
+                   put_constant(vocabulary->target, slot, step, value.number, instruction)
+               ? (struct progress){p, instruction->size != size}
+               : given_up;
+}
+
+// range = ('v' | 's') '[' expression [':' expression] ']'
+static const char *read_range(const struct vocabulary *vocabulary, const char *p, uint32_t *meaning,
+                              struct parsed_instruction *out)
+{
+    const bool is_vector = *p == 'v';
+    int64_t first;
+    if (!(p = vocabulary->compute(vocabulary->context, p + 2, &first)))
+        return NULL;
+    int64_t last = first;
+    if (*p == ':')
+        p = vocabulary->compute(vocabulary->context, p + 1, &last);
+    if (!p || *p != ']' || char_is(p[1], CHAR_NAME) || first < 0 || last < first ||
+        last >= (is_vector ? VGPR_COUNT : vocabulary->target->sgpr_count))
+        return NULL;
+    const struct plain_register plain = make_plain_register(is_vector, (unsigned)first, (unsigned)(last - first + 1));
+    *meaning = register_meaning(plain.classes, plain.code, plain.count);
+    if (!*meaning || (!is_vector && plain.code & (scalar_alignment(plain.count) - 1)))
+        return NULL;
+    note_plain_use(out, plain);
+    return p + 1;
+}
+
+// A term, or a range of registers with expressions. NULL for anything else.
+static const char *read_meaning(struct vocabulary *vocabulary, const char *p, uint32_t *meaning,
+                                struct parsed_instruction *out)
+{
+    const bool is_range = p[1] == '[' && (*p == 'v' || *p == 's');
+    // The bar that closes an absolute value is no part of the word.
+    size_t size = is_range && !char_is(p[2], CHAR_DIGIT) ? 0 : word_size(p);
+    size -= size && p[size - 1] == '|';
+    const bool is_long_number = *p == '0' && size > strlen("0x40");
+    const struct operand_term *term = is_long_number ? NULL : find_term(vocabulary, (struct slice){p, size});
+    if (!term)
+        return is_range ? read_range(vocabulary, p, meaning, out) : NULL;
+    note_maxima(load_bytes16((const char *)term), out);
+    *meaning = term->meaning;
+    return p + size;
 }
 
 struct progress put_rare_operand(struct vocabulary *vocabulary, const struct stencil *stencil,
                                  const struct stencil_step *step, const char *p, struct parsed_instruction *out)
 {
-    p = skip_blanks(p);
-    const size_t size = word_size(p);
-    const bool is_long_hex = *p == '0' && size > strlen("0x40");
-    const struct operand_term *term =
-        is_long_hex || step->doubted == UINT32_MAX ? NULL : find_term(vocabulary, (struct slice){p, size});
-    if (term && term_fits(term, step)) {
-        note_maxima(load_bytes16((const char *)term), out);
-        return (struct progress){p + size, put_term(term, step, &out->instruction)};
-    }
-    if (term && term->meaning >> KINDS_SHIFT & step->misfits)
-        return (struct progress){NULL, MISFIT};
     const struct slot *slot = layout_slot(form_layout(stencil->form), (size_t)(step - stencil->steps));
-    const struct progress number = put_number(vocabulary->target, slot, p, &out->instruction);
-    return number.p || step->misfits ? number : (struct progress){0};
+    p = skip_blanks(p);
+    const bool neg = *p == '-' && p[1] >= 'a';
+    const bool abs = p[neg] == '|' && p[neg + 1] >= 'a';
+    uint32_t meaning;
+    const char *end = step->doubted == UINT32_MAX ? NULL : read_meaning(vocabulary, p + neg + abs, &meaning, out);
+    const unsigned marks = (neg ? MARK_NEG : 0) | (abs ? MARK_ABS : 0);
+    if (marks && (!end || (abs && *end++ != '|') || meaning >> KINDS_SHIFT & TERM_OFF))
+        return given_up;
+    if (end && (meaning >> KINDS_SHIFT & step->misfits || marks & ~slot->marks))
+        return misfit(step);
+    if (!end || !meaning_fits(meaning, step))
+        return marks ? given_up : put_number(vocabulary, slot, step, p, &out->instruction);
+    set_bit(&out->instruction, slot->neg, neg);
+    set_bit(&out->instruction, slot->abs, abs);
+    return (struct progress){end, put_meaning(meaning, step, &out->instruction)};
 }
 
-const char *finish_rare_line(const struct target *target, const char *p, struct instruction *instruction)
+const char *finish_rare_line(const struct vocabulary *vocabulary, const char *p, struct instruction *instruction)
 {
     p = skip_blanks(p);
     if (at_statement_end(p))
         return p;
-    const struct slot *slot = load32(p) == load32("offs") && load32(p + 3) == load32("set:")
-                                  ? find_modifier(form_layout(instruction->form), FIELD_OFFSET)
-                                  : NULL;
-    struct parser parser = {target, &silent_host, p + strlen("offset:")};
+    const bool is_offset = load32(p) == load32("offs") && load32(p + 3) == load32("set:");
+    const struct slot *slot = is_offset ? find_modifier(form_layout(instruction->form), FIELD_OFFSET) : NULL;
+    if (!slot || !(is_plain_number(slot->notation) || slot->notation == NOTATION_SWIZZLE))
+        return NULL;
     int64_t value;
-    return slot && (is_plain_number(slot->notation) || slot->notation == NOTATION_SWIZZLE) &&
-                   accept_plain_integer(&parser, EXPRESSION_WHOLE, &value) && at_statement_end(parser.p) &&
-                   put_immediate(slot, value, instruction)
-               ? parser.p
-               : NULL;
+    p = vocabulary->compute(vocabulary->context, p + strlen("offset:"), &value);
+    return p && at_statement_end(p) && put_immediate(slot, value, instruction) ? p : NULL;
 }
 
 static const struct stencil *find_half(const struct stencil *stencil, enum form_flag half)

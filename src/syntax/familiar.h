@@ -1,4 +1,4 @@
-// The fast path from text to instruction, for a line that is made of a vocabulary's words and plain numbers.
+// The fast path from text to instruction, for a line that is made of a vocabulary's words and known numbers.
 //
 // It reports nothing: any other line, right or wrong, is left to parse_instruction(). tests/unit/test_familiar.c holds
 // the one against the other, for every form.
@@ -22,12 +22,12 @@ enum { MISFIT = UINT16_MAX };
 // After an operand, the start of what follows it; NULL if that may be the rest of an expression.
 const char *skip_separator(const char *p);
 
-// For an operand whose term is new, is not at its first place, does not simply fit, or is none.
+// For any operand but a term that is at its first place and fits.
 struct progress put_rare_operand(struct vocabulary *vocabulary, const struct stencil *stencil,
                                  const struct stencil_step *step, const char *p, struct parsed_instruction *out);
 
 // Reads what follows the operands, if that is a comment or an offset. Of all modifiers, only that is usual.
-const char *finish_rare_line(const struct target *target, const char *p, struct instruction *instruction);
+const char *finish_rare_line(const struct vocabulary *vocabulary, const char *p, struct instruction *instruction);
 
 const char *parse_familiar_dual(struct vocabulary *vocabulary, const struct stencil *stencil, const char *p,
                                 struct parsed_instruction *out);
@@ -38,18 +38,17 @@ static inline void start_stencil(const struct stencil *stencil, struct instructi
     memcpy(instruction->words, stencil->initial, sizeof stencil->initial);
 }
 
-static inline bool term_fits(const struct operand_term *term, const struct stencil_step *step)
+static inline bool meaning_fits(uint32_t meaning, const struct stencil_step *step)
 {
-    return !((term->meaning - step->base) & step->doubted);
+    return !((meaning - step->base) & step->doubted);
 }
 
 // Returns how many scalars it reads.
-static inline unsigned put_term(const struct operand_term *term, const struct stencil_step *step,
-                                struct instruction *instruction)
+static inline unsigned put_meaning(uint32_t meaning, const struct stencil_step *step, struct instruction *instruction)
 {
-    const uint32_t field = (uint16_t)(term->meaning - step->base);
+    const uint32_t field = (uint16_t)(meaning - step->base);
     instruction->words[step->word] |= field << (step->rotation & 31) | field >> (-step->rotation & 31);
-    return (term->meaning & step->bus_reads) != 0;
+    return (meaning & step->bus_reads) != 0;
 }
 
 __attribute__((always_inline)) static inline struct progress put_familiar_operands(struct vocabulary *vocabulary,
@@ -64,8 +63,8 @@ __attribute__((always_inline)) static inline struct progress put_familiar_operan
         uint64_t text[2];
         load_prefix(p, (ptrdiff_t)size, text);
         const struct operand_term *term = first_term_place(vocabulary, text);
-        if (__builtin_expect(has_text(term, text) && term_fits(term, step), true)) {
-            reads += put_term(term, step, &out->instruction);
+        if (__builtin_expect(has_text(term, text) && meaning_fits(term->meaning, step), true)) {
+            reads += put_meaning(term->meaning, step, &out->instruction);
             *maxima = larger_bytes(*maxima, load_bytes16((const char *)term));
             p += size;
         } else {
@@ -105,7 +104,7 @@ __attribute__((always_inline)) static inline const char *parse_familiar(struct v
         start_stencil(stencil, &out->instruction);
         const struct progress line = put_familiar_operands(vocabulary, stencil, p, maxima, out);
         if (__builtin_expect(line.p && line.scalar_reads < stencil->safe_reads, true))
-            return *line.p == '\n' ? line.p : finish_rare_line(vocabulary->target, line.p, &out->instruction);
+            return *line.p == '\n' ? line.p : finish_rare_line(vocabulary, line.p, &out->instruction);
         if (line.scalar_reads != MISFIT || !stencil->has_next)
             return NULL;
     }

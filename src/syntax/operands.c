@@ -5,6 +5,8 @@
 
 enum { INDEX_CEILING = 100000 };
 
+enum outcome { ABSENT, FOUND, FAILED };
+
 enum file { FILE_VGPR, FILE_AGPR, FILE_SGPR, FILE_TTMP };
 
 static enum outcome outcome_of(bool is_good)
@@ -427,8 +429,9 @@ static enum outcome parse_any(struct statement *statement, struct half *half, co
     return outcome == ABSENT ? parse_other(statement, half, lead, out) : outcome;
 }
 
-enum outcome parse_operand(struct statement *statement, struct half *half, const struct slot *lead,
-                           struct argument *out)
+// `lead` is the first form's slot at this place, or NULL. ABSENT means that the operands have ended.
+static enum outcome parse_operand(struct statement *statement, struct half *half, const struct slot *lead,
+                                  struct argument *out)
 {
     *out = (struct argument){0};
     const enum outcome outcome = parse_any(statement, half, lead, out);

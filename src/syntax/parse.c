@@ -199,8 +199,7 @@ static bool parse_second_half(struct statement *statement)
                        SLICE_ARGS(first->name));
 }
 
-// Kept out of line, so that the quick way's code stays small.
-__attribute__((noinline)) static bool match_generally(struct statement *statement)
+static bool match_statement(struct statement *statement)
 {
     if (!parse_operands(statement, statement->halves) || (statement->is_dual && !parse_second_half(statement)))
         return false;
@@ -242,8 +241,7 @@ bool parse_instruction(const struct target *target, const struct parse_host *hos
     if (!parse_mnemonic(&statement, statement.halves))
         return false;
     statement.is_dual = statement.halves[0].forms->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF);
-    const enum outcome quick = statement.is_dual ? ABSENT : match_quickly(&statement);
-    if (quick == FAILED || (quick == ABSENT && !match_generally(&statement)))
+    if (!match_statement(&statement))
         return false;
     statement.parser.p = statement.halves[statement.is_dual].end;
     out->beyond_llvm = statement.encoder.beyond_llvm || form_has_trait(out->instruction.form, TRAIT_NOT_IN_LLVM);

@@ -44,15 +44,6 @@ static inline struct slice take_name(struct parser *parser)
     return name;
 }
 
-// Whether the text is the name in a table's fixed-size array. The length and the last letter settle most cases at once.
-static inline bool is_row_name(struct slice text, const char *name, size_t capacity)
-{
-    return text.size - 1 < capacity - 1 &&
-           !((name[text.size - 1] ^ text.data[text.size - 1]) | name[text.size] | (*name ^ *text.data)) &&
-           memcmp(name, text.data, text.size) == 0;
-}
-#define NAMES_ROW(text, row) is_row_name(text, (row)->name, sizeof(row)->name)
-
 // Takes `name` and then `opener`, or nothing.
 bool accept_call(struct parser *parser, const char *name, char opener);
 

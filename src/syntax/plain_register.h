@@ -12,6 +12,13 @@ struct plain_register {
     unsigned code, count;
 };
 
+static inline struct plain_register make_plain_register(bool is_vector, unsigned first, unsigned count)
+{
+    return (struct plain_register){is_vector ? CLASS(VGPR) | (first < LOW_VGPR_COUNT ? CLASS(LOW_VGPR) : 0)
+                                             : CLASS(SGPR),
+                                   is_vector ? VGPR_CODE + first : first, count};
+}
+
 // Reads up to three digits without a loop, since their count is as good as random. A fourth is left for the caller to
 // stumble on.
 static inline const char *scan_short_index(const char *p, unsigned *index)
@@ -47,8 +54,7 @@ static inline const char *scan_plain_register(const struct target *target, const
     }
     if (first + out->count > (is_vector ? VGPR_COUNT : target->sgpr_count))
         return NULL;
-    out->classes = is_vector ? CLASS(VGPR) | (first < LOW_VGPR_COUNT ? CLASS(LOW_VGPR) : 0) : CLASS(SGPR);
-    out->code = is_vector ? VGPR_CODE + first : first;
+    *out = make_plain_register(is_vector, first, out->count);
     if (load16(end) == load16(", ") && end[2] > '/')
         return end + 2;
     if (*end == '\n')

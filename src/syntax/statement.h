@@ -33,15 +33,8 @@ struct statement {
     bool has_reported;           // The text is wrong whatever the form.
 };
 
-enum outcome { ABSENT, FOUND, FAILED };
-
-// operands.c: `lead` is the first form's slot at this place, or NULL. ABSENT means that the operands have ended.
-enum outcome parse_operand(struct statement *statement, struct half *half, const struct slot *lead,
-                           struct argument *out);
+// operands.c
 bool parse_operands(struct statement *statement, struct half *half);
-
-// quick.c: ABSENT if the instruction needs the general way. The cursor is at the operands.
-enum outcome match_quickly(struct statement *statement);
 
 // modifiers.c: puts in the modifiers of the form that the encoder has started, and sets the half's end.
 bool match_modifiers(struct statement *statement, struct half *half);

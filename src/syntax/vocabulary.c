@@ -16,7 +16,8 @@ static void forget_mnemonics(struct vocabulary *vocabulary)
     vocabulary->stencil_count = 0;
 }
 
-void vocabulary_init(struct vocabulary *vocabulary, const struct target *target, bool lenient)
+void vocabulary_init(struct vocabulary *vocabulary, const struct target *target, bool lenient,
+                     compute_function *compute, void *context)
 {
     memset(vocabulary->terms, UINT8_MAX, sizeof vocabulary->terms);
     vocabulary->term_count = 0;
@@ -24,6 +25,8 @@ void vocabulary_init(struct vocabulary *vocabulary, const struct target *target,
     memset(vocabulary->stencils, UINT8_MAX, sizeof *vocabulary->stencils);
     vocabulary->target = target;
     vocabulary->lenient = lenient;
+    vocabulary->compute = compute;
+    vocabulary->context = context;
 }
 
 // 0 for a size that no term has.
@@ -33,16 +36,13 @@ static unsigned size_kind(unsigned count)
     return place < 0 ? 0 : (unsigned)TERM_ONE_REGISTER << place;
 }
 
-static bool describe_register(struct operand_term *term, uint32_t classes, unsigned code, unsigned count)
+uint32_t register_meaning(uint32_t classes, unsigned code, unsigned count)
 {
-    for (unsigned i = 0; i < COUNT_OF(term_classes); i++) {
-        if (classes != term_classes[i])
-            continue;
-        const bool is_odd_run = code >= VGPR_CODE && code % 2 && count > 1;
-        term->meaning = (1U << i | size_kind(count) | (is_odd_run ? TERM_ODD_RUN : 0)) << KINDS_SHIFT | code;
-        return size_kind(count) || classes == CLASS(NULL);
-    }
-    return false;
+    const bool is_odd_run = code >= VGPR_CODE && code % 2 && count > 1;
+    for (unsigned i = 0; i < COUNT_OF(term_classes); i++)
+        if (classes == term_classes[i] && (size_kind(count) || classes == CLASS(NULL)))
+            return (1U << i | size_kind(count) | (is_odd_run ? TERM_ODD_RUN : 0)) << KINDS_SHIFT | code;
+    return 0;
 }
 
 static bool describe_numbered(const struct target *target, const char *text, struct operand_term *term)
@@ -52,7 +52,8 @@ static bool describe_numbered(const struct target *target, const char *text, str
         return false;
     const unsigned end = plain.code % VGPR_CODE + plain.count;
     *(plain.code < VGPR_CODE ? &term->sgpr_end : &term->vgpr_end) = (uint8_t)end;
-    return end <= UINT8_MAX && describe_register(term, plain.classes, plain.code, plain.count);
+    term->meaning = register_meaning(plain.classes, plain.code, plain.count);
+    return end <= UINT8_MAX && term->meaning;
 }
 
 static bool describe_named(const struct target *target, struct slice name, struct operand_term *term)
@@ -63,7 +64,8 @@ static bool describe_named(const struct target *target, struct slice name, struc
         return false;
     struct argument argument;
     make_named_argument(&argument, row);
-    return describe_register(term, argument.classes, argument.code, argument.count);
+    term->meaning = register_meaning(argument.classes, argument.code, argument.count);
+    return term->meaning;
 }
 
 static bool describe_constant(const struct target *target, struct slice text, struct operand_term *term)
@@ -85,7 +87,7 @@ static bool describe_constant(const struct target *target, struct slice text, st
 
 static bool describe_term(const struct target *target, const uint64_t key[2], size_t size, struct operand_term *term)
 {
-    char text[2 * sizeof(bytes16)] = {0};
+    char text[SCAN_PADDING] = {0};
     const struct slice word = {memcpy(text, key, sizeof(bytes16)), size};
     text[size] = '\n';
     *term = (struct operand_term){.head = key[0], .tail = (uint16_t)key[1], .meaning = TERM_OFF << KINDS_SHIFT};

@@ -60,17 +60,23 @@ struct stencil {
 
 enum { TERM_PLACE_BITS = 12, STENCIL_PLACE_BITS = 12, MOST_STENCILS = 1 << (STENCIL_PLACE_BITS - 2) };
 
+// Gives the value and the end of an expression that has a value already. Otherwise it gives NULL, and has no effect.
+typedef const char *compute_function(void *context, const char *p, int64_t *value);
+
 struct vocabulary {
     struct operand_term terms[1 << TERM_PLACE_BITS];
     uint16_t stencil_places[1 << STENCIL_PLACE_BITS]; // Numbers of stencils, from 1.
     size_t term_count, stencil_count;
     const struct target *target;
     bool lenient;
+    compute_function *compute;
+    void *context;
     struct stencil stencils[1 + MOST_STENCILS];
 };
 
 // The target must stay as it is while the vocabulary is used. `lenient` is as in struct parse_host.
-void vocabulary_init(struct vocabulary *vocabulary, const struct target *target, bool lenient);
+void vocabulary_init(struct vocabulary *vocabulary, const struct target *target, bool lenient,
+                     compute_function *compute, void *context);
 
 // The size of the word at `p`, up to 16: a word ends at a blank, a line end, a comma or most operators.
 static inline size_t word_size(const char *p)
@@ -93,6 +99,9 @@ static inline struct operand_term *first_term_place(struct vocabulary *vocabular
 {
     return &vocabulary->terms[(text[0] + text[1]) * 0xd6e8feb86659fd93U >> (64 - TERM_PLACE_BITS)];
 }
+
+// The meaning of `count` registers from `code` on, or 0 if no term can say it.
+uint32_t register_meaning(uint32_t classes, unsigned code, unsigned count);
 
 // Learns the word if it is a new term. NULL if it is none.
 const struct operand_term *find_term(struct vocabulary *vocabulary, struct slice word);

@@ -10,21 +10,105 @@
 
 // What may stand in the place of any word: operands of each kind, right and nearly right, and what may follow one.
 static const char *const other_words[] = {
-    "v0",         "v1",          "v127",        "v128",        "v255",
-    "v256",       "v007",        "v[2:3]",      "v[3:4]",      "v[0:2]",
-    "v[4:7]",     "v[254:255]",  "v[8:15]",     "v[0:15]",     "v[5:5]",
-    "v1.l",       "a1",          "s0",          "s1",          "s101",
-    "s105",       "s[0:1]",      "s[1:2]",      "s[4:7]",      "s[104:105]",
-    "s[8:15]",    "vcc",         "vcc_lo",      "vcc_hi",      "exec",
-    "exec_lo",    "exec_hi",     "m0",          "null",        "scc",
-    "tba",        "ttmp1",       "off",         "0",           "1",
-    "64",         "65",          "-1",          "-16",         "-17",
-    "-0",         "010",         "0x0",         "0x40",        "0x41",
-    "0x3c00",     "0x8000",      "0xffff",      "0x10000",     "0x3f800000",
-    "0xffffffff", "0x100000000", "-32769",      "0.5",         "-4.0",
-    "3.0",        "1+1",         "1 +1",        "-v1",         "v1 ,",
-    "  v2",       "v1 v2",       "v3 offset:8", "0 offset:-8", "v3 offset:4096",
-    "v2 ; x",     "s2 // x",     "v4\r",        "v1 clamp",    "vmcnt(1)",
+    "v0",
+    "v1",
+    "v127",
+    "v128",
+    "v255",
+    "v256",
+    "v007",
+    "v[2:3]",
+    "v[3:4]",
+    "v[0:2]",
+    "v[4:7]",
+    "v[254:255]",
+    "v[8:15]",
+    "v[0:15]",
+    "v[5:5]",
+    "v1.l",
+    "a1",
+    "s0",
+    "s1",
+    "s101",
+    "s105",
+    "s[0:1]",
+    "s[1:2]",
+    "s[4:7]",
+    "s[104:105]",
+    "s[8:15]",
+    "vcc",
+    "vcc_lo",
+    "vcc_hi",
+    "exec",
+    "exec_lo",
+    "exec_hi",
+    "m0",
+    "null",
+    "scc",
+    "tba",
+    "ttmp1",
+    "off",
+    "0",
+    "1",
+    "64",
+    "65",
+    "-1",
+    "-16",
+    "-17",
+    "-0",
+    "010",
+    "0x0",
+    "0x40",
+    "0x41",
+    "0x3c00",
+    "0x8000",
+    "0xffff",
+    "0x10000",
+    "0x3f800000",
+    "0xffffffff",
+    "0x100000000",
+    "-32769",
+    "0.5",
+    "-4.0",
+    "3.0",
+    "1+1",
+    "1 +1",
+    "-v1",
+    "v1 ,",
+    "  v2",
+    "v1 v2",
+    "v3 offset:8",
+    "0 offset:-8",
+    "v3 offset:4096",
+    "v2 ; x",
+    "s2 // x",
+    "v4\r",
+    "v1 clamp",
+    "vmcnt(1)",
+    "v[N]",
+    "v[N+1:N+2]",
+    "v[N:N+3]",
+    "s[N+1]",
+    "s[N:N+1]",
+    "s[N+2:N+5]",
+    "s[N+102]",
+    "v[N+252]",
+    "v[N:2]",
+    "v[N].l",
+    "N",
+    "N+100",
+    "N+60",
+    "|v1|",
+    "-|s2|",
+    "|v1",
+    "v1|",
+    "-v[N]",
+    "|v[2:3]|",
+    "-vcc",
+    "-off",
+    "-null",
+    "-|1|",
+    "v3 offset:N+1",
     "",
 };
 
@@ -41,12 +125,27 @@ static void count_report(void *context, enum severity severity, const char *name
     ++*(size_t *)context;
 }
 
-// As in the assembler, a number with an operator after it is an expression.
-static bool refuse_expression(void *context, const char **cursor, enum expression_extent extent,
-                              struct expression_value *out)
+// The tests' expressions: sums of whole numbers and of N, which is 4.
+static const char *compute_sum(void *context, const char *p, int64_t *value)
 {
-    (void)context, (void)cursor, (void)extent, (void)out;
-    return false;
+    (void)context;
+    for (*value = 0;; p++) {
+        p = skip_blanks(p);
+        char *end = (char *)p + 1;
+        *value += *p == 'N' ? 4 : strtoll(p, &end, 0);
+        if (end == p || char_is(*end, CHAR_NAME))
+            return NULL;
+        p = skip_blanks(end);
+        if (*p != '+')
+            return p;
+    }
+}
+
+static bool read_sum(void *context, const char **cursor, enum expression_extent extent, struct expression_value *out)
+{
+    (void)extent;
+    *cursor = compute_sum(context, *cursor, &out->number);
+    return *cursor;
 }
 
 static bool are_equal(const struct parsed_instruction *a, const struct parsed_instruction *b)
@@ -70,7 +169,7 @@ static void check(struct trial *trial, const char *text)
     note_maxima(maxima, &quick);
     trial->familiar++;
     size_t reports = 0;
-    const struct parse_host host = {&reports, refuse_expression, count_report, .lenient = trial->vocabulary.lenient};
+    const struct parse_host host = {&reports, read_sum, count_report, .lenient = trial->vocabulary.lenient};
     struct parsed_instruction parsed;
     const char *cursor = text;
     if (parse_instruction(&trial->sampler.target, &host, &cursor, &parsed) && !reports && cursor == end &&
@@ -113,7 +212,7 @@ static void familiar_lines_parse_the_same(void **state)
     for (size_t i = 0; i < (size_t)2 * SAMPLED_TARGET_COUNT; i++) {
         struct sampler *sampler = &trial.sampler;
         assert_true(sampler_init(sampler, sampled_targets[i / 2][0], sampled_targets[i / 2][1], i));
-        vocabulary_init(&trial.vocabulary, &sampler->target, i % 2);
+        vocabulary_init(&trial.vocabulary, &sampler->target, i % 2, compute_sum, NULL);
         trial.familiar = 0;
         for (const struct form *form = &all_forms[sampler->first_form];
              form < &all_forms[sampler->first_form + sampler->form_count]; form++) {
