@@ -9,12 +9,14 @@ set_target_properties(wavesmith-command PROPERTIES OUTPUT_NAME wavesmith EXPORT_
 set(command_includes ${PROJECT_BINARY_DIR}/command-includes)
 file(MAKE_DIRECTORY ${command_includes})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/base ${command_includes}/base SYMBOLIC)
-set_target_properties(wavesmith-command PROPERTIES INCLUDE_DIRECTORIES ${command_includes})
+set_target_properties(wavesmith-command PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/include;${command_includes}")
 target_include_directories(wavesmith-command SYSTEM PRIVATE ${packaged_INCLUDE_DIRS})
-target_link_libraries(wavesmith-command PRIVATE wavesmith-base wavesmith-static)
-
-# Loading shared libraries would take longer than assembling a kernel does. Sanitizers need the dynamic loader.
-if(NOT WAVESMITH_SANITIZE)
+if(WAVESMITH_SANITIZE)
+  # Sanitizers need the dynamic loader, and would register the globals of a prelinked object twice.
+  target_link_libraries(wavesmith-command PRIVATE wavesmith-core ${dependencies})
+else()
+  target_link_libraries(wavesmith-command PRIVATE wavesmith-base wavesmith-static)
+  # Loading shared libraries would take longer than assembling a kernel does.
   target_link_options(wavesmith-command PRIVATE -static-pie)
 endif()
 
