@@ -106,10 +106,8 @@ static void name_forms(struct description *description)
     struct catalog *catalog = description->catalog;
     FOR_DECLARATIONS (catalog->reader, "family", family) {
         FOR_EACH (family->rows, row) {
-            if (row->count > 1 && find_member(description->form_names, slice_of(row->words[1])) < 0) {
+            if (row->count > 1 && find_member(description->form_names, slice_of(row->words[1])) < 0)
                 add_member(catalog, row, description->form_names, row->words[1]);
-                check_room(catalog, row, description->form_names, MAX_FORM_NAMES);
-            }
         }
     }
 }

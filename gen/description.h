@@ -6,8 +6,6 @@
 #include "base/name_map.h"
 #include "formats.h"
 
-enum { MAX_FORM_NAMES = 32 };
-
 enum item_kind {
     ITEM_CONDITION,  // gfx8..gfx10+feature
     ITEM_FORMAT,     // NAME or NAME>>BITS

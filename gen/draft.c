@@ -233,7 +233,7 @@ static void gather_behaviour(struct draft *draft)
     FOR_ITEMS (draft, ITEM_RULE, item)
         draft->layout.rules |= (uint16_t)(!is_removed(draft, item->name) << item->value);
     FOR_ITEMS (draft, ITEM_FORM_FLAG, item)
-        draft->form.flags |= (uint16_t)item->value;
+        draft->form.flags |= (unsigned)item->value % (1U << FORM_FLAG_BITS);
 }
 
 // A format can leave a word to another one, so only a form can show that all its bits are accounted for.

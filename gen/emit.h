@@ -24,7 +24,8 @@ void emit_plans(const struct forms *forms, struct output *output);
 
 void emit_words(struct buffer *out, const uint32_t words[LAYOUT_WORDS]);
 
-// Reports if the 16-bit indices of the tables cannot reach `count` of `what`.
+// Both report if the tables' indices cannot reach `count` of `what`. Most indices have 16 bits.
+void check_bits(struct reader *reader, size_t count, unsigned bits, const char *what);
 void check_index(struct reader *reader, size_t count, const char *what);
 
 // Appends a name in capitals, with an underscore for each character that C does not take.

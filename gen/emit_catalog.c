@@ -3,10 +3,15 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+void check_bits(struct reader *reader, size_t count, unsigned bits, const char *what)
+{
+    if (count >> bits)
+        report(reader, &whole_description, "the tables have room for %u %s", (1U << bits) - 1, what);
+}
+
 void check_index(struct reader *reader, size_t count, const char *what)
 {
-    if (count > UINT16_MAX)
-        report(reader, &whole_description, "the tables have room for %d %s", UINT16_MAX, what);
+    check_bits(reader, count, 16, what);
 }
 
 void emit_upper(struct buffer *out, const char *name)
@@ -62,7 +67,7 @@ static void emit_features(const struct catalog *catalog, struct buffer *out, con
 
 void emit_catalog(const struct catalog *catalog, struct output *output)
 {
-    check_index(catalog->reader, catalog->conditions.count, "conditions");
+    check_bits(catalog->reader, catalog->conditions.count, CONDITION_BITS, "conditions");
     FOR_EACH (catalog->enumerations, enumeration)
         emit_enumeration(*enumeration, output);
 

@@ -1,6 +1,8 @@
 // The decoder's index: an instruction's top bits choose a table, and its opcode bits there choose a list of forms.
 #include "emit.h"
 
+#include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 enum { PREFIX_LOW = 32 - PREFIX_BITS, PREFIX_COUNT = 1 << PREFIX_BITS, WIDEST_INDEX = 10 };
@@ -11,6 +13,7 @@ struct decoder {
     struct buffer prefixes, tables, lists, candidates;
     size_t table_count, list_count, candidate_count;
     struct name_map known_tables;
+    struct pool usual_sizes;
     VECTOR(const struct made_form *) group;
 };
 
@@ -56,6 +59,42 @@ static struct decode_table choose_index(const struct decoder *decoder)
     return (struct decode_table){.mask = (uint16_t)low_mask((unsigned)(high - low + 1)), .low = (uint8_t)low};
 }
 
+static struct usual_size size_of_form(const struct forms *forms, const struct layout *layout)
+{
+    const struct description *description = forms->description;
+    const uint32_t literal_class = find_classes(description, SLICE("literal"));
+    struct usual_size usual = {.size = layout->size};
+    for (size_t i = 0; i < layout->operand_count; i++) {
+        const struct slot *slot = forms->slots.values.items[forms->layout_slots.items[layout->slots + i]];
+        const struct piece field = slot->pieces[0];
+        if (slot->notation == find_member(description->notations, SLICE("literal")))
+            return (struct usual_size){.size = layout->size + 4U * slot->count};
+        if (slot->accepts & literal_class && field.width && field.low < 64) {
+            usual.lows |= UINT64_C(1) << field.low;
+            usual.highs |= UINT64_C(1) << (field.low + field.width - 1);
+        }
+    }
+    return usual;
+}
+
+// That of the group's shortest forms, and of those the one with the most fields. It need not always be right.
+static size_t choose_usual_size(struct decoder *decoder)
+{
+    struct usual_size usual = {0};
+    FOR_EACH (decoder->group, made) {
+        const struct usual_size own = size_of_form(decoder->forms, (*made)->layout);
+        if ((*made)->is_extended || (usual.size && own.size > usual.size))
+            continue;
+        if (own.size != usual.size)
+            usual = own;
+        // Fields that start at one bit may differ in width.
+        const bool has_more = __builtin_popcountll(own.lows) > __builtin_popcountll(usual.lows) ||
+                              (own.lows == usual.lows && own.highs > usual.highs);
+        usual = has_more ? own : usual;
+    }
+    return pool_add(decoder->memory, &decoder->usual_sizes, &usual, sizeof usual);
+}
+
 static size_t emit_table(struct decoder *decoder)
 {
     const struct slice key = {(const char *)decoder->group.items, decoder->group.count * sizeof(void *)};
@@ -68,7 +107,8 @@ static size_t emit_table(struct decoder *decoder)
                    (struct slice){slice_copy(decoder->memory, key), key.size}) = number;
 
     const struct decode_table table = choose_index(decoder);
-    buffer_printf(&decoder->tables, "{%zu,%u,%u},\n", decoder->list_count, table.mask, table.low);
+    buffer_printf(&decoder->tables, "{%zu,%u,%u,%zu},\n", decoder->list_count, table.mask, table.low,
+                  choose_usual_size(decoder));
     if (decoder->group.count)
         qsort((void *)decoder->group.items, decoder->group.count, sizeof(void *), compare_candidates);
     for (uint32_t index = 0; index <= table.mask; index++, decoder->list_count++) {
@@ -130,8 +170,15 @@ void emit_decoder(const struct forms *forms, struct output *output)
     }
     check_index(catalog->reader, decoder.table_count, "decoding tables");
     check_index(catalog->reader, decoder.candidate_count, "decoding candidates");
+    check_bits(catalog->reader, decoder.usual_sizes.values.count, CHAR_BIT, "usual sizes");
+    buffer_append_text(&output->forms, "const struct usual_size usual_sizes[] = {\n");
+    FOR_EACH (decoder.usual_sizes.values, value) {
+        const struct usual_size *usual = *value;
+        buffer_printf(&output->forms, "{0x%" PRIx64 ",0x%" PRIx64 ",%" PRIu64 "},\n", usual->lows, usual->highs,
+                      usual->size);
+    }
     buffer_printf(&output->forms,
-                  "const uint16_t decode_prefixes[GENERATION_COUNT][2][1 << PREFIX_BITS] = {\n%s};\n"
+                  "};\nconst uint16_t decode_prefixes[GENERATION_COUNT][2][1 << PREFIX_BITS] = {\n%s};\n"
                   "const struct decode_table decode_tables[] = {\n%s};\n"
                   "const struct decode_list decode_lists[] = {\n%s};\n"
                   "const uint16_t decode_candidates[] = {\n0,%s};\n",

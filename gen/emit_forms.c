@@ -46,13 +46,14 @@ static void emit_shared_parts(const struct forms *forms, struct buffer *out)
     buffer_append_text(out, "};\nconst uint16_t layout_slots[] = {\n");
     FOR_EACH (forms->layout_slots, number)
         buffer_printf(out, "%u,", *number);
-    buffer_append_text(out, "\n};\nconst struct layout all_layouts[] = {\n");
+    buffer_append_text(out, "\n};\n_Alignas(64) const struct layout all_layouts[] = {\n");
     FOR_EACH (forms->layouts.values, layout)
         emit_layout(out, *layout);
     buffer_append_text(out, "};\nconst struct behaviour all_behaviours[] = {\n");
     FOR_EACH (forms->behaviours.values, value) {
         const struct behaviour *behaviour = *value;
-        buffer_printf(out, "{0x%" PRIx64 "U,%u},\n", behaviour->traits, behaviour->instruction_class);
+        buffer_printf(out, "{0x%" PRIx64 "U,%u,%u},\n", behaviour->traits, behaviour->instruction_class,
+                      behaviour->family);
     }
     buffer_append_text(out, "};\n");
 }
@@ -197,8 +198,10 @@ void emit_forms(const struct forms *forms, struct output *output)
 {
     struct buffer *out = &output->forms;
     struct reader *reader = forms->description->catalog->reader;
-    check_index(reader, forms->all.count, "forms"); // No form has more than one layout or behaviour.
+    check_index(reader, forms->all.count, "forms"); // No form has more than one layout.
+    check_bits(reader, forms->behaviours.values.count, BEHAVIOUR_BITS, "sets of traits");
     check_index(reader, forms->slots.values.count, "slots");
+    check_index(reader, forms->layout_slots.count, "slots of layouts");
     check_index(reader, forms->mnemonics.count, "mnemonics");
     if (!end_stage(reader))
         return;
@@ -206,8 +209,8 @@ void emit_forms(const struct forms *forms, struct output *output)
     buffer_append_text(out, "const struct form all_forms[FORM_COUNT] = {\n");
     FOR_EACH (forms->all, made) {
         const struct form *form = &made->form;
-        buffer_printf(out, "{0x%x,%u,%u,%u,%u,0x%x,%u,%u,%u},\n", form->opcode, form->layout, form->mnemonic,
-                      form->behaviour, form->condition, form->flags, form->family, form->suffix, form->name);
+        buffer_printf(out, "{0x%x,%u,%u,0x%x,%u,%u,%u},\n", form->opcode, form->layout, form->mnemonic, form->flags,
+                      form->suffix, form->condition, form->behaviour);
     }
     buffer_append_text(out, "};\nconst uint16_t form_rows[FORM_COUNT] = {\n");
     FOR_EACH (forms->all, made)

@@ -114,7 +114,7 @@ static size_t share_layout(struct forms *forms, struct draft *draft)
         for (size_t i = 0; i < count; i++)
             *VECTOR_PUSH(memory, forms->layout_slots) = list.numbers[i];
     }
-    draft->layout.slots = *start;
+    draft->layout.slots = (uint16_t)*start;
     return pool_add(memory, &forms->layouts, &draft->layout, sizeof draft->layout);
 }
 
@@ -142,11 +142,11 @@ static void keep(const struct job *job, struct draft *draft, int condition)
     made.form.layout = (uint16_t)share_layout(forms, draft);
     made.layout = forms->layouts.values.items[made.form.layout];
     made.form.mnemonic = (uint16_t)mnemonic_named(forms, job->row->line, presence->name)->number;
-    made.form.behaviour = (uint16_t)pool_add(memory, &forms->behaviours, &draft->behaviour, sizeof draft->behaviour);
-    made.form.condition = (uint16_t)condition;
+    draft->behaviour.family = (uint8_t)find_member(description->family_names, slice_of(presence->family->name));
+    made.form.behaviour =
+        pool_add(memory, &forms->behaviours, &draft->behaviour, sizeof draft->behaviour) % (1U << BEHAVIOUR_BITS);
+    made.form.condition = (unsigned)condition % (1U << CONDITION_BITS);
     made.form.suffix = job->form_row->suffix & 7U;
-    made.form.family = (uint8_t)find_member(description->family_names, slice_of(presence->family->name));
-    made.form.name = (unsigned)find_member(description->form_names, slice_of(job->form_row->name)) % MAX_FORM_NAMES;
     made.is_extended = job->form_row->suffix >= SUFFIX_SDWA && draft->layout.operand_count;
     *VECTOR_PUSH(memory, forms->all) = made;
 }

@@ -12,6 +12,7 @@
 
 enum {
     BRANCH_FIELD_SIZE = 2,
+    READ_AHEAD = 1024,          // The processor's own prefetching stops at the end of each page.
     LONGEST_RUN = 1024,         // In bytes of code.
     VOCABULARY_THRESHOLD = 200, // For fewer instructions, setting it up would take longer than it saves.
 };
@@ -169,6 +170,7 @@ struct line {
 __attribute__((always_inline)) static inline struct line find_next_line(struct assembler *as, const char *end)
 {
     const char *p = end + 1;
+    __builtin_prefetch(p + READ_AHEAD);
     if (*end != '\n') {
         if (as->listing || !*end)
             return (struct line){0};

@@ -11,13 +11,29 @@ extern const struct planned_bits all_planned_bits[];
 extern const struct plan layout_plans[];
 extern const bool address_prefixes[GENERATION_COUNT][1 << PREFIX_BITS]; // Some form with it jumps or reads the PC.
 
+static inline const struct decode_table *decode_table_for(const struct target *target, uint32_t word, bool second_half)
+{
+    return &decode_tables[decode_prefixes[target->processor->generation][second_half][word >> (32 - PREFIX_BITS)]];
+}
+
+static inline struct decode_list candidates_in(const struct decode_table *table, uint32_t word)
+{
+    return decode_lists[table->first + (word >> table->low & table->mask)];
+}
+
 // The forms that an instruction with this first word may have.
 static inline struct decode_list candidates_for(const struct target *target, uint32_t word, bool second_half)
 {
-    const unsigned prefix = word >> (32 - PREFIX_BITS);
-    const struct decode_table table =
-        decode_tables[decode_prefixes[target->processor->generation][second_half][prefix]];
-    return decode_lists[table.first + (word >> table.low & table.mask)];
+    return candidates_in(decode_table_for(target, word, second_half), word);
+}
+
+// The size that an instruction with these first two words most likely has.
+static inline size_t likely_size(const struct decode_table *table, uint64_t words)
+{
+    const struct usual_size *usual = &usual_sizes[table->usual_size];
+    // Only a field of zeros borrows.
+    const uint64_t differences = words ^ usual->lows * LITERAL_CODE;
+    return usual->size + ((differences - usual->lows) & ~differences & usual->highs ? 4 : 0);
 }
 
 #define FOR_CANDIDATES(candidates, list)                                                                               \
@@ -35,8 +51,7 @@ static inline const struct planned_bits *planned_bits(const struct form *form)
 
 // Visits the usual operands even if they are blanks: unrolled, that is quicker than a count that is hard to predict.
 #define FOR_PLANNED_OPERANDS(count, i)                                                                                 \
-    _Pragma("GCC unroll 6") for (size_t i = 0; (i) < MAX_OPERANDS;                                                     \
-                                 (i)++) if ((i) < USUAL_OPERANDS || (count) > USUAL_OPERANDS)
+    _Pragma("GCC unroll 6") for (size_t i = 0; (i) < MAX_OPERANDS; (i)++) if ((i) < USUAL_OPERANDS || (i) < (count))
 
 static inline const struct known_code *look_up_code(const struct instruction *instruction,
                                                     const struct planned_operand *operand, bool wave64)

@@ -85,7 +85,7 @@ struct slot {
 struct layout {
     uint32_t mask[LAYOUT_WORDS], value[LAYOUT_WORDS]; // What tells the form from others, less the form's `opcode`.
     uint32_t initial[LAYOUT_WORDS];                   // The words before any operand is put in.
-    uint32_t slots;                                   // Into layout_slots: the operands, then the modifiers.
+    uint16_t slots;                                   // Into layout_slots: the operands, then the modifiers.
     uint16_t rules;                                   // A bit for each enum rule.
     uint8_t operand_count, modifier_count;
     uint8_t least_written, most_written; // Operands in the text, without and with the optional ones.
@@ -94,6 +94,8 @@ struct layout {
     bool has_step;
     struct piece opcode[2];
 };
+
+_Static_assert(sizeof(struct layout) == 64, "a layout is one cache line");
 
 enum form_flag {
     FORM_LAST = 1 << 0, // Of its mnemonic.
@@ -111,17 +113,19 @@ enum suffix { SUFFIX_NONE, SUFFIX_E32, SUFFIX_E64, SUFFIX_SDWA, SUFFIX_DPP, SUFF
 
 #define SUFFIX_TEXTS {"", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp"}
 
+enum { FORM_FLAG_BITS = 9, CONDITION_BITS = 10, BEHAVIOUR_BITS = 10 };
+
+// Forms are a fifth of the library, so they are packed.
 struct form {
     uint32_t opcode; // Its bits of the first word.
-    uint16_t layout, mnemonic, behaviour, condition;
-    uint16_t flags;
-    uint8_t family;
-    uint8_t suffix : 3, name : 5; // An enum suffix and an enum form_name.
+    uint16_t layout, mnemonic;
+    unsigned flags : FORM_FLAG_BITS, suffix : 3, condition : CONDITION_BITS, behaviour : BEHAVIOUR_BITS;
 };
 
 struct behaviour {
     uint64_t traits;
     uint8_t instruction_class;
+    uint8_t family;
 };
 
 // For the instructions that start with one prefix: bits of the first word that index `decode_lists` from `first`.
@@ -129,6 +133,14 @@ struct decode_table {
     uint32_t first;
     uint16_t mask;
     uint8_t low;
+    uint8_t usual_size; // Into usual_sizes.
+};
+
+// How long most instructions with one prefix are: `size`, and a word more if one of some fields in the first two words
+// holds LITERAL_CODE. `lows` and `highs` have the first and the last bit of each such field.
+struct usual_size {
+    uint64_t lows, highs;
+    uint64_t size;
 };
 
 // Numbers of forms. The first, which nearly always fits, is here to spare the decoder a load.

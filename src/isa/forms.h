@@ -23,6 +23,7 @@ extern const struct word all_words[];
 
 extern const uint16_t decode_prefixes[GENERATION_COUNT][2][1 << PREFIX_BITS];
 extern const struct decode_table decode_tables[];
+extern const struct usual_size usual_sizes[];
 extern const struct decode_list decode_lists[];
 extern const uint16_t decode_candidates[];
 
@@ -45,6 +46,11 @@ static inline const struct slot *layout_modifier(const struct layout *layout, si
 static inline bool form_has_trait(const struct form *form, enum trait trait)
 {
     return all_behaviours[form->behaviour].traits >> trait & 1;
+}
+
+static inline const char *form_family_name(const struct form *form)
+{
+    return family_names[all_behaviours[form->behaviour].family];
 }
 
 static inline struct slice mnemonic_name(size_t mnemonic)

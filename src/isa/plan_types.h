@@ -41,7 +41,7 @@ struct planned_operand {
     uint16_t bus_reads; // The kinds that may take a place on the constant bus.
 };
 
-enum { USUAL_OPERANDS = 4 }; // Few instructions have more.
+enum { USUAL_OPERANDS = 3 }; // Few instructions have more.
 
 struct planned_bits {
     uint32_t marks[LAYOUT_WORDS]; // They change a register's text: neg, abs, sext and acc.

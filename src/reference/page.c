@@ -89,7 +89,7 @@ static void write_form(const struct target *target, const struct form *form, boo
     const struct layout *layout = form_layout(form);
     struct message syntax = {0};
     describe_form(form, &syntax);
-    buffer_printf(out, "  %s\n    %s, %u bytes", syntax.text, family_names[form->family], layout->size);
+    buffer_printf(out, "  %s\n    %s, %u bytes", syntax.text, form_family_name(form), layout->size);
     if (with_opcode)
         buffer_printf(out, ", opcode 0x%x", form_opcode(form));
     write_conditions(target->processor, form, out);

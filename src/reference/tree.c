@@ -158,7 +158,7 @@ static struct metadata form_of(struct memory *memory, const struct processor *pr
     return MAP(memory,
         {"syntax", text(syntax->text)},
         {"suffix", text(suffix_text(form->suffix))},
-        {"family", text(family_names[form->family])},
+        {"family", text(form_family_name(form))},
         {"size", number(layout->size)},
         {"opcode", number(form_opcode(form))},
         {"wave_sizes", wave_sizes_of(memory, form_wave_sizes(processor, form))},

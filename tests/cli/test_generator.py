@@ -120,12 +120,6 @@ FAMILIES = [
     ("-  scalar", "-  scalar>>8", "a format moves by whole 32-bit words (affects 3 instructions)"),
     ("-  scalar", "-  scalar>>128", "a form has room for 128 bits (affects 3 instructions)"),
     ("-  scalar", "-  scalar" + " loads" * 160, "a form has room for 160 items (affects 3 instructions)"),
-    (
-        "-  scalar",
-        "-  scalar" + numbered("\n  form f{} - scalar", 29),
-        "enum form_name has room for 32 members",
-        "f28 ",
-    ),
     ("long_form  long op+0x40 constant_bus", "long_form", "expected 'bundle NAME ITEM...'"),
     ("op+0x40 constant_bus", "long_form", "bundle 'long_form' contains itself (affects 4 instructions)"),
     ("bundle long_form", "bundle short loads\nbundle long_form", "bundle 'short' has the name of a format"),
