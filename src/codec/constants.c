@@ -93,6 +93,11 @@ static uint64_t fold_marks(uint64_t bits, unsigned folded, unsigned width)
     return (bits & ~(folded & MARK_ABS ? sign : 0)) ^ (folded & MARK_NEG ? sign : 0);
 }
 
+static unsigned element_width(enum constant_kind kind)
+{
+    return is_16bit_kind(kind) || kind == CONSTANT_KIND_PACKED_HALF || kind == CONSTANT_KIND_PACKED_BRAIN ? 16 : 32;
+}
+
 static bool fits_either(int64_t value, unsigned width)
 {
     return fits_signed(value, width) || fits_unsigned(value, width);
@@ -121,7 +126,7 @@ static bool make_narrow(const struct target *target, const struct slot *slot, st
         out->is_cut = !fits_either(number.bits, width);
         // LLVM keeps the sign's copies in the unused half of these two literals.
         const bool keeps_sign = kind == CONSTANT_KIND_INT16 || is_own_literal;
-        bits = fold_marks(bits, folded, width) & low_mask(keeps_sign ? 32 : width);
+        bits = fold_marks(bits, folded, element_width(kind)) & low_mask(keeps_sign ? 32 : width);
     }
     if (!number.forced && slot->accepts & CLASS(INLINE)) {
         const bool is_splat = kind == CONSTANT_KIND_SPLAT_HALF && number.is_float;

@@ -10,8 +10,9 @@ enum forced_literal { FORCED_NONE, FORCED_LITERAL, FORCED_LITERAL64 };
 struct number {
     int64_t bits; // An integer, or the bits of a double.
     bool is_float;
-    bool is_bits;   // Not from text: already in the operand's own format, or in the literal's.
-    uint8_t forced; // An enum forced_literal, from lit() or lit64().
+    bool is_bits;           // Not from text: already in the operand's own format, or in the literal's.
+    uint8_t forced;         // An enum forced_literal, from lit() or lit64().
+    bool is_computed_float; // An expression has changed the bits of a float.
 };
 
 // Why something can be encoded, but may not mean what it says.
@@ -20,6 +21,8 @@ enum doubt {
     DOUBT_LOST_SIGN,        // A negative literal of a 64-bit integer operand.
     DOUBT_INEXACT_DOUBLE,   // Only the high half of a double is kept.
     DOUBT_FLOAT_AS_INTEGER, // A 16-bit operand reads the low half of a 32-bit float.
+    DOUBT_COMPUTED_FLOAT,   // Integer arithmetic was done on the bits of a double.
+    DOUBT_SCALAR_HALF,      // A packed 32-bit instruction selects the high half of a scalar source.
 };
 
 struct constant {

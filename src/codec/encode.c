@@ -12,13 +12,23 @@ void slot_range(const struct slot *slot, int64_t *least, int64_t *most)
     *least = takes_negative ? -(INT64_C(1) << (width - 1)) : 0;
 }
 
+// Whether op_sel asks for the high half of an accumulator whose destination, the same register, is a low half.
+static bool splits_accumulator(const struct encoder *encoder, const struct slot *slot, uint64_t elements)
+{
+    return elements >> ACCUMULATOR_ELEMENT & 1 && has_accumulator_element(encoder->form, slot) &&
+           !get_bit(encoder->instruction, layout_slot(form_layout(encoder->form), 0)->half);
+}
+
 static bool encode_list(struct encoder *encoder, const struct slot *slot, uint64_t elements)
 {
     if (elements & slot->refused)
         return refuse(encoder, REASON_ELEMENT_REFUSED, slot, NULL, __builtin_ctzll(elements & slot->refused));
-    const uint32_t before = encoder->instruction->words[0];
+    uint32_t *word = encoder->instruction->words;
+    const uint32_t stated = *word & encoder->stated_halves;
     put_value(encoder->instruction, slot, elements);
-    return !((before ^ encoder->instruction->words[0]) & encoder->stated_halves) ||
+    // LLVM lets .h win over an element that is 0.
+    *word |= encoder->allow_truncation ? stated : 0;
+    return ((*word & encoder->stated_halves) == stated && !splits_accumulator(encoder, slot, elements)) ||
            refuse(encoder, REASON_HALF_CONFLICT, slot, NULL, 0);
 }
 
@@ -42,7 +52,9 @@ static bool take_literal(struct encoder *encoder, const struct slot *slot, const
                          uint64_t value, uint8_t size)
 {
     const struct argument *other = encoder->literal_argument;
-    if (other && (other->deferred || argument->deferred || value != encoder->literal ||
+    // A 16-bit literal of the instruction's own keeps the sign's copies, and the source that shares it does not.
+    const bool is_short = slot->notation == NOTATION_LITERAL && is_16bit_kind(slot_constants(slot));
+    if (other && (other->deferred || argument->deferred || (is_short ? (uint16_t)value : value) != encoder->literal ||
                   size != encoder->instruction->literal_size))
         return refuse(encoder, REASON_TWO_LITERALS, slot, argument, (int64_t)encoder->literal);
     encoder->literal_argument = argument;
@@ -61,20 +73,24 @@ static bool has_own_literal64(const struct form *form)
     return false;
 }
 
+static bool encode_symbol(struct encoder *encoder, const struct slot *slot, const struct argument *argument,
+                          unsigned *code)
+{
+    const bool is_wide = is_64bit_kind(slot_constants(slot));
+    if (is_wide && !(target_has(encoder->target, FEATURE_LITERAL64) && slot->accepts & CLASS(LITERAL64)))
+        return refuse(encoder, REASON_CLASS, slot, argument, 0);
+    *code = is_wide ? LITERAL64_CODE : LITERAL_CODE;
+    encoder->deferred_argument = argument;
+    return take_literal(encoder, slot, argument, 0, is_wide ? 8 : 4);
+}
+
 // Gives the operand code for a number or a symbol, and takes the literal if it needs one.
 static bool encode_constant(struct encoder *encoder, const struct slot *slot, const struct argument *argument,
                             unsigned *code)
 {
     const bool is_wide = is_64bit_kind(slot_constants(slot));
-    if (argument->deferred) {
-        const bool takes_literal64 =
-            is_wide && target_has(encoder->target, FEATURE_LITERAL64) && slot->accepts & CLASS(LITERAL64);
-        if (is_wide && !takes_literal64)
-            return refuse(encoder, REASON_CLASS, slot, argument, 0);
-        *code = is_wide ? LITERAL64_CODE : LITERAL_CODE;
-        encoder->deferred_argument = argument;
-        return take_literal(encoder, slot, argument, 0, is_wide ? 8 : 4);
-    }
+    if (argument->deferred)
+        return encode_symbol(encoder, slot, argument, code);
     struct constant constant;
     if (!make_constant(encoder->target, slot, argument->number, slot->marks ? 0 : argument->marks, &constant))
         return refuse(encoder, REASON_NUMBER, slot, argument, 0);
@@ -84,21 +100,20 @@ static bool encode_constant(struct encoder *encoder, const struct slot *slot, co
         constant = (struct constant){.literal = constant.literal << 32, .code = LITERAL64_CODE, .literal_size = 8};
     *code = constant.code;
     encoder->beyond_llvm |= constant.beyond_llvm;
-    if (!constant.literal_size)
-        return true;
-    if (slot->notation != NOTATION_LITERAL && !(slot->accepts & CLASS(LITERAL)))
+    if (constant.doubt || argument->number.is_computed_float) {
+        encoder->doubt = constant.doubt ? constant.doubt : DOUBT_COMPUTED_FLOAT;
+        encoder->doubted = argument;
+    }
+    if (constant.literal_size && slot->notation != NOTATION_LITERAL && !(slot->accepts & CLASS(LITERAL)))
         return refuse(encoder, REASON_NO_LITERAL, slot, argument, 0);
-    // LLVM prints a double's literal inside neg() or abs(), but does not take it back.
-    if (is_wide && argument->marks && !argument->number.is_float) {
+    // LLVM prints a double's high half inside neg() or abs(), but does not take it back.
+    if (is_wide && argument->marks && !argument->number.is_float &&
+        (constant.literal_size || inline_value(CONSTANT_KIND_DOUBLE, constant.code) != argument->number.bits)) {
         encoder->beyond_llvm = true;
         if (!encoder->lenient)
             return refuse(encoder, REASON_MARK, slot, argument, argument->marks);
     }
-    if (constant.doubt) {
-        encoder->doubt = constant.doubt;
-        encoder->doubted = argument;
-    }
-    return take_literal(encoder, slot, argument, constant.literal, constant.literal_size);
+    return !constant.literal_size || take_literal(encoder, slot, argument, constant.literal, constant.literal_size);
 }
 
 static bool fits_count(const struct argument *argument, unsigned count)
@@ -149,6 +164,18 @@ static bool is_misaligned(const struct target *target, const struct slot *slot, 
            !(slot->flags & SLOT_UNALIGNED);
 }
 
+// The marks that a constant takes without a bit for them. Outside SDWA a source is whole, so sext() changes nothing.
+static unsigned foldable_marks(const struct encoder *encoder, const struct slot *slot)
+{
+    const struct form *form = encoder->form;
+    unsigned marks = slot->flags & SLOT_FOLDS ? MARK_NEG | MARK_ABS : 0;
+    FOR_FORMS (form, later) {
+        const struct slot *same = find_slot(form_layout(later), slot->field);
+        marks |= same && target_meets(encoder->target, later->condition) ? same->marks & MARK_SEXT : 0U;
+    }
+    return marks;
+}
+
 static bool encode_register(struct encoder *encoder, const struct slot *slot, const struct argument *argument)
 {
     uint32_t classes = argument->classes;
@@ -159,7 +186,7 @@ static bool encode_register(struct encoder *encoder, const struct slot *slot, co
         return refuse(encoder, REASON_CLASS, slot, argument, 0);
     const bool is_number = classes & (NUMBER_CLASSES | CLASS(SYMBOL));
     if (argument->marks) {
-        const unsigned foldable = classes & NUMBER_CLASSES && slot->flags & SLOT_FOLDS ? MARK_NEG | MARK_ABS : 0;
+        const unsigned foldable = classes & NUMBER_CLASSES ? foldable_marks(encoder, slot) : 0;
         if (argument->marks & ~(slot->marks | foldable))
             return refuse(encoder, REASON_MARK, slot, argument, argument->marks & ~slot->marks);
         set_bit(encoder->instruction, slot->neg, argument->marks & slot->marks & MARK_NEG);

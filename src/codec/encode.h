@@ -106,6 +106,16 @@ static inline bool are_partners(const struct form *first, const struct form *sec
     return second->flags & FORM_SECOND_HALF && form_layout(first)->size == form_layout(second)->size;
 }
 
+enum { ACCUMULATOR_ELEMENT = 2 };
+
+// Whether a list has an element for an accumulator that is half a VGPR. It has no bit: the destination's serves both.
+static inline bool has_accumulator_element(const struct form *form, const struct slot *list)
+{
+    const struct slot *result = layout_slot(form_layout(form), 0);
+    return list->pieces[ACCUMULATOR_ELEMENT].low == NO_BIT && result->flags & SLOT_READ && result->half != NO_BIT &&
+           form_layout(form)->operand_count == ACCUMULATOR_ELEMENT + 1;
+}
+
 // Starts an instruction of this form, or adds its second half.
 static inline void start_form(struct encoder *encoder, const struct form *form)
 {

@@ -159,10 +159,13 @@ static bool check_scalar_halves(struct encoder *encoder)
         const struct argument *source = encoder->arguments[0][i];
         if (!(high >> (i - 1) & 1) || source->classes & (VECTOR_CLASSES | NUMBER_CLASSES | CLASS(NULL)))
             continue;
-        // Shipped kernels do break this rule, and must come back from their disassembly.
-        if (!encoder->lenient)
+        // Shipped kernels do break this rule, and must come back from their disassembly. LLVM lets ttmp through.
+        const bool llvm_refuses = (unsigned)(source->code - encoder->target->ttmp_code) >= encoder->target->ttmp_count;
+        if (llvm_refuses && !encoder->lenient)
             return refuse(encoder, REASON_SCALAR_HALF, NULL, source, 0);
-        encoder->beyond_llvm = true;
+        encoder->beyond_llvm |= llvm_refuses;
+        encoder->doubt = DOUBT_SCALAR_HALF;
+        encoder->doubted = source;
     }
     return true;
 }
@@ -211,7 +214,6 @@ bool check_other_rules(struct encoder *encoder)
     return (!has_rule(form, RULE_CONSTANT_BUS) || check_constant_bus(encoder)) &&
            (!has_rule(form, RULE_SCALAR_HALVES) || check_scalar_halves(encoder)) &&
            (!has_rule(form, RULE_WIDE_DPP) || check_wide_dpp(encoder)) &&
-
            (!has_rule(form, RULE_IMAGE_RULE) || check_image(encoder)) &&
            (!has_rule(form, RULE_MATRIX_OVERLAP) || check_matrix_overlap(encoder));
 }

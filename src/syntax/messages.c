@@ -189,6 +189,10 @@ bool parse_sendmsg(struct parser *parser, int64_t *value)
         if (has_stream && !known->streams)
             return parse_error(parser, stream_place, "%s takes no stream", known->name);
     }
+    if (*value & operation << MESSAGE_OPERATION_LOW && !parser->host->allow_truncation)
+        return parse_error(parser, operation_place,
+                           "on %s the message id has 8 bits, and this operation would be lost in them",
+                           parser->target->processor->name);
     *value |= operation << MESSAGE_OPERATION_LOW | stream << MESSAGE_STREAM_LOW;
     return expect_char(parser, ')');
 }
@@ -247,7 +251,8 @@ char *print_gpr_index(unsigned value, char *out)
 // version = part ('|' part)*      part = NAME | '(' version ')' | primary expression
 bool parse_version(struct parser *parser, int64_t *value)
 {
-    if (parser->host->expression && !slice_starts_with(scan_name(parser->p + strspn(parser->p, "( ")), "UC_VERSION_"))
+    // The assembler has these names as symbols. What follows is for other hosts, and for a name that is mistyped.
+    if (parser->host->expression && (!slice_starts_with(scan_name(parser->p), "UC_VERSION_") || is_known_here(parser)))
         return parse_integer(parser, "the version", value);
     size_t depth = 0;
     *value = 0;

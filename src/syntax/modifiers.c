@@ -60,9 +60,9 @@ static bool check_order(const struct reading *reading, size_t index, struct slic
 static bool has_stray_element(const struct modifier_text *modifier)
 {
     const struct slot *slot = modifier->slot;
+    const int64_t stray = modifier->value & ~(has_accumulator_element(modifier->form, slot) << ACCUMULATOR_ELEMENT);
     for (unsigned i = 0; i < modifier->element_count; i++)
-        if ((slot->pieces[i].low == NO_BIT || !slot->pieces[i].width) && (modifier->value >> i & 1) &&
-            !(slot->initial & 1))
+        if ((slot->pieces[i].low == NO_BIT || !slot->pieces[i].width) && (stray >> i & 1) && !(slot->initial & 1))
             return true;
     return false;
 }

@@ -226,15 +226,31 @@ static void make_value_argument(struct argument *out, struct expression_value va
     out->deferred = value.deferred;
 }
 
+// Whether the text has a float whose bits are not `value`.
+static bool changes_float(const struct parser *parser, const char *start, int64_t value)
+{
+    for (const char *p = start; p < parser->p; p++) {
+        struct parser at = {parser->target, parser->host, p};
+        int64_t bits;
+        if (*p != '-' && (p == start || !char_is(p[-1], CHAR_NAME)) && accept_float(&at, &bits))
+            return bits != value;
+    }
+    return false;
+}
+
 // number = FLOAT | expression
 static bool parse_number(struct parser *parser, enum expression_extent extent, struct argument *out)
 {
     struct expression_value value = {0};
     if (!accept_plain_integer(parser, extent, &value.number)) {
+        const char *start = parser->p;
         out->number.is_float =
             (!char_is(*parser->p, CHAR_NAME_START) || *parser->p == '.') && accept_float(parser, &value.number);
         if (!out->number.is_float && !parse_expression(parser, extent, &value))
             return false;
+        // Who shifts a double's bits down to 32 knows what they are.
+        if (!out->number.is_float && !fits_signed(value.number, 33))
+            out->number.is_computed_float = changes_float(parser, start, value.number);
     }
     make_value_argument(out, value);
     return true;
@@ -299,14 +315,24 @@ static bool accept_negation(struct parser *parser)
     return true;
 }
 
+// Whether some form takes neg() on the operand that comes next.
+static bool takes_negation(const struct half *half)
+{
+    FOR_FORMS (half->forms, form)
+        if (half->count < form_layout(form)->operand_count &&
+            layout_slot(form_layout(form), half->count)->marks & MARK_NEG)
+            return true;
+    return false;
+}
+
 // marked = 'sext(' plain ')' | ['-'] absolute | 'neg(' absolute ')'      absolute = '|' plain '|' | 'abs(' plain ')' |
 // plain
-static bool parse_marked(struct statement *statement, struct argument *out)
+static bool parse_marked(struct statement *statement, const struct half *half, struct argument *out)
 {
     struct parser *parser = &statement->parser;
     const char *where = parser->p;
     const bool is_word = char_is(*where, CHAR_NAME_START);
-    if (where[0] == '-' && *skip_blanks(where + 1) == '-')
+    if (where[0] == '-' && *skip_blanks(where + 1) == '-' && takes_negation(half))
         return parse_error(parser, where, "two minus signs are ambiguous; write neg(-1)");
     const bool sext = is_word && accept_call(parser, "sext", '(');
     const bool minus = !sext && accept_negation(parser);
@@ -316,6 +342,10 @@ static bool parse_marked(struct statement *statement, struct argument *out)
     out->marks = (uint8_t)((sext ? MARK_SEXT : 0) | (minus || neg ? MARK_NEG : 0) | (bars || abs ? MARK_ABS : 0));
     if (!parse_plain(statement, bars ? EXPRESSION_PRIMARY : EXPRESSION_WHOLE, out))
         return false;
+    // An integer keeps its value in a 32-bit literal, and LLVM lets that pass.
+    if (out->number.forced == FORCED_LITERAL64 && !target_has(parser->target, FEATURE_LITERAL64) &&
+        takes_negation(half))
+        return not_on_processor(parser, (struct slice){strstr(where, "lit64"), strlen("lit64")});
     if (out->marks && out->deferred)
         return parse_error(parser, where, "neg(), abs() and sext() need a number that is known here");
     return (!bars || expect_char(parser, '|')) && (!abs || expect_char(parser, ')')) &&
@@ -406,7 +436,7 @@ static enum outcome parse_other(struct statement *statement, struct half *half, 
                accept_char(parser, '[')) {
         return outcome_of(parse_address(statement, out));
     }
-    return outcome_of(parse_marked(statement, out));
+    return outcome_of(parse_marked(statement, half, out));
 }
 
 static enum outcome parse_any(struct statement *statement, struct half *half, const struct slot *lead,

@@ -125,7 +125,7 @@ static bool match_dual(struct statement *statement, struct miss *miss)
         if (!(first->flags & FORM_FIRST_HALF) || !is_candidate(encoder, first, halves[0].suffix))
             continue;
         FOR_FORMS (halves[1].forms, second) {
-            if (!are_partners(first, second))
+            if (!are_partners(first, second) || !suffix_allows(halves[1].suffix, second))
                 continue;
             const bool first_fits = match_half(statement, &halves[0], first);
             if (first_fits && match_half(statement, &halves[1], second) && encode_finish(encoder))
@@ -188,12 +188,17 @@ static void explain_failure(struct statement *statement)
 static bool parse_second_half(struct statement *statement)
 {
     struct parser *parser = &statement->parser;
-    const struct half *first = statement->halves;
+    struct half *first = statement->halves;
     if (!at_second_half(parser->p))
         return parse_error(parser, parser->p, "expected '::' and a second v_dual instruction");
     advance(parser, 2);
     if (!parse_mnemonic(statement, &statement->halves[1]) || !parse_operands(statement, &statement->halves[1]))
         return false;
+    if ((first->suffix == SUFFIX_E64 || statement->halves[1].suffix) && !statement->encoder.lenient)
+        return parse_error(parser, statement->halves[first->suffix != SUFFIX_E64].name.data,
+                           "LLVM takes no suffix here; `wavesmith as` does");
+    // As in LLVM, _e32 does not rule out the long encoding.
+    first->suffix = first->suffix == SUFFIX_E32 ? SUFFIX_NONE : first->suffix;
     return statement->halves[1].forms->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF) ||
            parse_error(parser, statement->halves[1].name.data, "only a v_dual instruction can follow %.*s",
                        SLICE_ARGS(first->name));

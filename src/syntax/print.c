@@ -108,7 +108,9 @@ static char *print_other_operand(const struct printer *printer, const struct slo
     case NOTATION_ADDRESS_LIST:
         return print_address(printer, slot, out);
     case NOTATION_EXPORT_SOURCE:
-        if (!get_bit(instruction, slot->given))
+        // With compr, the assembler enables a pair of sources together. Other assemblers enable one of the two.
+        if (!get_bit(instruction, slot->given) &&
+            !(printer->is_explicit && get_field(instruction, FIELD_COMPR) && get_bit(instruction, slot->given ^ 1U)))
             return put_text(out, "off");
         return put_index(put_text(out, "v"), get_value(instruction, export_register_slot(instruction, slot)));
     default:

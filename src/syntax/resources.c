@@ -2,6 +2,8 @@
 // targets and attributes.
 #include "syntax/notations.h"
 
+#include <strings.h>
+
 enum { NUMBER_FORMAT_LOW = 4, DEFAULT_DATA_FORMAT = 1, FORMAT_CAPACITY = 48 };
 enum { CASCADE_HINT = 4, CHANNEL_LOW = 6, LAST_ATTRIBUTE = 32 };
 
@@ -141,8 +143,11 @@ static enum access access_of(const struct form *form)
                                                 : ACCESS_LOAD;
 }
 
+// hint = NAME | expression. Some values have no name, and LLVM takes no number.
 bool parse_hint(struct parser *parser, struct modifier_text *modifier)
 {
+    if (parser->host->lenient && char_is(*parser->p, CHAR_DIGIT))
+        return parse_integer(parser, "th", &modifier->value);
     const struct slice name = take_name(parser);
     modifier->value = 0;
     FOR_ROWS (cache_hint, row) {
@@ -174,7 +179,7 @@ char *print_hint(const struct printer *printer, unsigned value, char *out)
     return put_hex(out, value);
 }
 
-// dim = ['SQ_RSRC_IMG_'] NAME. A name may start with a digit.
+// dim = ['SQ_RSRC_IMG_'] NAME. A name may start with a digit, and be in either case.
 bool parse_dim(struct parser *parser, int64_t *value)
 {
     const char *end = parser->p;
@@ -184,7 +189,8 @@ bool parse_dim(struct parser *parser, int64_t *value)
     advance(parser, name.size);
     take_prefix(&name, "SQ_RSRC_IMG_");
     for (*value = 0; *value < IMAGE_DIMENSION_ROWS; ++*value)
-        if (slice_is(name, image_dimension_table[*value].name))
+        if (name.size == strlen(image_dimension_table[*value].name) &&
+            !strncasecmp(name.data, image_dimension_table[*value].name, name.size))
             return true;
     return UNKNOWN_ROW(parser, name, "dimension", image_dimension_table);
 }

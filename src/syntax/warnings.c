@@ -1,22 +1,25 @@
 // Instructions that can be encoded, but probably do not mean what they say.
 #include "syntax/statement.h"
 
-static void warn_of_literal(const struct statement *statement)
+static void warn_of_operand(const struct statement *statement)
 {
-    const struct parser *parser = &statement->parser;
+    static const struct {
+        char name[24], message[176];
+    } warnings[] = {
+        [DOUBT_LOST_SIGN] = {"literal-sign", "a literal has 32 bits, and an operand that is not signed extends it with "
+                                             "zeros, so the sign is lost"},
+        [DOUBT_INEXACT_DOUBLE] = {"inexact-double",
+                                  "a literal holds only the high 32 bits of a double; the low ones will be 0"},
+        [DOUBT_FLOAT_AS_INTEGER] = {"float-for-integer", "this operand has 16 bits, and gets the low half of the "
+                                                         "number's 32-bit float; give the bits in hexadecimal"},
+        [DOUBT_COMPUTED_FLOAT] = {"float-arithmetic", "an expression computes with a float's bits as an integer, so "
+                                                      "-(1.0) is -4.0; write the value as one number"},
+        [DOUBT_SCALAR_HALF] = {"scalar-half", "a scalar source gives only its low 32 bits here, but op_sel or "
+                                              "op_sel_hi (1 unless given) selects the high ones; set both to 0 for it"},
+    };
     const struct encoder *encoder = &statement->encoder;
-    const char *where = argument_place(statement, encoder->doubted);
-    if (encoder->doubt == DOUBT_LOST_SIGN)
-        parse_report(
-            parser, SEVERITY_WARNING, "literal-sign", where,
-            "a literal has 32 bits, and an operand that is not signed extends it with zeros, so the sign is lost");
-    else if (encoder->doubt == DOUBT_INEXACT_DOUBLE)
-        parse_report(parser, SEVERITY_WARNING, "inexact-double", where,
-                     "a literal holds only the high 32 bits of a double; the low ones will be 0");
-    else
-        parse_report(parser, SEVERITY_WARNING, "float-for-integer", where,
-                     "this operand has 16 bits, and gets the low half of the number's 32-bit float; give the bits in "
-                     "hexadecimal");
+    parse_report(&statement->parser, SEVERITY_WARNING, warnings[encoder->doubt].name,
+                 argument_place(statement, encoder->doubted), "%s", warnings[encoder->doubt].message);
 }
 
 // The assembler makes the literal of a mixed-precision source as 16 bits, but op_sel_hi says how it is read.
@@ -45,7 +48,7 @@ void warn_of_doubts(const struct statement *statement)
 {
     const struct encoder *encoder = &statement->encoder;
     if (encoder->doubt)
-        warn_of_literal(statement);
+        warn_of_operand(statement);
     if (encoder->literal_argument && form_has_trait(encoder->form, TRAIT_MIXES))
         warn_of_mixed_literal(statement);
     if (statement->ignored_element)

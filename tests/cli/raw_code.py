@@ -24,8 +24,8 @@ def assemble(wavesmith, processor, source, *options):
     return to_words(result.stdout)
 
 
-def llvm_assemble(llvm, processor, source, version=22):
-    options = ["-triple=amdgcn", f"-mcpu={processor}", "-filetype=obj", "-o", "llvm.o"]
+def llvm_assemble(llvm, processor, source, version=22, attributes=""):
+    options = ["-triple=amdgcn", f"-mcpu={processor}", f"-mattr={attributes}", "-filetype=obj", "-o", "llvm.o"]
     llvm("llvm-mc", *options, stdin=source + "\n", version=version)
     return to_words(llvm("llvm-objcopy", "-O", "binary", "-j", ".text", "llvm.o", "-", binary=True).stdout)
 

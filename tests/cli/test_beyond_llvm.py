@@ -128,6 +128,32 @@ def test_v_mov_fed_b32_ends_with_rdna1(wavesmith, processor):
     assert "not supported on this GPU" in run_as(wavesmith, processor, "v_mov_fed_b32 v0, v1", status=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("processor", "words", "text"),
+    [
+        (
+            "gfx1250",
+            "d0310000 00500000 7c7c2824",
+            "tensor_load_to_lds s[36:39], s[40:47] th:TH_LOAD_RT_NT flip:[0x400001,0x7c000000]",
+        ),
+        (
+            "gfx1250",
+            "cf0c013c 0087007b ec00e1af",
+            "v_dual_mul_f32_e64 v175, v60, v135 :: v_dual_fmac_f32_e64 v236, ttmp15, v225",
+        ),
+        (
+            "gfx1201",
+            "c40cc07f 80f860a1 00000036",
+            "buffer_atomic_swap_b32 v161, v54, s[48:51], exec_hi idxen th:0x7 scope:SCOPE_DEV",
+        ),
+        ("gfx803", "c4000405 00000201", "exp mrt0 v1, off, v2, off compr flip:[0xa]"),
+    ],
+)
+def test_instructions_that_llvms_text_cannot_give_stay_instructions(wavesmith, processor, words, text):
+    assert disassemble(wavesmith, processor, words) == [text]
+    assert disassemble(wavesmith, processor, words, "--llvm-syntax")[0].startswith(".long")
+
+
 def test_flip_changes_bits_that_the_text_does_not_show(wavesmith):
     assert assemble(wavesmith, "gfx1100", "v_add_f32_e64 v3, v4, v5") == "d5030003 00020b04"
     assert assemble(wavesmith, "gfx1100", "v_add_f32_e64 v3, v4, v5 flip:[0, 1 << 25]") == "d5030003 02020b04"

@@ -39,6 +39,36 @@ def test_a_value_is_cut_only_on_request(wavesmith, llvm, source, message):
     assert assemble(wavesmith, "gfx942", source, "--allow-truncation") == llvm_assemble(llvm, "gfx942", source)
 
 
+@pytest.mark.parametrize(
+    ("processor", "source", "message"),
+    [
+        ("gfx950", "v_bitop3_b32 v0, v1, v2, v3 bitop3:~0xaa", "bitop3 is -171, and must be an integer from 0 to 255"),
+        ("gfx1100", "s_sendmsg sendmsg(16, 1)", "this operation would be lost"),
+        ("gfx1201", "v_add_f16 v0.l, v1.h, v2.l op_sel:[0,0,0]", "op_sel disagrees with the .l and .h"),
+    ],
+)
+def test_other_generations_lose_a_value_only_on_request(wavesmith, llvm, processor, source, message):
+    assert message in run_as(wavesmith, processor, source, status=1).stderr
+    words = llvm_assemble(llvm, processor, source, attributes="+real-true16" if ".h" in source else "")
+    assert assemble(wavesmith, processor, source, "--allow-truncation") == words
+
+
+def test_the_accumulator_of_v_fmac_f16_is_the_half_that_it_writes(wavesmith):
+    source = "v_fmac_f16 v1.l, v2.l, v3.l op_sel:[0,0,1,0]"
+    assert "op_sel disagrees" in run_as(wavesmith, "gfx1201", source, status=1).stderr
+    for elements in ("0,0,1,1", "0,0,0,1"):
+        assert assemble(wavesmith, "gfx1201", f"v_fmac_f16 v1.h, v2.l, v3.l op_sel:[{elements}]") == "d5364001 00020702"
+
+
+def test_the_high_half_of_a_scalar_source_gets_a_warning_in_as_and_an_error_in_mc(wavesmith):
+    source = "v_pk_mul_f32 v[0:1], v[2:3], s[4:5]"
+    result = run_as(wavesmith, "gfx1250", source)
+    assert to_words(result.stdout) == "cc284000 18000902"
+    assert ":1:30: warning: a scalar source gives only its low 32 bits" in result.stderr
+    assert "[scalar-half]" in result.stderr
+    assert "no high half" in wavesmith("mc", "-triple=amdgcn", "-mcpu=gfx1250", stdin=source, status=1).stderr
+
+
 @pytest.mark.parametrize("options", [[], ["--allow-truncation"]])
 def test_vop3_takes_no_64_bit_literal(wavesmith, options):
     source = "v_fma_f64 v[2:3], lit64(2.0), v[4:5], v[6:7]"
@@ -53,6 +83,14 @@ def test_vop3_takes_no_64_bit_literal(wavesmith, options):
         ("gfx942", "s_mov_b64 s[2:3], -17", "literal-sign", "s_mov_b64 s[2:3], -16"),
         ("gfx942", "v_ceil_f64 v[0:1], 0.1", "inexact-double", "v_ceil_f64 v[0:1], 1.5"),
         ("gfx942", "v_add_u16 v0, 0.1, v1", "float-for-integer", "v_add_u16 v0, 0x2e66, v1"),
+        ("gfx942", "v_ceil_f64 v[0:1], -(1.0)", "float-arithmetic", "v_ceil_f64 v[0:1], (1.0)"),
+        ("gfx1250", "v_ceil_f64 v[0:1], 2 * 1.5", "float-arithmetic", "v_mov_b32 v0, (1.5) >> 32"),
+        (
+            "gfx1250",
+            "v_pk_add_f32 v[0:1], ttmp[0:1], v[2:3]",
+            "scalar-half",
+            "v_pk_add_f32 v[0:1], s[0:1], v[2:3] op_sel_hi:[0,1]",
+        ),
         ("gfx942", "v_pk_add_f16 v0, v1, v2 op_sel:[0,0,1]", "ignored-element", "v_pk_add_f16 v0, v1, v2 op_sel:[0,1]"),
     ],
 )
