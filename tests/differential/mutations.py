@@ -25,11 +25,12 @@ MODIFIER = re.compile(r"(?<![,:]) (?:\w+:\S+|[a-z]{2,}[0-9]*)(?= |$)")
 
 
 def replace_one(rng, pattern, text, replacement):
+    """`replacement` is a text, or a function of the match."""
     found = list(pattern.finditer(text))
     if not found:
         return text
     match = rng.choice(found)
-    return text[: match.start()] + replacement + text[match.end() :]
+    return text[: match.start()] + (replacement(match) if callable(replacement) else replacement) + text[match.end() :]
 
 
 def mutate(rng, text):

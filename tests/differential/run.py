@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Compares `wavesmith mc` with llvm-mc-22 on random instructions of every form, for every processor.
 
-Each sample is disassembled by both, and its text, or a mutation of it, is assembled by both. They may differ only where
-LLVM crashes, where --allow-truncation gives LLVM's bytes, or as the two lists of differences say.
+Each sample is disassembled by both, and its text, a mutation or another spelling of it, is assembled by both. They may
+differ only where LLVM crashes, where --allow-truncation gives LLVM's bytes, or as differences.tsv says.
 """
 
 import argparse
@@ -15,21 +15,28 @@ from multiprocessing import Pool
 from pathlib import Path
 
 from mutations import mutate
-from tools import CRASH, assemble, disassemble
+from spellings import respell
+from tools import CRASH, ERROR, assemble, disassemble
 
 HERE = Path(__file__).resolve().parent
 BATCH = 20000
 NOT_IN_LLVM = ("gfx940", "gfx941")
 
 
-def read_differences(path, columns):
-    rows = [line.split("\t") for line in path.read_text().splitlines() if line and not line.startswith("#")]
-    assert all(len(row) == columns for row in rows), path
-    return rows
+def read_differences():
+    lines = (HERE / "differences.tsv").read_text().splitlines()
+    rows = [line.split("\t") for line in lines if line and not line.startswith("#")]
+    return [(re.compile(kind), re.compile(cpu), re.compile(finding), reason) for kind, cpu, finding, reason in rows]
 
 
-DIFFERENCES = [(".*", *row[:2]) for row in read_differences(HERE.parent / "llvm-differences.tsv", 3)]
-DIFFERENCES += [row[:3] for row in read_differences(HERE / "differences.tsv", 4)]
+DIFFERENCES = read_differences()
+
+
+def listed_reason(processor, kind, finding):
+    for kinds, processors, pattern, reason in DIFFERENCES:
+        if kinds.fullmatch(kind) and processors.fullmatch(processor) and pattern.search(finding):
+            return reason
+    return None
 
 
 def targets():
@@ -44,17 +51,17 @@ def targets():
 
 
 def compare_assembly(ours, theirs, texts):
-    our_codes, their_codes = assemble(ours, texts), assemble(theirs, texts)
-    differing = [row for row in zip(texts, our_codes, their_codes, strict=True) if row[1] != row[2] and row[2] != CRASH]
+    differing = [
+        (text, our_code, their_code)
+        for text, our_code, their_code in zip(texts, assemble(ours, texts), assemble(theirs, texts), strict=True)
+        if their_code not in (our_code, CRASH) and not (our_code.startswith(ERROR) and their_code.startswith(ERROR))
+    ]
     truncated = assemble([*ours, "--allow-truncation"], [text for text, _, _ in differing])
     for (text, our_code, their_code), cut_code in zip(differing, truncated, strict=True):
-        if our_code or cut_code != their_code:
-            yield (
-                "bytes" if our_code and their_code else "accepts" if our_code else "refuses",
-                text,
-                our_code,
-                their_code,
-            )
+        if not our_code.startswith(ERROR):
+            yield "accepts" if their_code.startswith(ERROR) else "bytes", text, our_code, their_code
+        elif cut_code != their_code:
+            yield "refuses", text, our_code, their_code
 
 
 def compare_disassembly(ours, theirs, samples):
@@ -63,26 +70,31 @@ def compare_disassembly(ours, theirs, samples):
     samples = [(code, text) for (code, text), again in zip(samples, codes, strict=True) if again == code]
     for (code, text), their_text in zip(samples, disassemble(theirs, [code for code, _ in samples]), strict=True):
         if their_text not in (text, CRASH):
-            yield "prints" if their_text else "decodes", text, code, their_text
+            yield "decodes" if their_text == ERROR else "prints", text, code, their_text
+
+
+def make_samples(build, target, seed, count):
+    made = subprocess.check_output([build / "tests" / "samples", *target, str(seed), str(count)], text=True)
+    return [line.split("\t") for line in made.splitlines()]
 
 
 def run_batch(job):
-    build, (processor, attributes), seed, count = job
+    build, target, seed, count = job
+    processor, attributes = target
     flags = ["-triple=amdgcn", f"-mcpu={processor}", f"-mattr={attributes}"]
     ours, theirs = [str(build / "wavesmith"), "mc", *flags], ["llvm-mc-22", *flags]
-    made = subprocess.check_output(
-        [build / "tests" / "samples", processor, attributes, str(seed), str(count)], text=True
-    )
-    samples = [line.split("\t") for line in made.splitlines()]
+    samples = make_samples(build, target, seed, count)
     rng = random.Random(seed)
-    found = list(
-        compare_assembly(ours, theirs, [mutate(rng, text) if rng.random() < 0.5 else text for _, text in samples])
-    )
+    changes = rng.choices([mutate, respell, None], [5, 2, 3], k=len(samples))
+    # A change to the end of a comment would swallow the lines after it.
+    texts = [
+        change(rng, text) if change and "/*" not in text else text
+        for change, (_, text) in zip(changes, samples, strict=True)
+    ]
+    found = list(compare_assembly(ours, theirs, texts))
     if not re.match("gfx[67]", processor):
         found += compare_disassembly(ours, theirs, samples)
-    excuses = [(kind, re.compile(text)) for kind, cpu, text in DIFFERENCES if re.fullmatch(cpu, processor)]
-    unlisted = [f for f in found if not any(re.fullmatch(kind, f[0]) and text.search(f[1]) for kind, text in excuses)]
-    return f"{processor} {attributes}", len(samples), len(found) - len(unlisted), unlisted
+    return target, len(samples), [(kind, "{} ours: {} llvm: {}".format(*parts)) for kind, *parts in found]
 
 
 def main():
@@ -92,6 +104,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", default="", help="regex on the processor's name")
     parser.add_argument("--show", type=int, default=50, help="findings to print")
+    parser.add_argument("--rows", action="store_true", help="count the findings that each listed difference explains")
     options = parser.parse_args()
 
     chosen = [target for target in targets() if re.search(options.only, target[0])]
@@ -99,14 +112,19 @@ def main():
     sizes = [min(BATCH, each - start) for start in range(0, each, BATCH)]
     rng = random.Random(options.seed)
     jobs = [(options.build, target, rng.getrandbits(63), size) for size in sizes for target in chosen]
-    total = Counter()
+    instructions, others, listed = 0, 0, Counter()
     with Pool() as pool:
-        for target, count, listed, findings in pool.imap_unordered(run_batch, jobs):
-            for finding in findings[: max(0, options.show - total["failed"])]:
-                print(target, *finding, sep=" | ", flush=True)
-            total.update(instructions=count, listed=listed, failed=len(findings))
-    print(f"{total['instructions']} instructions, {total['listed']} listed differences, {total['failed']} others")
-    return total["failed"] > 0
+        for target, count, findings in pool.imap_unordered(run_batch, jobs):
+            instructions += count
+            for kind, finding in findings:
+                if reason := listed_reason(target[0], kind, finding):
+                    listed[reason] += 1
+                elif (others := others + 1) <= options.show:
+                    print(*target, kind, finding, sep="\t", flush=True)
+    if options.rows:
+        print("".join(f"{listed[reason]:7} {reason}\n" for *_, reason in DIFFERENCES), end="")
+    print(f"{instructions} instructions, {listed.total()} listed differences, {others} others")
+    return others > 0
 
 
 if __name__ == "__main__":

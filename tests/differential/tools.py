@@ -6,8 +6,9 @@ import subprocess
 import tempfile
 
 CRASH = "crash"
+ERROR = "error: "
 ENCODED = re.compile(r"^L(\d+):\s+[^;\n]+; encoding: \[(.*)\]", re.M)
-REFUSED = re.compile(r"^<stdin>:(\d+):\d+: error", re.M)
+REFUSED = re.compile(r"^<stdin>:(\d+):\d+: (error: .*)", re.M)
 
 # An s_nop that stands between samples, so that output lines up with input however many lines a sample gives.
 DIVIDER_BYTES = "[0xbc,0x7a,0x80,0xbf]"
@@ -42,11 +43,11 @@ def try_assembling(command, texts):
     result = run([*command, "-show-encoding"], "".join(f"L{i}: {text}\n" for i, text in enumerate(texts)))
     if result.returncode not in (0, 1):
         return None
-    answers = [None] * len(texts)
+    answers = [ERROR] * len(texts)
     for number, code in ENCODED.findall(result.stdout):
         answers[int(number)] = code.replace("0x", "").replace(",", "")
-    for number in REFUSED.findall(result.stderr):
-        answers[int(number) - 1] = None
+    for number, message in reversed(REFUSED.findall(result.stderr)):
+        answers[int(number) - 1] = message
     return answers
 
 
@@ -56,14 +57,14 @@ def try_disassembling(command, codes):
     texts = result.stdout.replace("\t.text\n", "").split(DIVIDER_TEXT)[:-1]
     if result.returncode not in (0, 1) or len(texts) != len(codes):
         return None
-    return [text.strip() or None for text in texts]
+    return [text.strip() or ERROR for text in texts]
 
 
 def assemble(command, texts):
-    """For each text: its bytes in hexadecimal, None for an error, or CRASH."""
+    """For each text: its bytes in hexadecimal, ERROR and its first message, or CRASH."""
     return around_crashes(try_assembling, command, texts)
 
 
 def disassemble(command, codes):
-    """For each code: its text, None if it is no instruction, or CRASH."""
+    """For each code: its text, ERROR if it is no instruction, or CRASH."""
     return around_crashes(try_disassembling, command, codes)
