@@ -6,18 +6,12 @@ list(REMOVE_ITEM core_sources ${base_sources})
 add_library(wavesmith-core STATIC ${core_sources} $<TARGET_OBJECTS:wavesmith-base> ${tables})
 set_source_files_properties(src/api/version.c PROPERTIES COMPILE_DEFINITIONS WAVESMITH_VERSION="${PROJECT_VERSION}")
 
-# Code that does not run for each instruction gains only size from -O3.
-file(GLOB mild_sources CONFIGURE_DEPENDS src/api/*.c src/link/*.c src/object/*.c src/asm/*_directives.c src/asm/debug_*.c
-     src/asm/amdgpu_*.c src/asm/section*.c src/asm/listing.c src/check/*.c src/dis/source.c src/dis/source_d*.c
-     src/dis/source_n*.c src/dis/dump.c src/dis/selection.c src/dis/kernel_info.c src/dis/trial_link.c src/syntax/lanes.c)
-set_source_files_properties(${mild_sources} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-fno-asynchronous-unwind-tables>")
-
 # Code that few jobs run, and none for long, is built for size.
 file(GLOB cold_sources CONFIGURE_DEPENDS src/reference/*.c src/*/*version2.c src/asm/debug_frame*.c)
 list(APPEND cold_sources src/api/reference.c src/api/check.c src/api/containers.c src/codec/refusal.c
      src/syntax/explain.c src/syntax/messages.c src/syntax/resources.c src/object/kernel_code.c src/dis/graph.c
      src/dis/dump_descriptor.c src/dis/source_layout.c src/asm/wavesmith_directives.c src/link/stated_layout.c)
-set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-Os;-fno-asynchronous-unwind-tables>")
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 # The functions of wavesmith.h, as the linker's roots. The instruction layer is all that comes before "Programs".
 set(header ${PROJECT_SOURCE_DIR}/include/wavesmith.h)
