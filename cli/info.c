@@ -137,7 +137,8 @@ static enum exit_status run_info(const struct invocation *invocation)
     if (report.format == FORMAT_GRAPH && (option_given(arguments, JSON) || option_given(arguments, KERNEL)))
         return USAGE_ERROR(invocation, "--cfg goes with neither --json nor --kernel");
     const char *const pattern = option_value(arguments, report.format == FORMAT_GRAPH ? GRAPH : KERNEL);
-    struct binary_work work = {invocation, report_one, &report, .options.kernel = pattern};
+    struct binary_work work = {invocation, report_one, &report,
+                               .options = {.flags = WS_NO_DESCRIPTOR_FIELDS, .kernel = pattern}};
     if (!binary_work_from_options(&work, MCPU, JOBS, LIMIT))
         return EXIT_BAD_USAGE;
     if (!option_given(arguments, JOBS) && work.threads > MOST_DEFAULT_THREADS)

@@ -419,7 +419,10 @@ enum ws_read_flag {
     WS_DUMP_LABELS = 1 << 8, /* Make up labels for branch targets. */
     WS_DUMP_ZEROS = 1 << 9,  /* Do not skip runs of zeros. */
     WS_DUMP_DEMANGLED = 1 << 10,
-    WS_DUMP_NO_ADDRESSES = 1 << 11 /* Of labels and relocations. */
+    WS_DUMP_NO_ADDRESSES = 1 << 11, /* Of labels and relocations. */
+
+    /* For ws_code_object_open(): save the time and memory that each kernel's `descriptor_fields` take. */
+    WS_NO_DESCRIPTOR_FIELDS = 1 << 12
 };
 
 /* For the calls that read binaries. Zero it and set `size` to its sizeof; or pass NULL. */

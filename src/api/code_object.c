@@ -60,8 +60,6 @@ static ws_kernel describe_kernel(struct memory *memory, const ws_code_object *op
         out.code = function->section->data + kernel->entry.offset;
         out.code_size = end > kernel->entry.offset ? end - kernel->entry.offset : 0;
     }
-    if (!kernel->is_version2)
-        list_descriptor_fields(memory, &out);
     return out;
 }
 
@@ -87,6 +85,8 @@ static void open_code_object(void *context)
     for (size_t i = 0; i < code->kernels.count; i++) {
         opened->kernels[i] = describe_kernel(memory, opened, &opened->info[i]);
         opened->kernels[i].is_chosen = kernel_matches(memory, &pattern, code->kernels.items[i].name);
+        if (!code->kernels.items[i].is_version2 && !(opening->options.flags & WS_NO_DESCRIPTOR_FIELDS))
+            list_descriptor_fields(memory, &opened->kernels[i]);
     }
 }
 
