@@ -77,7 +77,7 @@ def main(processor: str, sources: list[Path], folder: Path) -> None:
     for path, lines in zip(paths, kernels, strict=True):
         waits = waits_in(lines)
         path.write_text("".join(line for place, line in enumerate(lines) if place not in waits))
-        path.write_text(fixed := check("--fix", path).stdout)
+        path.write_text(fixed := check("--fix", path, "-o", "-").stdout)
         put_back += len(waits_in(fixed.splitlines()))
         unclean += not fixed or check(path).returncode != 0
     print(f"{processor}: {false_alarms} findings before; {TRIALS - misses.total()} of {TRIALS} found; {dict(misses)}")

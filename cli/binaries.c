@@ -160,6 +160,7 @@ static void work_on_input(struct all_files *all, const struct input *input, cons
     if (all->work->target_overrides && ws_identify(input->bytes.data, input->bytes.size) == WS_FILE_CODE_OBJECT)
         options.target = NULL;
     relay_finish(&file.relay, ws_select(input->bytes.data, input->bytes.size, &options, work_on_members));
+    input_was_steady(input, job->diagnostics);
 }
 
 void for_each_binary_in(const struct binary_work *work, const struct input *input, const struct job *job)
@@ -183,6 +184,8 @@ size_t for_each_binary(const struct binary_work *work, struct stream *out)
     struct all_files all = {.work = work};
     progress_start(&all.progress, out != NULL);
     const struct job job = {invocation->memory, out, invocation->diagnostics, work->threads};
+    if (invocation->arguments->operands.count > 1)
+        announce_inputs(invocation->arguments->operands.items, invocation->arguments->operands.count);
     run_jobs(&job, invocation->arguments->operands.count, work_on_file, &all);
     progress_end(&all.progress);
     return all.count;

@@ -58,6 +58,7 @@ static enum exit_status run_raw(const struct binary_work *work)
         return EXIT_BAD_INPUT;
     write_source(&(ws_file){input.name, input.bytes.data, input.bytes.size}, work->options,
                  &(struct job){invocation->memory, &text.stream, invocation->diagnostics, work->threads});
+    input_was_steady(&input, invocation->diagnostics);
     return text_output_close(&text) ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 

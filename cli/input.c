@@ -1,52 +1,17 @@
 #include "input.h"
 
 #include "base/bytes.h"
+#include "descriptor.h"
+#include "input_record.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <search.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <wavesmith.h>
 
 // A pipe or a device has no size and may never end, so it has a limit. A regular file is mapped and has none.
-enum { FIRST_STREAM_SIZE = 64 * 1024, LARGEST_STREAM_GIB = 1 };
-
-struct file_id {
-    uint64_t device, inode;
-};
-
-static pthread_mutex_t seen_lock = PTHREAD_MUTEX_INITIALIZER;
-static void *seen_files; // A tree of struct file_id.
-
-static int compare_ids(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(struct file_id));
-}
-
-static bool remember_input(const struct stat *file)
-{
-    struct file_id *id = malloc(sizeof *id);
-    if (!id)
-        return false;
-    *id = (struct file_id){file->st_dev, file->st_ino};
-    pthread_mutex_lock(&seen_lock);
-    struct file_id *const *node = (struct file_id *const *)tsearch(id, &seen_files, compare_ids);
-    if (!node || *node != id)
-        free(id);
-    pthread_mutex_unlock(&seen_lock);
-    return node != NULL;
-}
-
-bool was_input(const struct stat *file)
-{
-    pthread_mutex_lock(&seen_lock);
-    const bool found = tfind(&(struct file_id){file->st_dev, file->st_ino}, &seen_files, compare_ids);
-    pthread_mutex_unlock(&seen_lock);
-    return found;
-}
+enum { FIRST_STREAM_SIZE = 64 * 1024, LARGEST_STREAM = 1 << 30 };
 
 // Zeroed pages for `size` bytes and their padding. A failure sets errno.
 static bool reserve(struct input *input, size_t size, int protection)
@@ -69,13 +34,13 @@ static int map_file(struct input *input, int descriptor, size_t size)
         mmap((void *)input->bytes.data, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
         return errno;
     input->bytes.size = size;
-    input->is_mapped_file = true;
-    return 0;
+    input->is_mapped_file = record_mapping(input->bytes, input->name);
+    return input->is_mapped_file ? 0 : ENOMEM;
 }
 
 static int read_stream(struct input *input, int descriptor)
 {
-    const size_t limit = (size_t)LARGEST_STREAM_GIB << 30;
+    const size_t limit = LARGEST_STREAM;
     for (size_t capacity = 0;;) {
         if (input->bytes.size > limit)
             return EFBIG;
@@ -85,19 +50,19 @@ static int read_stream(struct input *input, int descriptor)
                 return errno;
         }
         const ssize_t got =
-            read(descriptor, (char *)input->bytes.data + input->bytes.size, capacity - input->bytes.size);
-        if (got == 0 || (got < 0 && errno != EINTR))
+            read_some(descriptor, (char *)input->bytes.data + input->bytes.size, capacity - input->bytes.size);
+        if (got <= 0)
             return got ? errno : 0;
-        input->bytes.size += got > 0 ? (size_t)got : 0;
+        input->bytes.size += (size_t)got;
     }
 }
 
 static int load(struct input *input, int descriptor)
 {
-    struct stat file;
-    if (fstat(descriptor, &file) != 0)
+    if (fstat(descriptor, &input->file) != 0)
         return errno;
-    if (S_ISREG(file.st_mode) && !remember_input(&file))
+    const struct stat file = input->file;
+    if (S_ISREG(file.st_mode) && !record_input(&file))
         return ENOMEM;
     const bool can_map = S_ISREG(file.st_mode) && file.st_size >= FIRST_STREAM_SIZE && !lseek(descriptor, 0, SEEK_CUR);
     const int error = can_map ? map_file(input, descriptor, (size_t)file.st_size) : read_stream(input, descriptor);
@@ -117,16 +82,18 @@ int input_open(struct input *input, const char *path)
     return error;
 }
 
+const char *input_error_text(int error)
+{
+    return error == EFBIG ? "a pipe or a device may give at most 1 GiB; a regular file has no such limit"
+                          : strerror(error);
+}
+
 bool input_read(struct input *input, const char *path, struct diagnostics *diagnostics)
 {
-    *input = (struct input){.name = "<stdin>"};
+    *input = (struct input){.name = "<stdin>", .is_standard = true};
     const int error = strcmp(path, "-") == 0 ? load(input, STDIN_FILENO) : input_open(input, path);
-    if (error == EFBIG)
-        diagnostics_report(diagnostics, SEVERITY_ERROR, input->name,
-                           "a pipe or a device may give at most %d GiB; a regular file has no such limit",
-                           LARGEST_STREAM_GIB);
-    else if (error)
-        diagnostics_report(diagnostics, SEVERITY_ERROR, input->name, "cannot read: %s", strerror(error));
+    if (error)
+        diagnostics_report(diagnostics, SEVERITY_ERROR, input->name, "cannot read: %s", input_error_text(error));
     return !error;
 }
 
@@ -137,8 +104,46 @@ void input_forget(const struct input *input, struct slice part)
         madvise((void *)(part.data - lead), lead + part.size, MADV_DONTNEED);
 }
 
+void announce_inputs(const char *const *paths, size_t count)
+{
+    struct stat file;
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(paths[i], "-") != 0 && stat(paths[i], &file) == 0 && S_ISREG(file.st_mode))
+            record_input(&file);
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool has_same_contents(const struct stat *a, const struct stat *b)
+{
+    return a->st_size == b->st_size && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
+           a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+bool input_is_current(const struct input *input)
+{
+    struct stat now;
+    return stat(input->name, &now) == 0 && is_same_file(&input->file, &now) && has_same_contents(&input->file, &now);
+}
+
+bool input_was_steady(const struct input *input, struct diagnostics *diagnostics)
+{
+    // If the name now leads elsewhere or nowhere, the file that was mapped has only been replaced.
+    struct stat now;
+    if (!input->is_mapped_file || (input->is_standard ? fstat(STDIN_FILENO, &now) : stat(input->name, &now)) != 0 ||
+        !is_same_file(&input->file, &now) || has_same_contents(&input->file, &now))
+        return true;
+    diagnostics_report(diagnostics, SEVERITY_ERROR, input->name, "another process changed the file while it was read");
+    return false;
+}
+
 void input_close(struct input *input)
 {
+    if (input->is_mapped_file)
+        erase_mapping(input->bytes);
     if (input->mapped_size)
         munmap((void *)input->bytes.data, input->mapped_size);
     *input = (struct input){.name = input->name};

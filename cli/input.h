@@ -10,11 +10,13 @@ struct input {
     const char *name;   // The path, or "<stdin>".
     struct slice bytes; // Read-only, and followed by WS_PADDING zeros.
     size_t mapped_size;
-    bool is_mapped_file;
+    struct stat file; // As it was when it was opened.
+    bool is_mapped_file, is_standard;
 };
 
 // Returns 0, or an errno value. For a search along include paths, where a missing file is no error yet.
 int input_open(struct input *input, const char *path);
+const char *input_error_text(int error);
 
 // Like input_open(), but "-" is standard input, and a failure is reported.
 bool input_read(struct input *input, const char *path, struct diagnostics *diagnostics);
@@ -26,7 +28,13 @@ void input_forget(const struct input *input, struct slice part);
 // An input that is not closed stays until the process ends.
 void input_close(struct input *input);
 
-// True if this process has opened the file as an input.
-bool was_input(const struct stat *file);
+// A mapped file shows what other processes write to it. Reports that and returns false, if any has.
+bool input_was_steady(const struct input *input, struct diagnostics *diagnostics);
+
+// Whether its path still leads to the file as it was read.
+bool input_is_current(const struct input *input);
+
+// Names files that will be read later, so that no output replaces them before then.
+void announce_inputs(const char *const *paths, size_t count);
 
 #endif

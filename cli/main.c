@@ -1,8 +1,10 @@
 // Picks the subcommand, parses its arguments and runs it.
+#include "descriptor.h"
 #include "help.h"
 #include "output.h"
 #include "report.h"
 #include "temporary.h"
+#include "truncation.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -82,6 +84,7 @@ int main(int argc, char **argv)
     static struct process process;
     process = (struct process){.words = argv, .word_count = (size_t)argc, .status = EXIT_BAD_INPUT};
     (void)signal(SIGXFSZ, SIG_IGN); // Past a limit on file size, a write then fails and is reported.
+    catch_truncated_inputs();
     reporter_init(&process.reporter, &process.memory);
     const bool finished = memory_guard(&process.memory, run, &process) && !process.reporter.out_of_memory;
     reporter_flush(&process.reporter);

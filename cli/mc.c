@@ -133,15 +133,15 @@ static enum exit_status run(const struct invocation *invocation)
     const char *const path = option_given(arguments, OUTPUT) ? option_value(arguments, OUTPUT) : "-";
     struct stream printed = {.sink = {print, invocation->diagnostics}};
     const struct job job = {invocation->memory, &printed, invocation->diagnostics};
-    struct mc_run mc = {.sources = {{&job}, arguments, &input},
+    struct mc_run mc = {.sources = {{&job}, arguments, &input, 1},
                         .keeps_good_lines = strcmp(path, "-") == 0,
                         .writes = file_type != FILE_TYPE_NOTHING};
     output_plan(&mc.output, path, invocation->diagnostics);
     chosen = options_for_sources(&mc.sources, chosen);
     chosen.name = input.name;
     chosen.on_write = write_result;
-    const bool is_done =
-        relay_finish(&mc.sources.relay, ws_assemble(input.bytes.data, input.bytes.size, &chosen, NULL));
+    bool is_done = relay_finish(&mc.sources.relay, ws_assemble(input.bytes.data, input.bytes.size, &chosen, NULL));
+    is_done &= sources_were_steady(&mc.sources);
     if (mc.writes && (is_done || mc.output.error))
         output_commit(&mc.output);
     else

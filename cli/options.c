@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <libiberty/libiberty.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MOST_RESPONSE_FILES = 1000 };
 
@@ -156,6 +157,23 @@ static bool take_response_file(struct parser *parser, const char *path)
     return true;
 }
 
+// Word processors and web pages turn "-" and "--" into U+2010 to U+2015, or into the minus sign.
+static bool is_option_with_long_dash(const char *word)
+{
+    const struct slice text = slice_of(word);
+    const bool is_dash =
+        slice_starts_with(text, "\xe2\x80") && (unsigned char)word[2] >= 0x90 && (unsigned char)word[2] <= 0x95;
+    return (is_dash || slice_starts_with(text, "\xe2\x88\x92")) && access(word, F_OK) != 0;
+}
+
+static bool refuse_long_dash(const struct parser *parser, const char *word)
+{
+    diagnostics_report(parser->diagnostics, SEVERITY_ERROR, NULL,
+                       "'%s' starts with a typographic dash, and there is no such file; an option starts with '-'",
+                       word);
+    return false;
+}
+
 bool parse_arguments(struct memory *memory, struct diagnostics *diagnostics, struct option_table table, size_t count,
                      char *const words[], struct arguments *out)
 {
@@ -169,7 +187,9 @@ bool parse_arguments(struct memory *memory, struct diagnostics *diagnostics, str
         const char *word = parser.pending.items[--parser.pending.count];
         if (!*word)
             continue;
-        if (options_ended || !word[1] || (word[0] != '-' && word[0] != '@'))
+        if (!options_ended && is_option_with_long_dash(word))
+            ok = refuse_long_dash(&parser, word);
+        else if (options_ended || !word[1] || (word[0] != '-' && word[0] != '@'))
             *VECTOR_PUSH(memory, out->operands) = word;
         else if (word[0] == '@')
             ok = take_response_file(&parser, word + 1);

@@ -1,22 +1,12 @@
 #include "output.h"
 
-#include "input.h"
+#include "descriptor.h"
+#include "input_record.h"
 #include "temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
-
-int write_all(int descriptor, struct slice bytes)
-{
-    for (size_t done = 0; done < bytes.size;) {
-        const ssize_t written = write(descriptor, bytes.data + done, bytes.size - done);
-        if (written < 0 && errno != EINTR)
-            return errno;
-        done += written > 0 ? (size_t)written : 0;
-    }
-    return 0;
-}
 
 static bool report_failure(const struct output *output, int error)
 {
@@ -26,7 +16,7 @@ static bool report_failure(const struct output *output, int error)
 
 static bool refuse_input(const struct output *output, const struct stat *file)
 {
-    if (!was_input(file))
+    if (!is_recorded_input(file))
         return false;
     diagnostics_report(output->diagnostics, SEVERITY_ERROR, output->name,
                        "this output is also an input; name another file");
@@ -40,6 +30,16 @@ static bool names_descriptor(const char *path)
            slice_starts_with(slice_of(path), "/proc/self/fd/");
 }
 
+// If standard error is closed and an output takes its number, the diagnostics would land in that output.
+static int above_standard_streams(int descriptor)
+{
+    if (descriptor < 0 || descriptor > STDERR_FILENO)
+        return descriptor;
+    const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
+}
+
 bool output_open(struct output *output, const char *path, struct diagnostics *diagnostics)
 {
     const bool is_standard = strcmp(path, "-") == 0;
@@ -50,13 +50,17 @@ bool output_open(struct output *output, const char *path, struct diagnostics *di
         return false;
 
     if (is_standard)
-        output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+        output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     else if (exists && (!S_ISREG(file.st_mode) || names_descriptor(path)))
         output->descriptor = open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(file.st_mode) ? O_APPEND : 0));
     else
         output->descriptor = temporary_create(path, &output->temporary);
-    if (output->descriptor < 0)
-        return report_failure(output, errno);
+    output->descriptor = above_standard_streams(output->descriptor);
+    if (output->descriptor < 0) {
+        const int error = errno;
+        output_discard(output);
+        return report_failure(output, error);
+    }
     if (exists && output->temporary)
         fchmod(output->descriptor, file.st_mode & ACCESSPERMS);
     return true;
@@ -102,11 +106,13 @@ bool output_commit(struct output *output)
         output_discard(output);
         return false;
     }
-    int error = close(output->descriptor) == 0 || output->error ? output->error : errno;
-    if (output->temporary && error)
-        temporary_remove(output->temporary);
+    int error = output->error;
+    if (error)
+        output_discard(output);
     else if (output->temporary)
-        error = temporary_rename(output->temporary);
+        error = temporary_commit(output->temporary, output->descriptor);
+    else if (close(output->descriptor) != 0)
+        error = errno;
     return !error || report_failure(output, error);
 }
 
@@ -116,6 +122,8 @@ void output_discard(struct output *output)
         close(output->descriptor);
     if (output->temporary)
         temporary_remove(output->temporary);
+    output->descriptor = -1;
+    output->temporary = NULL;
 }
 
 bool write_output(const char *path, struct slice bytes, struct diagnostics *diagnostics)
@@ -125,4 +133,26 @@ bool write_output(const char *path, struct slice bytes, struct diagnostics *diag
         return false;
     output_write(&output, bytes);
     return output_commit(&output);
+}
+
+bool replace_input(const struct input *input, struct slice bytes, struct diagnostics *diagnostics)
+{
+    struct output output = {.name = input->name, .diagnostics = diagnostics, .descriptor = -1};
+    if (access(input->name, W_OK) == 0)
+        output.descriptor = above_standard_streams(temporary_create(input->name, &output.temporary));
+    int error = output.descriptor < 0 ? errno : write_all(output.descriptor, bytes);
+    // This may be the only copy, so it is on the disk before the old one goes.
+    if (!error && fsync(output.descriptor) != 0 && errno != EINVAL)
+        error = errno;
+    if (!error && input_is_current(input)) {
+        (void)!fchown(output.descriptor, input->file.st_uid, input->file.st_gid);
+        fchmod(output.descriptor, input->file.st_mode & ACCESSPERMS);
+        error = temporary_commit(output.temporary, output.descriptor);
+        return !error || report_failure(&output, error);
+    }
+    output_discard(&output);
+    if (error)
+        return report_failure(&output, error);
+    diagnostics_report(diagnostics, SEVERITY_ERROR, input->name, "is not rewritten, since it has changed meanwhile");
+    return false;
 }

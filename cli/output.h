@@ -1,11 +1,11 @@
-// Outputs that are whole or absent. A regular file is written beside its place and renamed into it at the end, so an
+// Outputs that are whole or absent. A regular file is written in its folder and takes its name at the end, so an
 // error, a full disk or a signal leaves the old file as it was. "-" is standard output; it, pipes and devices are
 // written directly. A file that this process has read is refused. Any thread may call these.
 #ifndef WAVESMITH_CLI_OUTPUT_H
 #define WAVESMITH_CLI_OUTPUT_H
 
-#include "base/diagnostic.h"
 #include "base/sink.h"
+#include "input.h"
 
 struct output {
     const char *name;
@@ -36,7 +36,7 @@ struct sink output_sink(struct output *output);
 bool output_commit(struct output *output);
 void output_discard(struct output *output);
 
-// Returns 0, or an errno value.
-int write_all(int descriptor, struct slice bytes);
+// The one way to write to a file that was read. It is refused if the file is read-only, or has changed since.
+bool replace_input(const struct input *input, struct slice bytes, struct diagnostics *diagnostics);
 
 #endif

@@ -145,13 +145,14 @@ static void assemble_product(const struct factory *factory, const struct product
     ws_file *files = MEMORY_ARRAY(job->memory, ws_file, product->input_count);
     for (size_t i = 0; i < product->input_count; i++)
         files[i] = (ws_file){inputs[i].name, inputs[i].bytes.data, inputs[i].bytes.size};
-    struct making making = {.sources = {{job}, factory->arguments, inputs}};
+    struct making making = {.sources = {{job}, factory->arguments, inputs, product->input_count}};
     output_plan(&making.output, product->output, job->diagnostics);
     ws_assemble_options options = options_for_sources(&making.sources, factory->production->options);
     options.on_write = write_product;
     const bool is_made =
         relay_finish(&making.sources.relay, ws_assemble_files(files, product->input_count, &options, NULL));
-    if (making.output.error || (is_made && write_dependencies(product, &making.sources)))
+    const bool were_steady = sources_were_steady(&making.sources);
+    if (making.output.error || (is_made && were_steady && write_dependencies(product, &making.sources)))
         output_commit(&making.output);
     else
         output_discard(&making.output);
@@ -182,5 +183,7 @@ void make_products(const struct invocation *invocation, const struct production 
 {
     struct stream printed = {.text.memory = invocation->memory, .sink = {print, invocation->diagnostics}};
     const struct job parent = {invocation->memory, &printed, invocation->diagnostics, production->threads};
+    if (production->products.count > 1)
+        announce_inputs(invocation->arguments->operands.items, invocation->arguments->operands.count);
     run_jobs(&parent, production->products.count, make_product, &(struct factory){invocation->arguments, production});
 }

@@ -1,6 +1,6 @@
 #include "progress.h"
 
-#include "output.h"
+#include "descriptor.h"
 #include "terminal.h"
 
 #include <stdio.h>

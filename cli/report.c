@@ -2,7 +2,7 @@
 
 #include "base/digits.h"
 #include "base/escape.h"
-#include "output.h"
+#include "descriptor.h"
 #include "terminal.h"
 
 #include <unistd.h>

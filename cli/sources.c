@@ -37,7 +37,7 @@ static const char *find_file(struct sources *sources, const char *path, const ch
     const struct arguments *arguments = sources->arguments;
     const int first_error = try_directory(sources, SLICE(""), path, out);
     if (!is_absent(first_error) || *path == '/')
-        return first_error ? strerror(first_error) : NULL;
+        return first_error ? input_error_text(first_error) : NULL;
     int error = first_error;
     for (size_t i = 0; i < arguments->options.count && is_absent(error); i++)
         if (arguments->options.items[i].option == SOURCE_INCLUDE_DIRECTORY)
@@ -46,9 +46,9 @@ static const char *find_file(struct sources *sources, const char *path, const ch
     if (slash && is_absent(error))
         error = try_directory(sources, slice_between(from, slash + 1), path, out);
     if (is_absent(error))
-        return first_error == EISDIR ? strerror(EISDIR)
+        return first_error == EISDIR ? input_error_text(EISDIR)
                                      : "it is not in the working directory, a -I directory, or beside this file";
-    return error ? strerror(error) : NULL;
+    return error ? input_error_text(error) : NULL;
 }
 
 struct inclusion {
@@ -90,6 +90,17 @@ ws_assemble_options options_for_sources(struct sources *sources, ws_assemble_opt
     options.on_progress = forget;
     options.on_include = option_given(sources->arguments, SOURCE_NO_INCLUDES) ? NULL : include;
     return options;
+}
+
+bool sources_were_steady(const struct sources *sources)
+{
+    struct diagnostics *diagnostics = sources->relay.job->diagnostics;
+    bool all_steady = true;
+    for (size_t i = 0; i < sources->input_count; i++)
+        all_steady &= input_was_steady(&sources->inputs[i], diagnostics);
+    for (size_t i = 0; i < sources->included.count; i++)
+        all_steady &= input_was_steady(sources->included.items[i], diagnostics);
+    return all_steady;
 }
 
 void close_included_files(struct sources *sources)

@@ -12,12 +12,14 @@
 
 enum { MOST_LINKS = 40 };
 
+#define DESCRIPTOR_FOLDER "/proc/self/fd"
+
 static struct temporary *_Atomic temporaries;
 
 void remove_all_temporaries(void)
 {
     for (struct temporary *temporary = temporaries; temporary; temporary = temporary->next)
-        if (temporary->exists)
+        if (temporary->has_name)
             unlink(temporary->path);
 }
 
@@ -75,51 +77,88 @@ static bool follow_links(char path[PATH_MAX])
     return false;
 }
 
-static int create_beside(struct temporary *temporary, const char *destination)
+// Gives `path` a name beside the destination that no other temporary has had.
+static bool choose_name(struct temporary *temporary)
 {
     static atomic_uint serial;
+    char name[64];
+    (void)snprintf(name, sizeof name, ".wavesmith-%d-%u.tmp", (int)getpid(), serial++);
+    return replace_name(temporary->path, name);
+}
+
+static int create_named(struct temporary *temporary)
+{
+    while (choose_name(temporary)) {
+        const int descriptor = open(temporary->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        temporary->has_name = descriptor >= 0;
+        if (descriptor >= 0 || errno != EEXIST)
+            return descriptor;
+    }
+    return -1;
+}
+
+static bool can_link_descriptors;
+
+static void prepare(void)
+{
+    catch_fatal_signals();
+    can_link_descriptors = access(DESCRIPTOR_FOLDER, X_OK) == 0;
+}
+
+static int create_beside(struct temporary *temporary, const char *destination)
+{
     temporary->destination[0] = '\0';
     if (!replace_name(temporary->destination, destination) || !follow_links(temporary->destination))
         return -1;
     memcpy(temporary->path, temporary->destination, strlen(temporary->destination) + 1);
-    for (;;) {
-        char name[64];
-        (void)snprintf(name, sizeof name, ".wavesmith-%d-%u.tmp", (int)getpid(), serial++);
-        if (!replace_name(temporary->path, name))
-            return -1;
-        const int descriptor = open(temporary->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor >= 0 || errno != EEXIST)
-            return descriptor;
-    }
+    const int descriptor = can_link_descriptors && replace_name(temporary->path, ".")
+                               ? open(temporary->path, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666)
+                               : -1;
+    return descriptor >= 0 ? descriptor : create_named(temporary);
 }
 
 int temporary_create(const char *destination, struct temporary **out)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, catch_fatal_signals);
+    pthread_once(&once, prepare);
     struct temporary *temporary = take_temporary();
     if (!temporary)
         return -1;
     const int descriptor = create_beside(temporary, destination);
-    temporary->exists = descriptor >= 0;
     temporary->is_taken = descriptor >= 0;
     *out = descriptor >= 0 ? temporary : NULL;
     return descriptor;
 }
 
-int temporary_rename(struct temporary *temporary)
+// A link cannot replace a file, so if the destination exists the file gets a name beside it.
+static int give_name(struct temporary *temporary, int descriptor)
 {
-    const int error = rename(temporary->path, temporary->destination) == 0 ? 0 : errno;
+    char link[64];
+    (void)snprintf(link, sizeof link, DESCRIPTOR_FOLDER "/%d", descriptor);
+    if (linkat(AT_FDCWD, link, AT_FDCWD, temporary->destination, AT_SYMLINK_FOLLOW) == 0)
+        return 0;
+    while (!temporary->has_name && errno == EEXIST && choose_name(temporary))
+        temporary->has_name = linkat(AT_FDCWD, link, AT_FDCWD, temporary->path, AT_SYMLINK_FOLLOW) == 0;
+    return temporary->has_name ? 0 : errno;
+}
+
+int temporary_commit(struct temporary *temporary, int descriptor)
+{
+    int error = temporary->has_name ? 0 : give_name(temporary, descriptor);
+    if (close(descriptor) != 0 && !error)
+        error = errno;
+    if (!error && temporary->has_name && rename(temporary->path, temporary->destination) != 0)
+        error = errno;
     if (!error)
-        temporary->exists = false;
+        temporary->has_name = false;
     temporary_remove(temporary);
     return error;
 }
 
 void temporary_remove(struct temporary *temporary)
 {
-    if (temporary->exists)
+    if (temporary->has_name)
         unlink(temporary->path);
-    temporary->exists = false;
+    temporary->has_name = false;
     temporary->is_taken = false;
 }

@@ -1,6 +1,8 @@
 """What all commands share in reading inputs and writing outputs: nothing is lost, and no failure passes in silence."""
 
+import contextlib
 import os
+import re
 import resource
 import signal
 import stat
@@ -83,19 +85,117 @@ def test_closed_pipe_is_no_success(wavesmith):
     os.close(writer)
 
 
+def has_unnamed_files():
+    try:
+        os.close(os.open(".", os.O_TMPFILE | os.O_WRONLY))
+    except OSError:
+        return False
+    return True
+
+
+def has_opened_output(process):
+    for link in Path(f"/proc/{process.pid}/fd").iterdir():
+        with contextlib.suppress(OSError):
+            target = link.readlink()
+            if target.parent == Path.cwd() and target.name != "large.bin":
+                return True
+    return False
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_kill_keeps_the_old_output(build, number):
+def test_kill_keeps_the_old_output_and_leaves_nothing_else(build, number):
     with open("large.bin", "wb") as large:
         large.truncate(1 << 30)
     command = [build / "wavesmith", "dis", "--raw", "-mcpu=gfx900", "large.bin", "-o", "old.bin"]
     with subprocess.Popen(command) as process:
-        while not list(Path().glob(".wavesmith-*")) and process.poll() is None:
+        while process.poll() is None and not has_opened_output(process):
             time.sleep(0.001)
         process.send_signal(number)
     assert process.returncode == -number
-    if number == signal.SIGKILL:
+    if number == signal.SIGKILL and not has_unnamed_files():
         next(Path().glob(".wavesmith-*")).unlink()
     assert_nothing_changed("large.bin")
+
+
+def overwrite(path):
+    with open(path, "r+b") as file:
+        file.seek(-6, os.SEEK_END)
+        file.write(b"2")
+
+
+@pytest.mark.parametrize("command", [RAW, ["mc", "-filetype=obj"], ["check", "--fix", "-mcpu=gfx900"]])
+@pytest.mark.parametrize(
+    ("meddle", "cause"),
+    [(lambda path: os.truncate(path, 100), "cut the file short"), (overwrite, "changed the file")],
+    ids=["cut", "overwritten"],
+)
+def test_input_that_changes_while_it_is_read(build, command, meddle, cause):
+    os.mkfifo("gate")
+    Path("large.s").write_text('.include "gate"\n' + "s_nop 1\n" * 20_000 + "s_nop 1 ;   ")
+    os.utime("large.s", (0, 0))
+    with subprocess.Popen(
+        [build / "wavesmith", *command, "large.s", "-o", "old.bin"], stderr=subprocess.PIPE
+    ) as process:
+        with open("gate", "w"):
+            meddle("large.s")
+        errors = process.communicate()[1].decode()
+    assert process.returncode == 1
+    assert re.search(f"^large.s: error: .*another process {cause}", errors, re.MULTILINE)
+    assert_nothing_changed("gate", "large.s")
+
+
+def test_input_that_is_cut_while_it_is_copied(build, wavesmith):
+    wavesmith("as", "-mcpu=gfx1201", "-", "-o", "large", stdin=".fill 4000000")
+    os.mkfifo("large.hsaco")
+    with subprocess.Popen([build / "wavesmith", "extract", "large"], stderr=subprocess.PIPE) as process:
+        with open("large.hsaco", "rb") as output:
+            os.truncate("large", 100)
+            output.read()
+        errors = process.communicate()[1]
+    assert process.returncode == 1 and b"large: error: cannot read: another process cut" in errors
+
+
+def test_input_that_is_replaced_while_it_is_read_is_no_error(build):
+    os.mkfifo("gate")
+    Path("large.s").write_text('.include "gate"\n' + ".long 0x12345678\n" * 20_000)
+    with subprocess.Popen([build / "wavesmith", *RAW, "large.s", "-o", "old.bin"]) as process, open("gate", "w"):
+        os.replace("good.s", "large.s")
+    assert process.returncode == 0 and Path("old.bin").read_bytes() == WORD * 20_000
+
+
+def test_later_input_is_not_replaced_before_it_is_read(wavesmith):
+    wavesmith("as", "-mcpu=gfx1201", "good.s", "-o", "k")
+    wavesmith("as", "-mcpu=gfx900", "good.s", "-o", "k.hsaco")
+    before = Path("k.hsaco").read_bytes()
+    assert (
+        "k.hsaco: error: this output is also an input" in wavesmith("extract", "-j1", "k", "k.hsaco", status=1).stderr
+    )
+    assert Path("k.hsaco").read_bytes() == before
+
+
+def test_diagnostics_stay_out_of_the_output_when_standard_error_is_closed(wavesmith):
+    command = ["check", "--fix", "-mcpu=gfx900", "-", "-o", "old.bin"]
+    source = '.warning "a long story"\n' * 2000
+    wavesmith(*command, stdin=source, preexec_fn=lambda: os.close(2))
+    assert Path("old.bin").read_text() == source
+
+
+def test_pipes_that_do_not_block(build):
+    (source, feed), (drain, sink) = os.pipe(), os.pipe()
+    os.set_blocking(source, False)
+    os.set_blocking(sink, False)
+    with subprocess.Popen([build / "wavesmith", *RAW, "-", "-o", "-"], stdin=source, stdout=sink) as process:
+        os.close(source)
+        os.close(sink)
+        with open(feed, "w") as text:
+            text.write("\n" * 1_000_000 + ".fill 1000000, 4, 0x12345678")
+        with open(drain, "rb") as output:
+            assert output.read() == WORD * 1_000_000
+    assert process.returncode == 0
+
+
+def test_endless_included_file_names_the_limit(wavesmith):
+    assert "at most 1 GiB" in wavesmith(*RAW, "-", "-o", "old.bin", stdin='.include "/dev/zero"', status=1).stderr
 
 
 @pytest.mark.parametrize("make_link", [None, os.link, os.symlink])

@@ -70,3 +70,9 @@ def test_colour_on_a_terminal(wavesmith, environment, has_colour):
     os.close(terminal)
     assert b"error: " in shown
     assert (b"\x1b[" in shown) == has_colour
+
+
+def test_pasted_dash_is_named(wavesmith):
+    assert "typographic dash" in wavesmith("as", "\N{EN DASH}mcpu=gfx900", "k.s", status=2).stderr
+    Path("\N{EN DASH}k.s").write_text("s_endpgm")
+    wavesmith("as", "-mcpu=gfx900", "\N{EN DASH}k.s")
