@@ -8,6 +8,11 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the host must be little-endian, as AMD GPUs are");
 
+// For the tests of a fast path. Without them the compiler takes what follows several tests to be rare, and makes it
+// small and slow.
+#define USUALLY(condition) __builtin_expect(!!(condition), true)
+#define RARELY(condition) __builtin_expect(!!(condition), false)
+
 static inline uint16_t load16(const void *from)
 {
     uint16_t value;

@@ -45,13 +45,19 @@ static inline bool at_statement_end(const char *p)
     return char_is(*p, CHAR_ENDS_STATEMENT) || (p[0] == '/' && p[1] == '/');
 }
 
+// How many of the 16 bytes at `p` come before any other than a letter, a digit, '_' or '.'.
+static inline size_t count_name_letters(const char *p)
+{
+    const unsigned_bytes16 c = load_bytes16(p);
+    return first_match(~(in_range(c | 0x20, 'a', 'z') | in_range(c, '0', '9') | (c == '_') | (c == '.')));
+}
+
 // The first byte at or after `p` that is not CHAR_NAME.
 static inline const char *skip_name(const char *p)
 {
     for (;;) {
-        const unsigned_bytes16 c = load_bytes16(p);
-        p += first_match(~(in_range(c | 0x20, 'a', 'z') | in_range(c, '0', '9') | (c == '_') | (c == '.')));
-        if (__builtin_expect(!char_is(*p, CHAR_NAME), true))
+        p += count_name_letters(p);
+        if (USUALLY(!char_is(*p, CHAR_NAME)))
             return p;
         p++;
     }

@@ -1,7 +1,7 @@
 // Bytes to instruction: the top bits choose a table, the opcode a few candidates, and the first that fits is the form.
-#include "base/bytes16.h"
+#include "codec/decode.h"
+
 #include "codec/image.h"
-#include "codec/plans.h"
 
 static bool is_valid_scalar(const struct target *target, const struct slot *slot, unsigned code, unsigned count)
 {
@@ -59,39 +59,14 @@ static bool take_slots(const struct target *target, struct instruction *instruct
     return true;
 }
 
-// Which operands come next is hard to predict, so the plan checks them all without a branch. 0 if all are valid.
-static inline unsigned plan_doubts(const struct target *target, const struct instruction *instruction,
-                                   const struct form *form, uint8_t *literal_size)
-{
-    const struct layout *layout = form_layout(form);
-    const struct planned_operand *operands = planned_operands(form);
-    const bool wave64 = target_has(target, FEATURE_WAVE64);
-    unsigned kinds = 0;
-    unsigned doubts = layout->has_step;
-    FOR_PLANNED_OPERANDS (layout->operand_count, i) {
-        const unsigned kind = look_up_code(instruction, &operands[i], wave64)->kind;
-        kinds |= kind;
-        doubts |= kind & operands[i].decode_doubts;
-    }
-    *literal_size = kinds & CODE_LITERAL ? 4 : 0;
-    return doubts;
-}
-
 static inline bool take_operands(const struct target *target, struct instruction *instruction, const struct form *form)
 {
     uint8_t literal_size;
-    if (plan_doubts(target, instruction, form, &literal_size))
+    if (!are_valid_codes(form, look_up_codes(target, instruction, form), &literal_size))
         return take_slots(target, instruction, form_layout(form));
     if (literal_size > instruction->literal_size)
         instruction->literal_size = literal_size;
     return true;
-}
-
-static inline bool has_fixed_bits(const struct instruction *instruction, const struct form *form)
-{
-    const struct layout *layout = form_layout(form);
-    return !(((load64(instruction->words) & load64(layout->mask)) ^ load64(layout->value) ^ form->opcode) |
-             ((load64(instruction->words + 2) & load64(layout->mask + 2)) ^ load64(layout->value + 2)));
 }
 
 // `unwanted` is FORM_TRUE16, FORM_FAKE16 or 0.
@@ -112,16 +87,6 @@ static const struct form *find_form(const struct target *target, struct instruct
     }
     instruction->literal_size = literal_size;
     return NULL;
-}
-
-// Copies as many words as the instruction has, and clears the others. `bytes` has room for the longest.
-static inline void take_words(struct instruction *instruction, const void *bytes)
-{
-    static const uint32_t edge[2 * INSTRUCTION_MAX_WORDS] = {~0U, ~0U, ~0U, ~0U, ~0U};
-    const uint32_t *keep = edge + INSTRUCTION_MAX_WORDS - instruction->size / 4;
-    const unsigned_bytes16 head = load_bytes16(bytes) & load_bytes16((const char *)keep);
-    instruction->words[4] = load32((const char *)bytes + sizeof head) & keep[4];
-    memcpy(instruction->words, &head, sizeof head);
 }
 
 __attribute__((noinline)) static bool decode_any(const struct target *target, const void *bytes, size_t available,
@@ -150,22 +115,21 @@ __attribute__((noinline)) static bool decode_any(const struct target *target, co
     return true;
 }
 
-__attribute__((always_inline)) static inline bool plainly_fits(const struct target *target,
-                                                               const struct instruction *instruction,
-                                                               const struct form *form, uint8_t *literal_size)
+static inline bool is_usual_half(const struct target *target, const struct instruction *instruction,
+                                 const struct form *form, uint8_t *literal_size)
 {
-    return has_fixed_bits(instruction, form) && target_meets(target, form->condition) &&
-           !plan_doubts(target, instruction, form, literal_size);
+    return form != all_forms && has_fixed_bits(instruction, form) && target_meets(target, form->condition) &&
+           are_valid_codes(form, look_up_codes(target, instruction, form), literal_size);
 }
 
-// `out` has the first candidate and the words that its layout may have.
-__attribute__((noinline)) static bool decode_unusual(const struct target *target, const void *bytes, size_t available,
-                                                     struct instruction *out)
+// `out` is as decode_usual() has left it.
+__attribute__((noinline)) static bool decode_dual(const struct target *target, const void *bytes, size_t available,
+                                                  struct instruction *out)
 {
     const struct form *second = &all_forms[candidates_for(target, out->words[0], true).first];
     uint8_t literal_sizes[2];
-    if (!(out->form->flags & FORM_FIRST_HALF) || !plainly_fits(target, out, out->form, &literal_sizes[0]) ||
-        second == all_forms || !plainly_fits(target, out, second, &literal_sizes[1]))
+    if (!is_usual_half(target, out, out->form, &literal_sizes[0]) ||
+        !is_usual_half(target, out, second, &literal_sizes[1]))
         return decode_any(target, bytes, available, out);
     out->second = second;
     out->literal_size = literal_sizes[0] | literal_sizes[1];
@@ -174,27 +138,13 @@ __attribute__((noinline)) static bool decode_unusual(const struct target *target
     return true;
 }
 
-// The fast path: the first candidate fits, and its plan has no doubts. It needs no loop and no call.
-//
-// The next instruction cannot start until this one's size is known, and the way to the form is a long chain of loads.
-// So the size is taken from a guess that is quick to make, and the form only has to agree.
 bool decode_instruction(const struct target *target, const void *bytes, size_t available, struct instruction *out)
 {
+    struct operand_codes codes;
     if (available < INSTRUCTION_MAX_SIZE)
         return decode_any(target, bytes, available, out);
-    const uint64_t start = load64(bytes);
-    const struct decode_table *table = decode_table_for(target, (uint32_t)start, false);
-    const size_t first = candidates_in(table, (uint32_t)start).first;
-    const struct form *form = &all_forms[first];
-    const size_t size = likely_size(table, start);
-    *out = (struct instruction){.form = form, .size = (uint8_t)size};
-    memcpy(out->words, bytes, LAYOUT_WORDS * sizeof *out->words);
-    uint8_t literal_size;
-    if (form->flags & (FORM_FIRST_HALF | (target_has(target, FEATURE_TRUE16) ? FORM_FAKE16 : FORM_TRUE16)))
-        return decode_unusual(target, bytes, available, out);
-    if (!first || !plainly_fits(target, out, form, &literal_size) || form_layout(form)->size + literal_size != size)
-        return decode_any(target, bytes, available, out);
-    out->literal_size = literal_size;
-    take_words(out, bytes);
-    return true;
+    if (decode_usual(target, bytes, out, &codes))
+        return true;
+    return out->form->flags & FORM_FIRST_HALF ? decode_dual(target, bytes, available, out)
+                                              : decode_any(target, bytes, available, out);
 }

@@ -62,6 +62,21 @@ static inline const struct known_code *look_up_code(const struct instruction *in
     return (const void *)((const char *)known_codes + offset);
 }
 
+// Decoding, printing and the test of exactness all start from these, so a loop over instructions looks them up once.
+struct operand_codes {
+    const struct known_code *of[MAX_OPERANDS];
+};
+
+__attribute__((always_inline)) static inline struct operand_codes
+look_up_codes(const struct target *target, const struct instruction *instruction, const struct form *form)
+{
+    const struct planned_operand *operands = planned_operands(form);
+    struct operand_codes codes = {0};
+    FOR_PLANNED_OPERANDS (form_layout(form)->operand_count, i)
+        codes.of[i] = look_up_code(instruction, &operands[i], target_has(target, FEATURE_WAVE64));
+    return codes;
+}
+
 static inline bool has_any_bit(const struct instruction *instruction, const uint32_t bits[LAYOUT_WORDS])
 {
     return (load64(instruction->words) & load64(bits)) | (load64(instruction->words + 2) & load64(bits + 2));

@@ -4,8 +4,7 @@
 static bool may_use_address(const struct target *target, uint32_t word)
 {
     FOR_CANDIDATES (candidates_for(target, word, false), list)
-        if (form_has_trait(&all_forms[list.first], TRAIT_JUMPS) ||
-            form_has_trait(&all_forms[list.first], TRAIT_READS_PC))
+        if (form_uses_address(&all_forms[list.first]))
             return true;
     return false;
 }

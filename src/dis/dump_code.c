@@ -4,12 +4,14 @@
 #include "base/digits.h"
 #include "base/escape.h"
 #include "base/search.h"
+#include "codec/decode.h"
 #include "codec/operands.h"
 #include "dis/hex.h"
 #include "dis/vgpr_banks.h"
 #include "isa/forms.h"
 #include "object/kernels.h"
 #include "syntax/print.h"
+#include "syntax/print_planned.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -142,10 +144,15 @@ static uint64_t dump_plain_instructions(const struct section_dump *dump, struct 
     char *p = buffer_reserve(out, PLAIN_RUN_SIZE + LINE_CAPACITY);
     const char *const full = p + PLAIN_RUN_SIZE;
     struct instruction instruction;
-    while (p < full && decode_instruction(target, bytes + at, end - at, &instruction) && instruction.words[0] &&
-           !form_has_trait(instruction.form, TRAIT_JUMPS)) {
+    struct operand_codes codes;
+    const struct printer printer = {.target = target, .instruction = &instruction};
+    while (p < full && end - at >= INSTRUCTION_MAX_SIZE && load32(bytes + at)) {
+        const bool is_usual = decode_usual(target, bytes + at, &instruction, &codes);
+        if ((!is_usual && !decode_instruction(target, bytes + at, end - at, &instruction)) ||
+            form_has_trait(instruction.form, TRAIT_JUMPS))
+            break;
         char *const text = PUT_TEXT(p, "\t");
-        p = pad_text(text, print_instruction(target, &instruction, (struct slice){0}, text));
+        p = pad_text(text, is_usual ? print_usual(&printer, codes, text) : print_whole(&printer, text));
         const hex_digits digits = hex_digits_of((uint32_t)(base + at), instruction.words[0], UPPER_CASE);
         p = (char *)memcpy(PUT_TEXT(p, "// 0000"), &digits, 8) + 8;
         p = (char *)memcpy(PUT_TEXT(p, ": "), (const char *)&digits + 8, 8) + 8;

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "dis/hex.h"
 #include "object/relocation.h"
+#include "syntax/plain.h"
 #include "syntax/print.h"
 
 // Sequences may be interleaved, so several can wait for their literals at once.
@@ -183,6 +184,12 @@ static void write_instructions(struct code_writer *code, uint64_t at, uint64_t e
     const char *const bytes = writer->section->data;
     const uint32_t nop = writer->source->nop;
     while (at < end && !writer->job->out->failed) {
+        const uint64_t stop = writer->next_mark < end ? writer->next_mark : end;
+        if (!code->waiting_count && at < stop)
+            at = (uint64_t)(print_plain_lines(&code->target, bytes + at, bytes + stop, bytes + end, nop, writer->out) -
+                            bytes);
+        if (at == end)
+            break;
         if (at == writer->next_mark || (end - at >= 4 && load32(bytes + at) == nop))
             at = write_any_alignment(code, at, end);
         struct instruction instruction;
@@ -191,7 +198,7 @@ static void write_instructions(struct code_writer *code, uint64_t at, uint64_t e
             write_no_instruction(code, at, next);
             at = next;
         } else {
-            if (writer->next_mark < at + instruction.size || code->waiting_count || may_hold_address(&instruction))
+            if (writer->next_mark < at + instruction.size || code->waiting_count || form_uses_address(instruction.form))
                 write_with_references(code, at, &instruction);
             else if (!write_text(code, &instruction, (struct slice){0}))
                 write_as_data(code, &instruction);

@@ -92,11 +92,6 @@ struct pc_reference {
     struct place place; // Where the sum points; not known if the literal has a relocation.
 };
 
-static inline bool may_hold_address(const struct instruction *instruction)
-{
-    return form_has_trait(instruction->form, TRAIT_JUMPS) || form_has_trait(instruction->form, TRAIT_READS_PC);
-}
-
 enum { MOST_PC_REFERENCES = 2 * MOST_PC_SEQUENCES };
 
 // Gives the literals of the sequences that start here. `*problem` is NULL, or says why one will not follow an edit.

@@ -248,7 +248,7 @@ static void mark_function(const struct source *source, const struct function *fu
             continue;
         }
         at += instruction.size;
-        if (!may_hold_address(&instruction))
+        if (!form_uses_address(instruction.form))
             continue;
         if (starts_pc_sequence(&instruction))
             mark_sequences(source, &target, function, at - instruction.size, &instruction);

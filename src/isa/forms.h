@@ -48,6 +48,12 @@ static inline bool form_has_trait(const struct form *form, enum trait trait)
     return all_behaviours[form->behaviour].traits >> trait & 1;
 }
 
+// It jumps or reads the PC.
+static inline bool form_uses_address(const struct form *form)
+{
+    return all_behaviours[form->behaviour].traits & (UINT64_C(1) << TRAIT_JUMPS | UINT64_C(1) << TRAIT_READS_PC);
+}
+
 static inline const char *form_family_name(const struct form *form)
 {
     return family_names[all_behaviours[form->behaviour].family];

@@ -51,22 +51,11 @@ static bool parse_float(struct slice text, double *out)
     return end == copy + text.size;
 }
 
-// Nearly every key and name is told from a number or a boolean by its first two characters.
-static bool is_plainly_string(struct slice text)
-{
-    if (text.size < 2)
-        return false;
-    const int first = text.data[0] | 0x20;
-    if (text.data[0] == '.')
-        return !char_is(text.data[1], CHAR_DIGIT);
-    return char_is(text.data[0], CHAR_NAME_START) && first != 't' && first != 'f' && first != 'i' && first != 'n';
-}
-
 void metadata_guess_kind(struct metadata *scalar)
 {
     const struct slice text = scalar->text;
     uint64_t magnitude = 0;
-    if (is_plainly_string(text)) {
+    if (metadata_is_plainly_string(text)) {
         scalar->kind = METADATA_STRING;
     } else if (parse_natural(text, &scalar->number)) {
         scalar->kind = METADATA_UNSIGNED;

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/diagnostic.h"
+#include "base/scan.h"
 
 #include <stdint.h>
 
@@ -86,6 +87,17 @@ static inline uint64_t metadata_number(const struct metadata *map, const char *k
 {
     const struct metadata *value = metadata_get(map, key);
     return value && value->kind == METADATA_UNSIGNED && value->number <= UINT32_MAX ? value->number : absent;
+}
+
+// Nearly every key and name is told from a number or a boolean by its first two characters.
+static inline bool metadata_is_plainly_string(struct slice text)
+{
+    if (text.size < 2)
+        return false;
+    const int first = text.data[0] | 0x20;
+    if (text.data[0] == '.')
+        return !char_is(text.data[1], CHAR_DIGIT);
+    return char_is(text.data[0], CHAR_NAME_START) && first != 't' && first != 'f' && first != 'i' && first != 'n';
 }
 
 // Gives the scalar the kind and value that its `text` looks like.

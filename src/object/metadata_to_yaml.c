@@ -21,6 +21,15 @@ struct yaml_writer {
     bool hexadecimal;
 };
 
+// Whole words are quicker to write than a count that is hard to predict.
+static inline void put_blanks(struct buffer *out, size_t count)
+{
+    char *const start = buffer_reserve(out, count + VALUE_COLUMN);
+    for (size_t at = 0; at < count; at += VALUE_COLUMN)
+        memset(start + at, ' ', VALUE_COLUMN);
+    out->size += count;
+}
+
 static bool is_reserved_word(struct slice text)
 {
     static const char words[][6] = {"null",  "Null", "NULL", "true", "True", "TRUE", "false", "False",
@@ -78,9 +87,32 @@ static bool write_escaped(struct slice text, struct buffer *out)
     return written;
 }
 
+static size_t count_plain_letters(const char *p)
+{
+    const size_t count = count_name_letters(p);
+    return count < sizeof(bytes16) ? count : count + count_name_letters(p + count);
+}
+
+// The fast path: nearly every key and value is a word that no reader takes for anything else. The text is scanned in
+// the output, which has room after it.
+static bool write_plain_word(struct slice text, struct buffer *out)
+{
+    if (!text.size || text.size > sizeof(bytes16) * 2)
+        return false;
+    char *const word = memcpy(buffer_reserve(out, 3 * sizeof(bytes16)), text.data, text.size);
+    memset(word + text.size, 0, sizeof(bytes16));
+    if (count_plain_letters(word) != text.size || !metadata_is_plainly_string(text) || is_reserved_word(text) ||
+        load32(word) == load32(".end"))
+        return false;
+    out->size += text.size;
+    return true;
+}
+
 static bool write_string(struct slice text, const struct yaml_writer *writer)
 {
     struct buffer *out = writer->out;
+    if (write_plain_word(text, out))
+        return true;
     struct metadata reread = {.text = text};
     metadata_guess_kind(&reread);
     enum quoting quoting = quoting_of(text, writer->tagged);
@@ -171,7 +203,7 @@ static bool write_entry(const struct metadata_entry *entry, size_t indent, const
     const size_t width = entry->key.kind == METADATA_STRING ? entry->key.text.size : out->size - start;
     buffer_append_char(out, ':');
     if (is_leaf(&entry->value, writer)) {
-        buffer_fill(out, ' ', width < VALUE_COLUMN ? VALUE_COLUMN - width : 1);
+        put_blanks(out, width < VALUE_COLUMN ? VALUE_COLUMN - width : 1);
     } else {
         buffer_append_char(out, '\n');
         buffer_fill(out, ' ', indent + INDENT);
@@ -189,7 +221,7 @@ static bool write_node(const struct metadata *node, size_t indent, const struct 
         return written;
     }
     for (size_t i = 0; i < node->count; i++) {
-        buffer_fill(out, ' ', i ? indent : 0);
+        put_blanks(out, i ? indent : 0);
         if (node->kind == METADATA_LIST)
             buffer_append_text(out, "- ");
         if (node->kind == METADATA_LIST ? !write_node(&node->items[i], indent + INDENT, writer)

@@ -63,7 +63,7 @@ __attribute__((always_inline)) static inline struct progress put_familiar_operan
         uint64_t text[2];
         load_prefix(p, (ptrdiff_t)size, text);
         const struct operand_term *term = first_term_place(vocabulary, text);
-        if (__builtin_expect(has_text(term, text) && meaning_fits(term->meaning, step), true)) {
+        if (USUALLY(has_text(term, text) && meaning_fits(term->meaning, step))) {
             reads += put_meaning(term->meaning, step, &out->instruction);
             *maxima = larger_bytes(*maxima, load_bytes16((const char *)term));
             p += size;
@@ -76,7 +76,7 @@ __attribute__((always_inline)) static inline struct progress put_familiar_operan
         }
         if (++step == end)
             break;
-        if (__builtin_expect(load16(p) == load16(", "), true))
+        if (USUALLY(load16(p) == load16(", ")))
             p += 2;
         else if (!(p = skip_separator(p)))
             break;
@@ -103,7 +103,7 @@ __attribute__((always_inline)) static inline const char *parse_familiar(struct v
     for (; stencil->is_single; stencil++) {
         start_stencil(stencil, &out->instruction);
         const struct progress line = put_familiar_operands(vocabulary, stencil, p, maxima, out);
-        if (__builtin_expect(line.p && line.scalar_reads < stencil->safe_reads, true))
+        if (USUALLY(line.p && line.scalar_reads < stencil->safe_reads))
             return *line.p == '\n' ? line.p : finish_rare_line(vocabulary, line.p, &out->instruction);
         if (line.scalar_reads != MISFIT || !stencil->has_next)
             return NULL;

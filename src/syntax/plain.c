@@ -2,10 +2,12 @@
 // text, and the rules hold. tests/unit/test_plain.c holds this against the parser, for every form.
 #include "syntax/plain.h"
 
+#include "codec/decode.h"
 #include "codec/encode.h"
-#include "codec/plans.h"
 #include "codec/recheck.h"
 #include "syntax/notations.h"
+#include "syntax/print.h"
+#include "syntax/print_planned.h"
 
 // The literal is printed in hexadecimal, unless that would parse as something else.
 static bool is_plain_literal(const struct target *target, const struct instruction *instruction,
@@ -51,16 +53,15 @@ static bool is_plain_operand(const struct target *target, const struct instructi
     }
 }
 
-// Settles the plan's doubts. `doubted` has a bit for each such operand.
-__attribute__((noinline)) static bool are_plain_after_all(const struct target *target,
-                                                          const struct instruction *instruction,
-                                                          const struct form *form, unsigned doubted)
+// Settles the plan's doubts.
+__attribute__((noinline)) static bool
+are_plain_after_all(const struct target *target, const struct instruction *instruction, const struct form *form)
 {
-    for (; doubted; doubted &= doubted - 1) {
-        const size_t i = (size_t)__builtin_ctz(doubted);
-        const struct known_code *code =
-            look_up_code(instruction, &planned_operands(form)[i], target_has(target, FEATURE_WAVE64));
-        if (!is_plain_operand(target, instruction, layout_slot(form_layout(form), i), code->kind))
+    const struct layout *layout = form_layout(form);
+    for (size_t i = 0; i < layout->operand_count; i++) {
+        const struct planned_operand *operand = &planned_operands(form)[i];
+        const unsigned kind = look_up_code(instruction, operand, target_has(target, FEATURE_WAVE64))->kind;
+        if (kind & operand->exact_doubts && !is_plain_operand(target, instruction, layout_slot(layout, i), kind))
             return false;
     }
     return true;
@@ -82,21 +83,21 @@ __attribute__((noinline)) static bool has_plain_agprs(const struct instruction *
 // Adds to `scalars` at least as many as the operands read over the constant bus.
 __attribute__((always_inline)) static inline bool has_plain_operands(const struct target *target,
                                                                      const struct instruction *instruction,
-                                                                     const struct form *form, unsigned *scalars)
+                                                                     const struct form *form,
+                                                                     struct operand_codes codes, unsigned *scalars)
 {
     const struct layout *layout = form_layout(form);
     const struct planned_operand *operands = planned_operands(form);
-    const bool wave64 = target_has(target, FEATURE_WAVE64);
     unsigned kinds = 0;
     unsigned doubted = 0;
     FOR_PLANNED_OPERANDS (layout->operand_count, i) {
-        const unsigned kind = look_up_code(instruction, &operands[i], wave64)->kind;
+        const unsigned kind = codes.of[i]->kind;
         kinds |= kind;
-        doubted |= (unsigned)((kind & operands[i].exact_doubts) != 0) << i;
+        doubted |= kind & operands[i].exact_doubts;
         *scalars += (kind & operands[i].bus_reads) != 0;
     }
     return !(kinds & (target_has(target, FEATURE_ALIGNED_TUPLES) ? CODE_ODD_RUN : 0)) &&
-           (!doubted || are_plain_after_all(target, instruction, form, doubted)) &&
+           (!doubted || are_plain_after_all(target, instruction, form)) &&
            (!has_any_bit(instruction, planned_bits(form)->marks) || has_plain_agprs(instruction, layout));
 }
 
@@ -141,11 +142,12 @@ static inline bool is_first_choice(const struct target *target, const struct for
 
 __attribute__((always_inline)) static inline bool is_plain_half(const struct target *target,
                                                                 const struct instruction *instruction,
-                                                                const struct form *form, unsigned *scalars)
+                                                                const struct form *form, struct operand_codes codes,
+                                                                unsigned *scalars)
 {
-    return !(form->flags & (FORM_TRUE16 | FORM_DECODE_ONLY)) && form->suffix < SUFFIX_SDWA &&
-           !form_has_trait(form, TRAIT_NOT_IN_LLVM) && has_plain_operands(target, instruction, form, scalars) &&
-           is_first_choice(target, form);
+    return USUALLY(!(form->flags & (FORM_TRUE16 | FORM_DECODE_ONLY)) && form->suffix < SUFFIX_SDWA &&
+                   !form_has_trait(form, TRAIT_NOT_IN_LLVM) &&
+                   has_plain_operands(target, instruction, form, codes, scalars) && is_first_choice(target, form));
 }
 
 __attribute__((noinline)) static bool is_plain_dual(const struct target *target, const struct instruction *instruction)
@@ -158,22 +160,50 @@ __attribute__((noinline)) static bool is_plain_dual(const struct target *target,
     // The long encoding is left to the parser, which takes the short one wherever that fits.
     return form_layout(instruction->form)->size == 8 &&
            !has_changed_bit(instruction, form_layout(instruction->form), doubted) &&
-           is_plain_half(target, instruction, instruction->form, &scalars) &&
-           is_plain_half(target, instruction, instruction->second, &scalars) &&
+           is_plain_half(target, instruction, instruction->form, look_up_codes(target, instruction, instruction->form),
+                         &scalars) &&
+           is_plain_half(target, instruction, instruction->second,
+                         look_up_codes(target, instruction, instruction->second), &scalars) &&
            passes_rules(target, instruction, scalars);
 }
 
-bool is_plainly_exact(const struct target *target, const struct instruction *instruction)
+__attribute__((always_inline)) static inline bool
+is_plain_single(const struct target *target, const struct instruction *instruction, struct operand_codes codes)
 {
     const struct form *form = instruction->form;
-    if (instruction->second)
-        return is_plain_dual(target, instruction);
     unsigned scalars = 0;
-    if (has_changed_bit(instruction, form_layout(form), planned_bits(form)->doubted) ||
-        !is_plain_half(target, instruction, form, &scalars))
+    if (RARELY(has_changed_bit(instruction, form_layout(form), planned_bits(form)->doubted)) ||
+        !is_plain_half(target, instruction, form, codes, &scalars))
         return false;
     // One scalar value never overloads the constant bus, and only DPP forms, which are not plain, can break wide_dpp.
     const unsigned reads = scalars + form_has_trait(form, TRAIT_READS_VCC) + form_has_trait(form, TRAIT_READS_M0);
     const unsigned kept = 1U << RULE_WIDE_DPP | (unsigned)(reads < 2) << RULE_CONSTANT_BUS;
     return !(form_layout(form)->rules & ~kept) || passes_rules(target, instruction, scalars);
+}
+
+bool is_plainly_exact(const struct target *target, const struct instruction *instruction)
+{
+    return instruction->second
+               ? is_plain_dual(target, instruction)
+               : is_plain_single(target, instruction, look_up_codes(target, instruction, instruction->form));
+}
+
+const char *print_plain_lines(const struct target *target, const char *code, const char *stop, const char *end,
+                              uint32_t stop_word, struct buffer *text)
+{
+    enum { RUN_SIZE = 4096 };
+    char *out = buffer_reserve(text, RUN_SIZE + PRINT_CAPACITY);
+    struct instruction instruction;
+    struct operand_codes codes;
+    const struct printer printer = {.target = target, .instruction = &instruction};
+    for (const char *full = out + RUN_SIZE; out < full && end - code >= INSTRUCTION_MAX_SIZE;
+         code += instruction.size) {
+        if (RARELY(load32(code) == stop_word || !decode_usual(target, code, &instruction, &codes) ||
+                   instruction.size > stop - code || form_uses_address(instruction.form) ||
+                   !is_plain_single(target, &instruction, codes)))
+            break;
+        out = put_text(print_usual(&printer, codes, put_text(out, "\t")), "\n");
+    }
+    buffer_commit(text, out);
+    return code;
 }

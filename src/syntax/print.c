@@ -2,8 +2,8 @@
 #include "syntax/print.h"
 
 #include "codec/image.h"
-#include "codec/plans.h"
 #include "syntax/notations.h"
+#include "syntax/print_planned.h"
 
 // A register number's digits, with their count in the top byte, so that printing one takes no branch.
 #define DIGITS(n)                                                                                                      \
@@ -118,8 +118,7 @@ static char *print_other_operand(const struct printer *printer, const struct slo
     }
 }
 
-// Writes a separator after the operand, or nothing at all if the operand is not shown.
-__attribute__((noinline)) static char *print_operand(const struct printer *printer, const struct slot *slot, char *out)
+char *print_operand(const struct printer *printer, const struct slot *slot, char *out)
 {
     const struct instruction *instruction = printer->instruction;
     if (slot->flags & (SLOT_UNWRITTEN | SLOT_QUIET) && (slot->flags & SLOT_UNWRITTEN || !get_value(instruction, slot)))
@@ -134,14 +133,7 @@ __attribute__((noinline)) static char *print_operand(const struct printer *print
     return slot->notation == NOTATION_EXPORT_TARGET ? put_text(out, " ") : put_text(out, ", ");
 }
 
-static inline char *put_code(char *out, const struct known_code *code)
-{
-    const size_t size = code->size;
-    return (char *)memcpy(out, code, sizeof *code) + size;
-}
-
-__attribute__((noinline)) static char *print_modifiers(const struct printer *printer, const struct layout *layout,
-                                                       char *out)
+char *print_modifiers(const struct printer *printer, const struct layout *layout, char *out)
 {
     const struct instruction *instruction = printer->instruction;
     for (size_t i = 0; i < layout->modifier_count; i++) {
@@ -165,40 +157,13 @@ static enum suffix explicit_suffix(const struct target *target, const struct for
     return first->suffix == SUFFIX_E32 && form->suffix != SUFFIX_E32 ? form->suffix : printed_suffix(form);
 }
 
-static inline char *print_name(const struct printer *printer, const struct form *form, char *out)
-{
-    const struct slice name = mnemonic_name(form->mnemonic);
-    const enum suffix suffix = printer->is_explicit ? explicit_suffix(printer->target, form) : printed_suffix(form);
-    const bool is_wide = has_wide_gap(printer->instruction, form_layout(form));
-    out = put_suffix((char *)memcpy(out, name.data, NAME_PADDING) + name.size, suffix);
-    return put_text(out, "  ") - !is_wide;
-}
-
-// The fast path: the text of most operands is in a table. All is looked up before anything is written, since a load
-// may have to wait for the address of each store before it.
 static char *print_half(const struct printer *printer, const struct form *form, char *out)
 {
-    const struct instruction *instruction = printer->instruction;
-    const struct layout *layout = form_layout(form);
-    const struct planned_operand *operands = planned_operands(form);
-    const struct planned_bits *bits = planned_bits(form);
-    const bool wave64 = target_has(printer->target, FEATURE_WAVE64);
-    const unsigned marked = has_any_bit(instruction, bits->marks) ? UINT16_MAX : 0;
-    const bool has_modifiers = bits->shows_modifiers | has_changed_bit(instruction, layout, bits->modifiers);
-    const size_t count = layout->operand_count;
-    const struct known_code *codes[MAX_OPERANDS] = {0};
-    unsigned doubts[MAX_OPERANDS] = {0};
-    FOR_PLANNED_OPERANDS (count, i) {
-        codes[i] = look_up_code(instruction, &operands[i], wave64);
-        doubts[i] = codes[i]->kind & (operands[i].print_doubts | marked);
-    }
-
-    out = print_name(printer, form, out);
-    const char *const start = out;
-    FOR_PLANNED_OPERANDS (count, i)
-        out = doubts[i] ? print_operand(printer, layout_slot(layout, i), out) : put_code(out, codes[i]);
-    out -= 1 + (out != start); // The last separator, or the blank after the name.
-    return has_modifiers ? print_modifiers(printer, layout, out) : out;
+    const struct operand_codes codes = look_up_codes(printer->target, printer->instruction, form);
+    out = put_mnemonic(out, form, printer->is_explicit ? explicit_suffix(printer->target, form) : printed_suffix(form));
+    if (has_wide_gap(printer->instruction, form_layout(form)))
+        *out++ = ' ';
+    return print_planned(printer, form, codes, out);
 }
 
 char *print_whole(const struct printer *printer, char *out)

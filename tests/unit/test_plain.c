@@ -151,11 +151,6 @@ static size_t make_code(struct sampler *sampler, const struct form *const *jumps
     return size - random_below(sampler, 8);
 }
 
-static bool uses_address(const struct form *form)
-{
-    return form_has_trait(form, TRAIT_JUMPS) || form_has_trait(form, TRAIT_READS_PC);
-}
-
 static void skipping_keeps_step_with_decoding(void **state)
 {
     (void)state;
@@ -165,7 +160,7 @@ static void skipping_keeps_step_with_decoding(void **state)
         const struct form *jumps[64];
         size_t jump_count = 0;
         for (size_t number = 0; number < sampler.form_count && jump_count < COUNT_OF(jumps); number++)
-            if (uses_address(&all_forms[sampler.first_form + number]))
+            if (form_uses_address(&all_forms[sampler.first_form + number]))
                 jumps[jump_count++] = &all_forms[sampler.first_form + number];
         if (!jump_count || !sampler.form_count) {
             fail();
@@ -179,7 +174,7 @@ static void skipping_keeps_step_with_decoding(void **state)
             struct instruction instruction;
             const bool is_valid = decode_instruction(&sampler.target, code + at, size - at, &instruction);
             next = at + (is_valid ? instruction.size : 4);
-            if (is_valid && uses_address(instruction.form))
+            if (is_valid && form_uses_address(instruction.form))
                 assert_int_equal(stop, at);
             if (stop >= next)
                 continue;
