@@ -15,9 +15,10 @@ static void disassemble(struct trial *trial, const struct elf_file *elf, const s
                                            .llvm_syntax = trial->choices & VARIANT};
     if (!disassemble_object(&trial->job, elf, &options) || !is_quiet(trial))
         return;
-    struct build_options build = {OUTPUT_RELOCATABLE, short_assembly(NULL)};
-    build.assemble.limits = (struct assemble_limits){0};
-    if (!build_one(trial, take_output(trial), &build).data)
+    struct assemble_options assembly = short_assembly(NULL);
+    assembly.limits = (struct assemble_limits){.alignment = UINT64_MAX};
+    const struct source_file source = {"output", take_output(trial)};
+    if (!assemble(trial->job.memory, &source, &assembly, trial->job.diagnostics))
         break_promise(trial, "a source that dis writes without a warning assembles");
 }
 

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "isa/generated_tables.h"
 #include "object/elf_output.h"
+#include "object/kernels.h"
 
 #include <inttypes.h>
 
@@ -144,6 +145,7 @@ bool amdgpu_read_target(struct assembler *as, struct slice *text)
         state->version = 3;
     struct target named;
     struct target_error error;
+    asm_charge(as, TARGET_COST);
     const bool is_old = os_abi == OS_ABI_HSA && amdgpu_version(as) <= 3 && !is_modern;
     if (is_old ? !parse_old_id(id, &named, &error) : !target_parse_id(&named, id, &error))
         return asm_error(as, where, "%s", error.message);
@@ -195,17 +197,15 @@ static bool read_lds(struct assembler *as, int variant)
     if (!asm_require_target(as) || !asm_read_name(as, "a symbol name", &name) || !asm_expect(as, ','))
         return false;
     struct asm_symbol *symbol = asm_symbol(as, name);
-    const struct lds_symbol_limit_row *limit = lds_symbol_limit_table;
-    while (!target_meets(&as->target, limit->when))
-        limit++;
+    const uint32_t limit = largest_lds_symbol(&as->target);
     const char *number = asm_peek(as);
     int64_t size = 0;
     int64_t alignment = DEFAULT_LDS_ALIGNMENT;
     if (!asm_read_number(as, &size))
         return false;
-    if (size < 0 || size > limit->size)
+    if (size < 0 || size > limit)
         return asm_error(as, number, "the size is %" PRId64 ", but the LDS of %s holds 0 to %" PRIu32 " bytes", size,
-                         as->target.processor->name, (uint32_t)limit->size);
+                         as->target.processor->name, limit);
     if (asm_accept(as, ',')) {
         number = asm_peek(as);
         if (!asm_read_number(as, &alignment))

@@ -120,9 +120,13 @@ bool amdgpu_metadata(struct assembler *as, int variant)
     struct block block = {.as = as};
     const struct metadata_reporter reporter = {report_in_block, &block, &as->amdgpu->metadata_room};
     struct metadata *root = ASM_NEW(as, struct metadata);
-    if (!asm_read_raw_block(as, end, &block.text) || !allowed ||
-        !metadata_from_yaml(as->memory, block.text, &reporter, root))
+    if (!asm_read_raw_block(as, end, &block.text) || !allowed)
         return false;
+    if (!metadata_from_yaml(as->memory, block.text, &reporter, root)) {
+        if (!as->amdgpu->metadata_room)
+            asm_halt(as);
+        return false;
+    }
     if (!(variant == FAMILY_HSA ? take_hsa : variant == FAMILY_PAL ? take_pal : take_version2)(as, root, &reporter))
         return false;
     asm_list(as, "\n");

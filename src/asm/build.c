@@ -35,6 +35,7 @@ bool build_output(const struct source_file *files, size_t count, const struct bu
         silence_register_warning(out->memory, &adjusted.assemble);
     if (!options->link.size_limit)
         adjusted.link.size_limit = HEADROOM_FACTOR * options->assemble.limits.section_size;
+    adjusted.link.error_limit = options->assemble.limits.errors;
     bool sound = true;
     for (size_t i = 0; i < count; i++) {
         objects[i] = load(out->memory, &files[i], &adjusted, diagnostics);

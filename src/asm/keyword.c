@@ -1,5 +1,6 @@
 #include "asm/keyword.h"
 
+#include "base/plain_locale.h"
 #include "base/suggest.h"
 
 #include <strings.h>
@@ -16,8 +17,8 @@ static const struct directive *find_directive(struct slice name)
         return NULL;
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const struct directive *row = tables[i]; row->name; row++)
-            if ((row->name[1] | 0x20) == (name.data[1] | 0x20) && strncasecmp(row->name, name.data, name.size) == 0 &&
-                !row->name[name.size])
+            if ((row->name[1] | 0x20) == (name.data[1] | 0x20) &&
+                strncasecmp_l(row->name, name.data, name.size, plain_locale()) == 0 && !row->name[name.size])
                 return row;
     return NULL;
 }

@@ -2,9 +2,11 @@
 
 #include "asm/cursor.h"
 #include "base/bytes.h"
+#include "base/plain_locale.h"
 
-#include <locale.h>
 #include <stdlib.h>
+
+enum { FLOAT_COST = 48 };
 
 static const char *skip_digits(const char *p, unsigned base)
 {
@@ -79,21 +81,15 @@ bool asm_read_integer(struct assembler *as, uint64_t *out)
 bool asm_read_float(struct assembler *as, unsigned size, uint64_t *bits)
 {
     const char *start = asm_peek(as);
-    // The host program's locale may write 1,5.
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    if (!plain)
-        memory_fail(as->memory);
-    locale_t before = uselocale(plain);
+    asm_charge(as, FLOAT_COST);
     char *end;
     if (size == sizeof(float)) {
-        const float value = strtof(start, &end);
+        const float value = strtof_l(start, &end, plain_locale());
         *bits = load32(&value);
     } else {
-        const double value = strtod(start, &end);
+        const double value = strtod_l(start, &end, plain_locale());
         *bits = load64(&value);
     }
-    uselocale(before);
-    freelocale(plain);
     if (end == start || !char_is(*start, CHAR_NAME))
         return asm_expected(as, "a floating-point number");
     as->cursor = end;

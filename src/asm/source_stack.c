@@ -9,14 +9,15 @@
 enum {
     EXPANSION_COST = 32, // So that an empty expansion is not free.
     PASSED_STEP = 1 << 20,
+    CHARGED_STEP = 1 << 16, // What the statements of a long expansion keep is checked after so much of its text.
     LARGEST_KEPT_STORAGE = 1 << 20,
 };
 
 static void set_stop(struct assembler *as)
 {
     const struct source *top = as->sources.top;
-    const bool in_steps = top->passed && top->end - as->cursor > PASSED_STEP;
-    as->sources.stop = in_steps ? as->cursor + PASSED_STEP : top->end;
+    const ptrdiff_t step = top->parent.source ? CHARGED_STEP : top->passed ? PASSED_STEP : PTRDIFF_MAX;
+    as->sources.stop = top->end - as->cursor > step ? as->cursor + step : top->end;
 }
 
 static struct source *new_source(struct assembler *as)
@@ -166,23 +167,23 @@ bool source_advance(struct assembler *as)
     as->statement = NULL;
     if (!as->sources.stop)
         return false;
-    if (as->cursor < top->end) {
-        top->passed(top->passed_context, slice_between(as->sources.passed_up_to, as->cursor));
-        as->sources.passed_up_to = as->cursor;
-        set_stop(as);
-        return true;
-    }
     // The text was paid for in advance, but not the memory that its statements keep.
     if (top->parent.source && !source_afford(as, top->text, 0, 0))
         return false;
-    if (top->rounds_left) {
+    if (as->cursor >= top->end) {
+        if (!top->rounds_left) {
+            if (top->parent.source)
+                source_leave(as);
+            return top->parent.source != NULL;
+        }
         top->rounds_left--;
         as->cursor = top->text;
-        return true;
+    } else if (top->passed) {
+        top->passed(top->passed_context, slice_between(as->sources.passed_up_to, as->cursor));
+        as->sources.passed_up_to = as->cursor;
     }
-    if (top->parent.source)
-        source_leave(as);
-    return top->parent.source != NULL;
+    set_stop(as);
+    return true;
 }
 
 void source_stop(struct assembler *as)

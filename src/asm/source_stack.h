@@ -30,8 +30,8 @@ struct source {
     struct source *next_free;
 };
 
-// What opening a file is charged against the limit on expansion.
-enum { INCLUSION_COST = 4096 };
+// What opening a file, and working out a target's modes, are charged against the limit on expansion.
+enum { INCLUSION_COST = 4096, TARGET_COST = 2048 };
 
 struct source_stack {
     struct source *top;

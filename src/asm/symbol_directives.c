@@ -99,9 +99,14 @@ static bool read_symbols(struct assembler *as, int attribute,
             return false;
         if (!apply)
             continue;
-        if (apply != mention && slice_starts_with(symbol->name, ".L"))
-            return asm_error(as, where,
-                             "a name that starts with .L stays out of the symbol table, so it takes no attributes");
+        if (apply != mention && slice_starts_with(symbol->name, ".L")) {
+            if (*where != '"')
+                return asm_error(as, where,
+                                 "a name that starts with .L stays out of the symbol table, so it takes no attributes "
+                                 "unless it is in quotes");
+            symbol->temporary = false;
+            asm_keep_symbol(as, symbol);
+        }
         asm_use_symbol(as, symbol);
         if (!apply(as, symbol, attribute, where))
             return false;

@@ -14,6 +14,7 @@ static bool read_attributes(struct assembler *as, int variant)
     struct target_error error;
     if (!asm_require_target(as) || !asm_read_string(as, &list) || !asm_expect_end(as))
         return false;
+    asm_charge(as, list.size / 8 * TARGET_COST);
     return target_apply_attributes(&as->target, list, &error) || asm_error(as, where, "%s", error.message);
 }
 

@@ -1,14 +1,13 @@
 // Decides what the source holds and in which order, and runs the two passes.
 #include "dis/source_parts.h"
 
-#include "base/escape.h"
 #include "base/name_map.h"
 #include "object/kernels.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { BYTES_IN_A_PIECE = 32 * 1024, OLDEST_VERSION_IN_LLVM = 4 };
+enum { BYTES_IN_A_PIECE = 32 * 1024 };
 
 // A whole section, or some functions of one.
 struct source_piece {
@@ -21,11 +20,10 @@ struct pieces {
     VECTOR(struct source_piece) list;
 };
 
-static bool is_debug_section(const struct object_section *section)
+// Every source starts with such a section.
+static bool is_usual_text(const struct object_section *section)
 {
-    return !(section->flags & SHF_ALLOC) &&
-           (slice_starts_with(section->name, ".debug") || slice_starts_with(section->name, ".zdebug") ||
-            section->flags & SHF_COMPRESSED);
+    return section->type == SHT_PROGBITS && section->flags == (SHF_ALLOC | SHF_EXECINSTR);
 }
 
 static void prepare_sections(struct source *source)
@@ -47,7 +45,7 @@ static void prepare_sections(struct source *source)
         buffer_printf(&key, "%.*s/%" PRId64, SLICE_ARGS(section->name),
                       section->group ? (int64_t)section->group->ordinal : -1);
         void **first = name_map_slot(memory, &seen, buffer_slice(&key));
-        marks->shares_name = *first;
+        marks->shares_name = *first || (slice_is(section->name, ".text") && !section->group && !is_usual_text(section));
         *first = marks;
     }
 }
@@ -183,36 +181,6 @@ static void write_sections(const struct source *source, const struct job *job)
     run_jobs(job, pieces.list.count, write_piece, &pieces);
 }
 
-// Tells the user, and says the same at the top of the source.
-static void remark(const struct source *source, const struct job *job, enum severity severity, const char *text)
-{
-    diagnostics_report(job->diagnostics, severity, source->elf->name, "%s", text);
-    buffer_printf(&job->out->text, "; %s: %s\n", severity == SEVERITY_NOTE ? "note" : "warning", text);
-}
-
-static void write_header(const struct source *source, const struct job *job)
-{
-    const struct object *object = &source->code.object;
-    buffer_append_text(&job->out->text, "; ");
-    append_printable(&job->out->text, slice_of(source->elf->name));
-    buffer_printf(&job->out->text, "\n; Assemble with: wavesmith as%s\n", source->code.is_linked ? "" : " -c");
-    bool has_debug_sections = false;
-    for (size_t i = 0; i < object->sections.count; i++)
-        has_debug_sections |= is_debug_section(object->sections.items[i]);
-    if (has_debug_sections)
-        remark(source, job, SEVERITY_NOTE, "the debug sections are left out");
-    if (source->is_partial)
-        remark(source, job, SEVERITY_NOTE, "the kernels that do not match are left out");
-    if (source->options->llvm_syntax && identity_version(object->identity) &&
-        identity_version(object->identity) < OLDEST_VERSION_IN_LLVM)
-        remark(source, job, SEVERITY_WARNING, "LLVM 22 does not assemble code objects of this version");
-    const struct identity made =
-        identity_of_target(&source->code.target, object->identity.os_abi, identity_version(object->identity));
-    if (made.flags != object->identity.flags || made.abi_version != object->identity.abi_version)
-        remark(source, job, SEVERITY_WARNING, "no target id gives exactly the flags of this ELF header");
-    buffer_append_char(&job->out->text, '\n');
-}
-
 // Only the names of register halves say every bit of a 16-bit instruction, and `as` takes them with no flag.
 static bool apply_attributes(struct target *target, const struct source_options *options, struct target_error *error)
 {
@@ -242,7 +210,7 @@ bool disassemble_object(const struct job *job, const struct elf_file *elf, const
     struct buffer layout = {.memory = job->memory};
     const char *const problem = source.code.is_linked ? plan_layout(&source, job, &layout) : NULL;
     if (problem)
-        remark(&source, job, SEVERITY_WARNING, problem);
+        write_remark(&source, job, SEVERITY_WARNING, problem);
     write_prologue(&source, job->out);
     write_sections(&source, job);
     buffer_append_char(&job->out->text, '\n');

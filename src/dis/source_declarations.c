@@ -159,8 +159,7 @@ void write_section_start(struct buffer *out, const struct source *source, const 
 {
     buffer_append_char(out, '\n');
     write_merge_flags(out, source, section);
-    if (slice_is(section->name, ".text") && section->type == SHT_PROGBITS &&
-        section->flags == (SHF_ALLOC | SHF_EXECINSTR) && !source->sections[section->ordinal].shares_name)
+    if (slice_is(section->name, ".text") && !section->group && !source->sections[section->ordinal].shares_name)
         buffer_append_text(out, "\t.text\n");
     else
         write_section_directive(out, source, section);

@@ -55,7 +55,8 @@ static bool is_operand_word(const struct target *target, struct slice name)
 static struct slice spelling(const struct source *source, const struct object_symbol *symbol, struct slice name)
 {
     const bool may_be_operand = symbol->place != SYMBOL_ABSOLUTE || symbol->binding != STB_LOCAL;
-    if (is_identifier(name) && !(may_be_operand && is_operand_word(&source->code.target, name)))
+    const bool needs_entry = slice_starts_with(name, ".L") && (symbol->binding != STB_LOCAL || symbol->visibility);
+    if (is_identifier(name) && !needs_entry && !(may_be_operand && is_operand_word(&source->code.target, name)))
         return name;
     struct buffer text = {.memory = source->code.object.memory};
     append_quoted(&text, name);
@@ -108,18 +109,31 @@ static void choose_label_prefix(struct source *source)
         (void)snprintf(source->label_prefix, sizeof source->label_prefix, ".L%zu", number);
 }
 
-void name_symbols(struct source *source)
+// A section's name is a local symbol to the assembler. Two names have their meaning before the first line.
+static struct name_map find_owners(const struct object *object)
 {
-    const struct object *object = &source->code.object;
-    source->names = MEMORY_ARRAY(object->memory, struct slice, object->symbols.count);
-    source->is_renamed = MEMORY_ARRAY(object->memory, bool, object->symbols.count);
+    static const struct object_symbol section = {.binding = STB_LOCAL};
+    static const struct object_symbol predefined = {.binding = STB_GLOBAL};
     struct name_map owners = {0};
+    for (size_t i = 0; i < object->sections.count; i++)
+        *name_map_slot(object->memory, &owners, object->sections.items[i]->name) = (void *)&section;
+    *name_map_slot(object->memory, &owners, SLICE(".")) = (void *)&predefined;
+    *name_map_slot(object->memory, &owners, SLICE(".text")) = (void *)&predefined;
     for (size_t i = 0; i < object->symbols.count; i++) {
         struct object_symbol *symbol = object->symbols.items[i];
         struct object_symbol **owner = (struct object_symbol **)name_map_slot(object->memory, &owners, symbol->name);
         if (!*owner || ((*owner)->binding == STB_LOCAL && symbol->binding != STB_LOCAL))
             *owner = symbol;
     }
+    return owners;
+}
+
+void name_symbols(struct source *source)
+{
+    const struct object *object = &source->code.object;
+    source->names = MEMORY_ARRAY(object->memory, struct slice, object->symbols.count);
+    source->is_renamed = MEMORY_ARRAY(object->memory, bool, object->symbols.count);
+    struct name_map owners = find_owners(object);
     for (size_t i = 0; i < object->symbols.count; i++) {
         const struct object_symbol *symbol = object->symbols.items[i];
         if (is_left_out(source, symbol))

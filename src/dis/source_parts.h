@@ -24,7 +24,7 @@ struct source_section {
     VECTOR(const struct object_symbol *) by_end; // The symbols whose size ends within the section.
     VECTOR(const struct kernel *) descriptors;   // See find_descriptors(). By offset.
     bool is_left_out;
-    bool shares_name; // With a section before it.
+    bool shares_name; // With a section before it, or with the .text that a source starts in.
 };
 
 struct source {
@@ -37,7 +37,7 @@ struct source {
     struct source_section *sections;             // By ordinal.
     VECTOR(const struct object_section *) order; // The sections that are written.
     struct slice *names;      // As the source spells them, by ordinal. Empty for a symbol that is left out.
-    bool *is_renamed;         // By ordinal: another symbol has its name.
+    bool *is_renamed;         // By ordinal: its name is taken.
     bool *kernel_is_left_out; // By index.
     bool *wave_size_changes;  // By the index of a function: its wave size is not that of the one written before it.
     bool is_partial;          // Some kernel is.
@@ -211,6 +211,14 @@ void write_descriptor(struct writer *writer, const struct kernel *kernel);
 // True for a section .note that nothing refers to. write_notes() writes that one, or reports that it is damaged.
 bool holds_only_notes(const struct source *source, const struct object_section *section);
 void write_notes(const struct source *source, const struct job *job);
+
+// ---- source_header.c
+
+bool is_debug_section(const struct object_section *section);
+void write_header(const struct source *source, const struct job *job);
+
+// Tells the user, and says the same in a comment.
+void write_remark(const struct source *source, const struct job *job, enum severity severity, const char *text);
 
 // ---- source_declarations.c, source_layout.c
 

@@ -8,10 +8,11 @@ void link_report(struct linker *linker, enum severity severity, const struct lin
                  const char *format, ...)
 {
     linker->error_count += severity == SEVERITY_ERROR;
-    if (linker->error_count == LINK_ERROR_LIMIT + 1 && severity == SEVERITY_ERROR)
-        diagnostics_report(linker->diagnostics, SEVERITY_ERROR, NULL, "too many errors in linking; stopping at %d",
-                           LINK_ERROR_LIMIT);
-    if (linker->error_count > LINK_ERROR_LIMIT)
+    if (linker->error_count - 1 == link_error_limit(linker) && severity == SEVERITY_ERROR)
+        diagnostics_report(linker->diagnostics, SEVERITY_ERROR, input ? input->object->name : NULL,
+                           "stopping at the limit of %" PRIu64 " errors; --max-errors raises it",
+                           link_error_limit(linker));
+    if (linker->error_count > link_error_limit(linker))
         return;
     struct object_origin origin = {.file = input ? input->object->name : NULL};
     if (input && where && input->object->locate)

@@ -15,9 +15,11 @@ struct link_options {
     size_t build_id_size; // 0 for no build id.
     const char *build_id; // Its bytes; if NULL, it is a hash of the output.
     uint64_t size_limit;  // Of the output; 0 means LINK_SIZE_LIMIT.
+    uint64_t error_limit; // 0 means LINK_ERROR_LIMIT.
 };
 
 #define LINK_SIZE_LIMIT (UINT64_C(1) << 30)
+#define LINK_ERROR_LIMIT 1000
 
 // Each returns false after reporting errors. They apply relocations to the objects' sections in place, and `out`, which
 // is empty to start with, borrows those sections. There is at least one object.

@@ -27,7 +27,7 @@ static void visit_relocations(struct site *site, void (*visit)(const struct site
         for (size_t i = 0; i < site->input->object->sections.count; i++) {
             site->chunk = &site->input->chunks[i];
             const size_t count = site->chunk->output ? site->chunk->source->relocations.count : 0;
-            for (size_t j = 0; j < count && linker->error_count <= LINK_ERROR_LIMIT; j++) {
+            for (size_t j = 0; j < count && linker->error_count <= link_error_limit(linker); j++) {
                 site->relocation = &site->chunk->source->relocations.items[j];
                 const struct object_symbol *symbol = site->relocation->symbol;
                 site->symbol = symbol ? site->input->symbols[symbol->ordinal] : &zero;
@@ -60,6 +60,9 @@ static void advise(const struct site *site, const char *advice)
 // The assembler knows its own symbols and the registers, and the linker knows the other inputs.
 static const char *suggest_symbol(const struct site *site)
 {
+    enum { MOST_SUGGESTIONS = 50 }; // Each compares every name.
+    if (site->linker->error_count >= MOST_SUGGESTIONS)
+        return "";
     const struct object *object = site->input->object;
     struct suggestion suggestion = {.typed = site->symbol->chosen->name};
     for (size_t i = 0; i < site->linker->globals.count; i++)

@@ -194,7 +194,9 @@ __attribute__((cold, format(printf, 5, 6))) void link_report(struct linker *link
                                                              const struct link_input *input, const void *where,
                                                              const char *format, ...);
 
-// Past this many errors, no more are reported.
-enum { LINK_ERROR_LIMIT = 50 };
+static inline uint64_t link_error_limit(const struct linker *linker)
+{
+    return linker->options->error_limit ? linker->options->error_limit : LINK_ERROR_LIMIT;
+}
 
 #endif

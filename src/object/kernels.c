@@ -1,6 +1,7 @@
 #include "object/kernels.h"
 
 #include "base/bytes.h"
+#include "isa/generated_tables.h"
 
 #include <stdlib.h>
 
@@ -182,4 +183,12 @@ void find_kernels_and_functions(struct code_object *code)
     for (size_t i = 0; i < code->kernels.count; i++)
         code->kernels.items[i].function = function_at(code, code->kernels.items[i].entry);
     spread_wave_sizes(code);
+}
+
+uint32_t largest_lds_symbol(const struct target *target)
+{
+    const struct lds_symbol_limit_row *limit = lds_symbol_limit_table;
+    while (!target_meets(target, limit->when))
+        limit++;
+    return (uint32_t)limit->size;
 }

@@ -1,5 +1,6 @@
 #include "object/metadata.h"
 
+#include "base/plain_locale.h"
 #include "base/scan.h"
 
 #include <math.h>
@@ -47,7 +48,7 @@ static bool parse_float(struct slice text, double *out)
     if (text.size)
         memcpy(copy, text.data, text.size);
     copy[text.size] = '\0';
-    *out = strtod(copy, &end);
+    *out = strtod_l(copy, &end, plain_locale());
     return end == copy + text.size;
 }
 

@@ -200,8 +200,10 @@ static bool read_node(struct yaml_reader *reader, unsigned depth, struct metadat
 static bool read_collection(struct yaml_reader *reader, unsigned depth, yaml_event_type_t end, struct metadata *out)
 {
     if (depth == METADATA_DEPTH_LIMIT)
-        return metadata_report(reader->reporter, SEVERITY_ERROR, NULL, out->place,
-                               "the metadata is nested more than %d deep, which is the limit", METADATA_DEPTH_LIMIT);
+        return metadata_report(
+            reader->reporter, SEVERITY_ERROR, NULL, out->place,
+            "the metadata is nested more than %d deep, which is the fixed limit of MessagePack readers",
+            METADATA_DEPTH_LIMIT);
     const size_t first = reader->children.count;
     for (;;) {
         struct metadata child;

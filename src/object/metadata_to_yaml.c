@@ -3,6 +3,7 @@
 #include "object/metadata_schema.h"
 
 #include "base/digits.h"
+#include "base/plain_locale.h"
 #include "base/scan.h"
 
 #include <errno.h>
@@ -137,11 +138,12 @@ static bool write_string(struct slice text, const struct yaml_writer *writer)
 static void write_float(double value, struct buffer *out)
 {
     char text[32];
+    locale_t before = uselocale(plain_locale());
     (void)snprintf(text, sizeof text, "%e", value);
-    if (strtod(text, NULL) == value || !isfinite(value))
-        buffer_append_text(out, text);
-    else
-        buffer_printf(out, "%.17e", value);
+    if (strtod(text, NULL) != value && isfinite(value))
+        (void)snprintf(text, sizeof text, "%.17e", value);
+    uselocale(before);
+    buffer_append_text(out, text);
 }
 
 static bool write_leaf(const struct metadata *node, const struct yaml_writer *writer);
