@@ -8,7 +8,7 @@
 
 enum { HEADER_SIZE = 2 };
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this name.
+// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage): libFuzzer calls it.
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size);
 
 // msgpack-c asks for whatever a damaged count says, and survives a refusal. If our own code is refused, that is a

@@ -2,6 +2,7 @@
 #include "asm/amdgpu.h"
 
 #include "base/bytes.h"
+#include "base/characters.h"
 
 #include <inttypes.h>
 
@@ -9,6 +10,7 @@
 struct block {
     struct assembler *as;
     struct slice text;
+    const char *lookalike;
 };
 
 static void report_in_block(void *context, enum severity severity, const char *name, size_t place, const char *message)
@@ -21,6 +23,14 @@ static void report_in_block(void *context, enum severity severity, const char *n
         asm_warning(block->as, name, where, "%s", message);
     else
         asm_note_at(block->as, asm_locate(block->as, where), "%s", message);
+}
+
+// YAML takes such a character as a letter. That is legal, but seldom meant, and may be the cause of an error far away.
+static void report_lookalike(const struct block *block, bool is_taken)
+{
+    char description[CHARACTER_DESCRIPTION_CAPACITY];
+    describe_stray_character(block->lookalike, description);
+    asm_warning(block->as, is_taken ? "metadata-character" : NULL, block->lookalike, "%s", description);
 }
 
 static void emit_document(struct assembler *as, const struct metadata *root)
@@ -118,16 +128,19 @@ bool amdgpu_metadata(struct assembler *as, int variant)
                       : variant == FAMILY_PAL ? ".end_amdgpu_pal_metadata"
                                               : ".end_amd_amdgpu_hsa_metadata";
     struct block block = {.as = as};
-    const struct metadata_reporter reporter = {report_in_block, &block, &as->amdgpu->metadata_room};
+    const struct metadata_reporter reporter = {report_in_block, &block, &as->amdgpu->metadata_room, &block.lookalike};
     struct metadata *root = ASM_NEW(as, struct metadata);
     if (!asm_read_raw_block(as, end, &block.text) || !allowed)
         return false;
-    if (!metadata_from_yaml(as->memory, block.text, &reporter, root)) {
-        if (!as->amdgpu->metadata_room)
-            asm_halt(as);
-        return false;
-    }
-    if (!(variant == FAMILY_HSA ? take_hsa : variant == FAMILY_PAL ? take_pal : take_version2)(as, root, &reporter))
+    const bool is_taken = metadata_from_yaml(as->memory, block.text, &reporter, root) &&
+                          (variant == FAMILY_HSA   ? take_hsa
+                           : variant == FAMILY_PAL ? take_pal
+                                                   : take_version2)(as, root, &reporter);
+    if (block.lookalike)
+        report_lookalike(&block, is_taken);
+    if (!is_taken && !as->amdgpu->metadata_room)
+        asm_halt(as);
+    if (!is_taken)
         return false;
     asm_list(as, "\n");
     return asm_expect_end(as);

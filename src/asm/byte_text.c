@@ -2,8 +2,8 @@
 // Bytes in brackets are decoded apart from their neighbours, and only up to the first that are no instruction.
 #include "asm/byte_text.h"
 
-#include "asm/characters.h"
 #include "asm/encoding_comment.h"
+#include "base/characters.h"
 #include "base/scan.h"
 
 enum { WORD_SIZE = 4 };
@@ -87,9 +87,14 @@ static void read_byte(struct reader *reader)
         value = parse_byte(token);
     }
     if (value > UINT8_MAX) {
+        char description[CHARACTER_DESCRIPTION_CAPACITY];
+        const char *odd = p;
+        while (odd < p + token.size && *odd && !is_lookalike(odd))
+            odd++;
         report(reader, SEVERITY_ERROR, reader->cursor,
-               reader->options->is_hex ? "invalid input token: expected two hexadecimal digits"
-                                       : "invalid input token: expected a byte, such as 0x7e");
+               odd < p + token.size && *odd ? describe_stray_character(odd, description)
+               : reader->options->is_hex    ? "invalid input token: expected two hexadecimal digits"
+                                            : "invalid input token: expected a byte, such as 0x7e");
         reader->cursor.where += 1 + strcspn(p + 1, "\n");
         reader->count = 0;
         return;

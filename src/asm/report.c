@@ -1,7 +1,7 @@
 // Errors, warnings and notes about the source, each with the chain of expansions that led to it.
 #include "asm/assembler.h"
-#include "asm/characters.h"
 #include "asm/skip.h"
+#include "base/characters.h"
 
 #include <inttypes.h>
 

@@ -72,6 +72,15 @@ struct slice find_dotted_statement(const char *p, const char *end, const char **
     return (struct slice){end, 0};
 }
 
+// In a string that never ends, one was probably meant to end it.
+static const char *find_curly_quote(const char *p)
+{
+    for (; *p && *p != '\n' && *p != '\r'; p++)
+        if (!strncmp(p, "\u201c", 3) || !strncmp(p, "\u201d", 3))
+            return p;
+    return NULL;
+}
+
 const char *find_stray_character(const char *p, const char *end)
 {
     while (p < end && (!*p || !at_statement_end(p))) {
@@ -79,7 +88,7 @@ const char *find_stray_character(const char *p, const char *end)
         if (c > '~' || (c < ' ' && c != '\t'))
             return p;
         if (c == '"' && !skip_string(p, end))
-            return NULL;
+            return find_curly_quote(p);
         p = c == '"' || c == '\'' || c == '/' ? skip_enclosed(p, end) : p + 1;
     }
     return NULL;

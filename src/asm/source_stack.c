@@ -1,7 +1,7 @@
 #include "asm/source_stack.h"
 
 #include "asm/assembler.h"
-#include "asm/characters.h"
+#include "base/characters.h"
 #include "base/scan.h"
 
 #include <inttypes.h>

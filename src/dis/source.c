@@ -147,8 +147,8 @@ static void write_piece(void *context, size_t index, const struct job *job)
     if (!piece->first_function && source->elf)
         write_section_start(&job->out->text, source, section);
     const struct function *functions = section_index(&source->code, section)->functions;
-    for (size_t i = 0; i < piece->function_count; i++)
-        write_function(source, job, &functions[piece->first_function + i]);
+    for (size_t i = piece->first_function; i < piece->first_function + piece->function_count; i++)
+        (function_is_left_out(source, &functions[i]) ? write_labels_alone : write_function)(source, job, &functions[i]);
     if (piece->function_count)
         return;
     if (holds_only_notes(source, section)) {

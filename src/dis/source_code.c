@@ -242,8 +242,6 @@ static void write_gap(struct code_writer *code, struct gap gap)
 
 void write_function(const struct source *source, const struct job *job, const struct function *function)
 {
-    if (function_is_left_out(source, function))
-        return;
     struct code_writer code;
     code.function = function;
     code.preloaded_entry = preloaded_entry(source, function);

@@ -195,6 +195,8 @@ void write_descriptor(struct writer *writer, const struct kernel *kernel)
             write_kernel_code(writer->out, &target, kernel);
         else
             write_kernel_block(writer, &target, kernel);
+    } else {
+        write_marks(writer, at, 1);
     }
     writer_skip_to(writer, at + kernel->descriptor_bytes.size);
 }

@@ -187,6 +187,15 @@ void write_marks(struct writer *writer, uint64_t at, uint64_t size)
     find_next_mark(writer, end);
 }
 
+void write_labels_alone(const struct source *source, const struct job *job, const struct function *function)
+{
+    const uint64_t end = function->limit + (function->limit == function->section->size);
+    struct writer writer;
+    writer_start(&writer, source, job, (struct place){function->section, function->start}, end);
+    for (uint64_t at = next_label(&writer, function->start, end); at < end; at = next_label(&writer, at + 1, end))
+        write_definition(&writer, NULL, at, at);
+}
+
 // A loader or a linker overwrites the field, so in a linked object it does not matter what is there.
 bool field_is_blank(const struct writer *writer, const struct object_relocation *relocation)
 {

@@ -131,6 +131,9 @@ void write_sizes(struct writer *writer, uint64_t at);
 // Writes the sizes, symbols and labels of the `size` bytes at `at`, which are about to be written as one statement.
 void write_marks(struct writer *writer, uint64_t at, uint64_t size);
 
+// For a function that is left out, since what stays may still point into it.
+void write_labels_alone(const struct source *source, const struct job *job, const struct function *function);
+
 // The next relocation if it lies before `end`, or NULL. The caller writes it and calls take_relocation().
 const struct object_relocation *peek_relocation(const struct writer *writer, uint64_t end);
 void take_relocation(struct writer *writer);

@@ -43,6 +43,8 @@ struct metadata_reporter {
     void (*report)(void *context, enum severity severity, const char *name, size_t place, const char *message);
     void *context;
     uint64_t *room; // If not NULL, how many more keys and values may be read. Reading counts it down.
+    const char *
+        *lookalike; // If not NULL, gets the first pasted character outside quotes and comments, if there is one.
 };
 
 // MessagePack readers refuse deeper nesting.
@@ -53,8 +55,8 @@ enum { METADATA_DEPTH_LIMIT = 32 };
 bool metadata_from_yaml(struct memory *memory, struct slice yaml, const struct metadata_reporter *reporter,
                         struct metadata *out);
 
-// Appends a document from "---" to "...", laid out as LLVM's. False if YAML cannot say it: a string is not UTF-8, or a
-// key is no scalar.
+// Appends a document from "---" to "...", laid out as LLVM's. False if YAML cannot say it: a string is not UTF-8, a
+// NaN has a payload, or a key is very long or no scalar.
 bool metadata_to_yaml(const struct metadata *root, struct buffer *out);
 
 // Appends the lines that an item has in a list under one of the root's keys.

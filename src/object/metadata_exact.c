@@ -15,21 +15,22 @@ struct kernel_step {
     bool is_exact;
 };
 
-static void sort_maps(struct metadata *node)
+// False if a map repeats a key, which the assembler refuses.
+static bool sort_maps(struct metadata *node)
 {
-    if (node->kind == METADATA_MAP)
-        metadata_sort(node);
+    bool is_sound = node->kind != METADATA_MAP || !metadata_sort(node);
     for (size_t i = 0; node->kind >= METADATA_LIST && i < node->count; i++)
-        sort_maps(node->kind == METADATA_MAP ? &node->entries[i].value : &node->items[i]);
+        is_sound &= sort_maps(node->kind == METADATA_MAP ? &node->entries[i].value : &node->items[i]);
+    return is_sound;
 }
 
 bool metadata_encodes_as(struct memory *memory, struct metadata *root, struct slice bytes)
 {
     struct buffer again = {.memory = memory};
     buffer_reserve(&again, bytes.size);
-    sort_maps(root);
+    const bool is_sound = sort_maps(root);
     metadata_to_msgpack(root, &again);
-    const bool is_same = slice_equal(buffer_slice(&again), bytes);
+    const bool is_same = is_sound && slice_equal(buffer_slice(&again), bytes);
     buffer_free(&again);
     return is_same;
 }

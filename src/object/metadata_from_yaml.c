@@ -1,6 +1,8 @@
 // YAML to the metadata tree, through libyaml's events.
 #include "object/metadata.h"
 
+#include "base/characters.h"
+
 #include <yaml.h>
 
 struct yaml_reader {
@@ -42,8 +44,8 @@ static bool blank_block_comment(char *start, char *end)
 }
 
 // Blanks out comments, which may hold any bytes, and the tabs that LLVM takes as indentation. No byte moves.
-// Takes and returns whether a block comment is open.
-static bool clean_line(char *line, char *end, bool in_comment)
+// Takes and returns whether a block comment is open. Sets `*lookalike` to the first one outside quotes, if it is NULL.
+static bool clean_line(char *line, char *end, bool in_comment, const char **lookalike)
 {
     if (in_comment && blank_block_comment(line, end))
         return true;
@@ -60,28 +62,11 @@ static bool clean_line(char *line, char *end, bool in_comment)
             p[0] = p[1] = ' ';
             if (blank_block_comment(p, end))
                 return true;
+        } else if (*p & 0x80 && !*lookalike && is_lookalike(p)) {
+            *lookalike = p;
         }
     }
     return false;
-}
-
-// `*in_comment` is whether the text ends in a block comment.
-static struct slice clean(struct memory *memory, struct slice yaml, bool *in_comment)
-{
-    struct buffer copy = {.memory = memory};
-    buffer_append_slice(&copy, yaml);
-    char *const text = (char *)buffer_text(&copy);
-    char *const end = text + yaml.size;
-    // Most metadata has nothing to clean, and this finds that out many bytes at a time.
-    if (!strpbrk(text, "\t;/#"))
-        return (struct slice){text, yaml.size};
-    for (char *line = text; line < end;) {
-        char *line_end = memchr(line, '\n', (size_t)(end - line));
-        line_end = line_end ? line_end : end;
-        *in_comment = clean_line(line, line_end, *in_comment);
-        line = line_end + 1;
-    }
-    return (struct slice){text, yaml.size};
 }
 
 static bool is_ascii(struct slice text)
@@ -90,6 +75,30 @@ static bool is_ascii(struct slice text)
     for (size_t i = 0; i < text.size; i++)
         all |= (unsigned char)text.data[i];
     return all < 0x80;
+}
+
+// Sets the reader's text to a cleaned copy. Returns whether it ends in a block comment.
+static bool clean(struct yaml_reader *reader, struct slice yaml)
+{
+    struct buffer copy = {.memory = reader->memory};
+    buffer_append_slice(&copy, yaml);
+    char *const text = (char *)buffer_text(&copy);
+    char *const end = text + yaml.size;
+    reader->text = (struct slice){text, yaml.size};
+    // Most metadata has nothing to clean, and this finds that out many bytes at a time.
+    if (!strpbrk(text, "\t;/#") && (reader->is_ascii = is_ascii(yaml)))
+        return false;
+    bool in_comment = false;
+    const char *lookalike = NULL;
+    for (char *line = text, *line_end; line < end; line = line_end + 1) {
+        for (line_end = line + strcspn(line, "\r\n"); line_end < end && !*line_end;)
+            line_end += 1 + strcspn(line_end + 1, "\r\n");
+        in_comment = clean_line(line, line_end, in_comment, &lookalike);
+    }
+    reader->is_ascii = is_ascii(reader->text);
+    if (lookalike && reader->reporter && reader->reporter->lookalike)
+        *reader->reporter->lookalike = yaml.data + (lookalike - text);
+    return in_comment;
 }
 
 // libyaml counts characters. Each mark is near the one before it, so the text is walked once.
@@ -276,10 +285,7 @@ bool metadata_from_yaml(struct memory *memory, struct slice yaml, const struct m
                         struct metadata *out)
 {
     struct yaml_reader reader = {.memory = memory, .reporter = reporter, .out = out};
-    bool in_comment = false;
-    reader.text = clean(memory, yaml, &in_comment);
-    reader.is_ascii = is_ascii(reader.text);
-    if (in_comment)
+    if (clean(&reader, yaml))
         return refuse(&reader, yaml.size, "a /* comment in the metadata is still open here");
     if (!yaml_parser_initialize(&reader.parser))
         memory_fail(memory);

@@ -2,6 +2,7 @@
 // emitter writes the strings that need escapes.
 #include "object/metadata_schema.h"
 
+#include "base/bytes.h"
 #include "base/digits.h"
 #include "base/plain_locale.h"
 #include "base/scan.h"
@@ -12,7 +13,7 @@
 #include <stdlib.h>
 #include <yaml.h>
 
-enum { VALUE_COLUMN = 16, INDENT = 2, LONGEST_ESCAPE = 4 };
+enum { VALUE_COLUMN = 16, INDENT = 2, LONGEST_ESCAPE = 4, LONGEST_KEY = 1024 };
 
 enum quoting { QUOTING_NONE, QUOTING_SINGLE, QUOTING_DOUBLE };
 
@@ -134,16 +135,18 @@ static bool write_string(struct slice text, const struct yaml_writer *writer)
     return true;
 }
 
-// LLVM's six decimals where they give the same bytes again.
-static void write_float(double value, struct buffer *out)
+// LLVM's six decimals where they give the same bytes again. False for a NaN with a payload.
+static bool write_float(double value, struct buffer *out)
 {
     char text[32];
     locale_t before = uselocale(plain_locale());
     (void)snprintf(text, sizeof text, "%e", value);
     if (strtod(text, NULL) != value && isfinite(value))
         (void)snprintf(text, sizeof text, "%.17e", value);
+    const double again = strtod(text, NULL);
     uselocale(before);
     buffer_append_text(out, text);
+    return load64(&again) == load64(&value);
 }
 
 static bool write_leaf(const struct metadata *node, const struct yaml_writer *writer);
@@ -172,8 +175,7 @@ static bool write_leaf(const struct metadata *node, const struct yaml_writer *wr
         buffer_append_text(out, node->number ? "true" : "false");
         return true;
     case METADATA_FLOAT:
-        write_float(node->real, out);
-        return true;
+        return write_float(node->real, out);
     case METADATA_STRING:
         return write_string(node->text, writer);
     case METADATA_NIL:
@@ -200,7 +202,7 @@ static bool write_entry(const struct metadata_entry *entry, size_t indent, const
 {
     struct buffer *out = writer->out;
     const size_t start = out->size;
-    if (entry->key.kind >= METADATA_LIST || !write_leaf(&entry->key, writer))
+    if (entry->key.kind >= METADATA_LIST || !write_leaf(&entry->key, writer) || out->size - start > LONGEST_KEY)
         return false;
     const size_t width = entry->key.kind == METADATA_STRING ? entry->key.text.size : out->size - start;
     buffer_append_char(out, ':');

@@ -144,7 +144,7 @@ struct progress put_rare_operand(struct vocabulary *vocabulary, const struct ste
     const unsigned marks = (neg ? MARK_NEG : 0) | (abs ? MARK_ABS : 0);
     if (marks && (!end || (abs && *end++ != '|') || meaning >> KINDS_SHIFT & TERM_OFF))
         return given_up;
-    if (end && (meaning >> KINDS_SHIFT & step->misfits || marks & ~slot->marks))
+    if (end && (meaning >> KINDS_SHIFT & step->misfits || marks & ~(unsigned)slot->marks))
         return misfit(step);
     if (!end || !meaning_fits(meaning, step))
         return marks ? given_up : put_number(vocabulary, slot, step, p, &out->instruction);

@@ -314,6 +314,47 @@ def test_odd_names_come_back(round_trip):
     assert round_trip(linked(data.replace(b"v9x", b"v10"))).isascii()
 
 
+@pytest.fixture
+def altered(wavesmith):
+    """Disassembles an object whose bytes were changed. Gives the warnings, with the new object in again.o."""
+
+    def run(source, old, new):
+        data = assembled(source, "gfx900")
+        assert old in data
+        warnings = wavesmith("dis", put("original.o", data.replace(old, new)), "-o", "k.s").stderr
+        wavesmith("as", "-c", "k.s", "-o", "again.o", status=None)
+        return warnings
+
+    return run
+
+
+def test_a_text_section_with_other_flags_comes_back(altered):
+    assert altered("s_endpgm", struct.pack("<IQ", 1, 6), struct.pack("<IQ", 1, 7)) == ""
+    assert (".text", 7, b"\0\0\x81\xbf") in [(s.name, s.flags, s.data) for s in Elf("again.o").sections]
+
+
+def test_a_global_symbol_may_start_like_a_temporary_one(altered, llvm):
+    assert altered(".globl xxa, xxb\n.hidden xxb\nxxa: s_endpgm\n.data\n.quad xxa, xxb", b"xx", b".L") == ""
+    assert described(llvm, "again.o") == described(llvm, "original.o")
+
+
+@pytest.mark.parametrize(
+    ("binding", "name", "keeps_name"),
+    [(".local", ".data", False), (".globl", ".data", True), (".local", ".text", False), (".globl", ".text", False)],
+)
+def test_a_symbol_may_have_the_name_of_a_section(altered, binding, name, keeps_name):
+    warnings = altered(f".data\n{binding} value\nvalue: .long 1", b"value", name.encode())
+    assert ("gets a suffix" in warnings) == (binding == ".globl" and not keeps_name)
+    (symbol,) = (symbol for symbol in Elf("again.o").symbols() if symbol.name)
+    assert re.fullmatch(name + ("" if keeps_name else r"\.\d+"), symbol.name)
+
+
+def test_an_lds_symbol_that_will_not_assemble_is_pointed_out(altered):
+    assert "larger than the LDS" in altered(
+        ".amdgpu_lds a, 4660\n.long a", struct.pack("<Q", 4660), struct.pack("<Q", 1 << 20)
+    )
+
+
 def test_local_symbols_of_one_name_stay_apart(round_trip):
     call = "s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, helper@rel32@lo+4\ns_addc_u32 s1, s1, helper@rel32@hi+12\ns_endpgm"
     helper = ".type helper,@function\nhelper: s_setpc_b64 s[30:31]\n"
@@ -329,6 +370,22 @@ def test_metadata_that_yaml_cannot_give_stays_data(wavesmith, round_trip):
     put("damaged", data.replace(b"\xaeamdhsa.kernels", b"\xc1amdhsa.kernels"))
     for command in ("dis", "info"):
         assert "the metadata in the section .note is damaged" in wavesmith(command, "damaged", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"\xa1b", b"\xa1a"),
+        (b"\xcb" + struct.pack(">d", 1e300), b"\xcb\x7f\xf8\0\0\0\0\0\1"),
+        (b"\xa1c\xda\x07\xd0" + b"x" * 2000, b"\xda\x07\xd0" + b"x" * 2000 + b"\xa1c"),
+    ],
+    ids=["repeated-key", "nan-with-payload", "long-key"],
+)
+def test_a_note_that_yaml_would_change_or_refuse_stays_data(round_trip, old, new):
+    more = f"{{a: 1, b: 1.0e300, c: {'x' * 2000}}}"
+    source = f"s_endpgm\n.amdgpu_metadata\n{{amdhsa.version: [1, 2], amdhsa.kernels: [], more: {more}}}"
+    data = loadable(source + "\n.end_amdgpu_metadata\n", "gfx900")
+    assert ".amdgpu_metadata" not in round_trip(data.replace(old, new), warnings=1)
 
 
 @pytest.mark.parametrize("count", [0, 1, 15, 16, 40])
@@ -364,6 +421,14 @@ def test_one_kernel_of_several(wavesmith):
     rows = [wavesmith("info", path, "--kernel=smooth").stdout.split("\n", 1) for path in ("one", "original")]
     assert rows[0][0].endswith(" 1 kernel")
     assert rows[0][1] == rows[1][1]
+
+
+def test_what_points_into_a_kernel_that_is_left_out_still_assembles(wavesmith):
+    source = "".join(kernel_source(name, ".cfi_startproc\ns_endpgm\n.cfi_endproc") for name in ("first", "second"))
+    for data, options in (assembled(source, "gfx900"), ["-c"]), (loadable(source, "gfx900"), []):
+        wavesmith("dis", "--kernel", "second", put("both", data), "-o", "k.s")
+        wavesmith("as", *options, "k.s", "-o", "one")
+        assert [symbol.name for symbol in Elf("one").symbols() if symbol.name.endswith(".kd")] == ["second.kd"]
 
 
 @pytest.mark.parametrize("processor", ["gfx942", "gfx1201", "gfx1250"])

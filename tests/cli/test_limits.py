@@ -1,13 +1,16 @@
-"""Runaway source ends in a located error that names the limit, under a cap on memory and time."""
+"""Runaway input ends in a located error that names the limit, under a cap on memory and time."""
 
 import re
 import resource
+import struct
 from pathlib import Path
 
 import pytest
+from gpu_files import zlib_bundle
 
-MC = ("mc", "-mcpu=gfx942", "-filetype=obj", "-o", "out.o")
+MC = ("mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", "-o", "out.o")
 FAN_OUT = ".macro m0\n.endm\n" + "".join(f".macro m{i + 1}\nm{i}\nm{i}\n.endm\n" for i in range(60)) + "m60"
+KERNEL = ".amdhsa_kernel k\\+\n.amdhsa_next_free_vgpr a\n.amdhsa_next_free_sgpr 8\n.amdhsa_accum_offset 4\n"
 
 
 @pytest.fixture
@@ -27,6 +30,10 @@ RUNAWAYS = {
     "doubling-argument": (".macro m a\nm \\a\\a\n.endm\nm x", "expansion-size"),
     "many-fixups": (".rept 50000000\n.long a,a,a\n.endr", "expansion-size"),
     "many-copies": (".dcb.l 1 << 40, a", "expansion-size"),
+    # The text of these loops is within the limit. What it makes, or the time that it takes, is not.
+    "many-sections": (".rept 5000000\n.section s\\+\n.endr", "expansion-size"),
+    "many-kernels": (f".rept 1000000\n{KERNEL}.end_amdhsa_kernel\n.endr", "expansion-size"),
+    "many-targets": ('.rept 10000000\n.amdgcn_target "amdgcn-amd-amdhsa--gfx942"\n.endr', "expansion-size"),
     "recursion": (".macro m\nm\n.endm\nm", "macro-depth"),
     "nested-loops": (".rept 1\n" * 2000 + ".endr\n" * 2000, "macro-depth"),
     "includes-itself": ('.include "k.s"\n.include "k.s"', "include-depth"),
@@ -79,6 +86,44 @@ def test_errors_stop_at_their_limit(wavesmith):
     assert result.stderr.count("error:") == 1001
     assert "stopping at the limit of 1000 errors; --max-errors raises it" in result.stderr
     assert wavesmith(*command, "--max-errors=2", stdin=".err\n.err", status=1).stderr.count("error:") == 2
+
+
+def test_the_linkers_errors_stop_at_the_same_limit(capped):
+    command = ("as", "-mcpu=gfx942", "-", "-o", "k.hsaco")
+    source = ".rept 5000\n.globl known\\+\nknown\\+: .long unknown\\+\n.endr"
+    for options, limit in ([], 1000), (["--max-errors=3"], 3):
+        errors = capped(*command, *options, stdin=source, status=1).stderr
+        assert errors.count("error: undefined symbol") == limit
+        assert f"stopping at the limit of {limit} errors; --max-errors raises it" in errors
+
+
+@pytest.mark.parametrize("opening", ["[", "{a: ", "- "])
+def test_deep_metadata_names_its_limit(capped, opening):
+    errors = capped(*MC, stdin=f".amdgpu_metadata\n{opening * 1000000}\n.end_amdgpu_metadata", status=1).stderr
+    assert re.match(r"<stdin>:2:\d+: error: the metadata is nested more than 32 deep, which is the fixed limit", errors)
+
+
+def test_too_much_metadata_is_one_error(capped):
+    source = ".rept 2000\n.amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels: []\n.end_amdgpu_metadata\n.endr"
+    errors = capped(*MC, "--max-expansion-size=1000000", stdin=source, status=1).stderr
+    assert errors.count("error:") == 1
+    assert "--max-expansion-size raises it" in errors
+
+
+@pytest.mark.parametrize("command", ["dis", "info", "extract", "check"])
+def test_a_bundle_is_not_decompressed_past_the_limit_or_its_own_word(capped, command):
+    errors = capped(command, "-", stdin=zlib_bundle(b"", 3, claimed_size=1 << 40), status=1).stderr
+    assert re.search(r"at offset 0x0 .* past the limit of 1073741824; --max-decompressed-size raises it", errors)
+    errors = capped(command, "-", stdin=zlib_bundle(bytes(1 << 22), 3, claimed_size=100), status=1).stderr
+    assert "has damaged zlib data" in errors
+
+
+@pytest.mark.parametrize("command", ["dis", "info"])
+@pytest.mark.parametrize("note", [b"\xdd\xff\xff\xff\xff", b"\xdf\x7f\xff\xff\xff" * 40, b"\x91" * 100000], ids=len)
+def test_a_count_or_a_depth_that_a_note_only_claims_is_damage(wavesmith, capped, command, note):
+    Path("note").write_bytes(struct.pack("<3I8s", 7, len(note), 32, b"AMDGPU") + note + bytes(-len(note) % 4))
+    wavesmith(*MC, stdin='.section .note,"a",@note\n.incbin "note"')
+    assert re.search("error: the metadata .* is damaged", capped(command, "out.o", status=1).stderr)
 
 
 @pytest.mark.parametrize("directive", [".include", ".incbin"])

@@ -1,6 +1,6 @@
 // Bytes that do not belong in source: other encodings, binary files, and characters pasted from documents.
-#ifndef WAVESMITH_ASM_CHARACTERS_H
-#define WAVESMITH_ASM_CHARACTERS_H
+#ifndef WAVESMITH_BASE_CHARACTERS_H
+#define WAVESMITH_BASE_CHARACTERS_H
 
 #include "base/slice.h"
 
@@ -11,6 +11,9 @@ const char *why_not_source(struct slice text);
 size_t byte_order_mark_size(struct slice text);
 
 enum { CHARACTER_DESCRIPTION_CAPACITY = 120 };
+
+// Whether the character at `p` passes for an ASCII one, as a no-break space or a curly quote does.
+bool is_lookalike(const char *p);
 
 // `p` is at a byte that may stand only in a string or a comment. Says what it is and what to write instead.
 const char *describe_stray_character(const char *p, char out[CHARACTER_DESCRIPTION_CAPACITY]);

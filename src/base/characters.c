@@ -1,4 +1,4 @@
-#include "asm/characters.h"
+#include "base/characters.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -75,7 +75,7 @@ static uint32_t decode_utf8(const unsigned char *p)
     return code;
 }
 
-static const struct {
+static const struct lookalike {
     uint16_t first, last;
     char name[24];
     char fix[24];
@@ -94,21 +94,35 @@ static const struct {
     {0xff01, 0xff5e, "a full-width character", "write it in ASCII"},
 };
 
+// A lone 0xa0 is the no-break space of Latin-1.
+static uint32_t code_at(const char *p)
+{
+    return *p == '\xa0' ? 0xa0 : decode_utf8((const unsigned char *)p);
+}
+
+static const struct lookalike *find_lookalike(uint32_t code)
+{
+    for (const struct lookalike *row = lookalikes; row < lookalikes + COUNT_OF(lookalikes); row++)
+        if (code >= row->first && code <= row->last)
+            return row;
+    return NULL;
+}
+
+bool is_lookalike(const char *p)
+{
+    return find_lookalike(decode_utf8((const unsigned char *)p));
+}
+
 const char *describe_stray_character(const char *p, char out[CHARACTER_DESCRIPTION_CAPACITY])
 {
-    const unsigned byte = (unsigned char)*p;
-    // A lone 0xa0 is the no-break space of Latin-1.
-    const uint32_t code = byte == 0xa0 ? byte : decode_utf8((const unsigned char *)p);
-    for (size_t i = 0; i < COUNT_OF(lookalikes); i++) {
-        if (code >= lookalikes[i].first && code <= lookalikes[i].last) {
-            (void)snprintf(out, CHARACTER_DESCRIPTION_CAPACITY, "this is %s (U+%04X); %s", lookalikes[i].name, code,
-                           lookalikes[i].fix);
-            return out;
-        }
-    }
-    (void)snprintf(out, CHARACTER_DESCRIPTION_CAPACITY,
-                   code ? "the character U+%04X may stand only in a string, a quoted name or a comment"
-                        : "the byte 0x%02x may stand only in a string or a comment",
-                   code ? code : byte);
+    const uint32_t code = code_at(p);
+    const struct lookalike *row = find_lookalike(code);
+    if (row)
+        (void)snprintf(out, CHARACTER_DESCRIPTION_CAPACITY, "this is %s (U+%04X); %s", row->name, code, row->fix);
+    else
+        (void)snprintf(out, CHARACTER_DESCRIPTION_CAPACITY,
+                       code ? "the character U+%04X may stand only in a string, a quoted name or a comment"
+                            : "the byte 0x%02x may stand only in a string or a comment",
+                       code ? code : (unsigned char)*p);
     return out;
 }
