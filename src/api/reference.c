@@ -6,7 +6,6 @@
 #include "base/scratch.h"
 #include "base/suggest.h"
 #include "codec/refusal.h"
-#include "reference/catalogue.h"
 
 #include <stdlib.h>
 
@@ -163,6 +162,7 @@ struct listing {
     const struct processor *processor;
     const char *pattern;
     ws_tree_callback *on_instruction;
+    struct alias_list aliases;
     struct memory scratch;
     size_t mnemonic;
     bool is_stopped;
@@ -171,13 +171,15 @@ struct listing {
 static void hand_over_instruction(void *context)
 {
     struct listing *listing = context;
-    const struct metadata tree = instruction_tree(&listing->scratch, listing->processor, listing->mnemonic);
+    const struct metadata tree =
+        instruction_tree(&listing->scratch, listing->processor, listing->mnemonic, &listing->aliases);
     listing->is_stopped = !listing->on_instruction(listing->call.context, (const ws_metadata *)&tree);
 }
 
 static void list_instructions(void *context)
 {
     struct listing *listing = context;
+    listing->aliases = aliases_on(&listing->call.memory, listing->processor);
     const uint16_t *order = sorted_mnemonics(&listing->call.memory);
     for (size_t i = 0; i < MNEMONIC_COUNT && !listing->is_stopped; i++) {
         listing->mnemonic = order[i];

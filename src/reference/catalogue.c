@@ -48,6 +48,15 @@ bool is_alias_of(const struct processor *processor, size_t other, size_t mnemoni
     return other != mnemonic && form && form->mnemonic == mnemonic && next_form(processor, other, NULL);
 }
 
+struct alias_list aliases_on(struct memory *memory, const struct processor *processor)
+{
+    struct alias_list list = {0};
+    for (size_t i = 0; i < MNEMONIC_COUNT; i++)
+        if (next_form(processor, i, NULL) && first_form(processor->generation, i)->mnemonic != i)
+            *VECTOR_PUSH(memory, list.mnemonics) = (uint16_t)i;
+    return list;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(mnemonic_name(*(const uint16_t *)a).data, mnemonic_name(*(const uint16_t *)b).data);

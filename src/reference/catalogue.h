@@ -23,6 +23,13 @@ bool is_own_name(const struct processor *processor, size_t mnemonic);
 // Whether the processor takes `other` as an alias of the instruction that it calls `mnemonic`.
 bool is_alias_of(const struct processor *processor, size_t other, size_t mnemonic);
 
+// The mnemonics that the processor takes only as aliases.
+struct alias_list {
+    VECTOR(uint16_t) mnemonics;
+};
+
+struct alias_list aliases_on(struct memory *memory, const struct processor *processor);
+
 // All MNEMONIC_COUNT mnemonics, in the order of their names.
 const uint16_t *sorted_mnemonics(struct memory *memory);
 

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "codec/instruction.h"
 #include "object/metadata.h"
+#include "reference/catalogue.h"
 
 // An instruction's forms, operands and modifiers, and the processors that have each.
 void write_instruction_page(const struct target *target, size_t mnemonic, struct buffer *out);
@@ -22,6 +23,7 @@ void write_processors(struct buffer *out);
 void write_bit_fields(const struct target *target, const struct instruction *instruction, struct buffer *out);
 
 // All that is known of an instruction that is the processor's own. docs/instruction-reference.md has the schema.
-struct metadata instruction_tree(struct memory *memory, const struct processor *processor, size_t mnemonic);
+struct metadata instruction_tree(struct memory *memory, const struct processor *processor, size_t mnemonic,
+                                 const struct alias_list *aliases);
 
 #endif

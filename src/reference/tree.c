@@ -1,7 +1,6 @@
 // An instruction as a tree of maps and lists, for programs to read.
 #include "codec/fields.h"
 #include "codec/refusal.h"
-#include "reference/catalogue.h"
 #include "reference/reference.h"
 
 #define EMPTY_LIST ((struct metadata){.kind = METADATA_LIST})
@@ -174,16 +173,17 @@ static struct metadata form_of(struct memory *memory, const struct processor *pr
     // clang-format on
 }
 
-struct metadata instruction_tree(struct memory *memory, const struct processor *processor, size_t mnemonic)
+struct metadata instruction_tree(struct memory *memory, const struct processor *processor, size_t mnemonic,
+                                 const struct alias_list *aliases)
 {
-    struct metadata aliases = EMPTY_LIST;
-    for (size_t other = 0; other < MNEMONIC_COUNT; other++)
-        if (is_alias_of(processor, other, mnemonic))
-            append(memory, &aliases, text(mnemonic_name(other).data));
+    struct metadata names = EMPTY_LIST;
+    for (size_t i = 0; i < aliases->mnemonics.count; i++)
+        if (is_alias_of(processor, aliases->mnemonics.items[i], mnemonic))
+            append(memory, &names, text(mnemonic_name(aliases->mnemonics.items[i]).data));
     struct metadata forms = EMPTY_LIST;
     FOR_FORMS_ON (processor, mnemonic, form)
         append(memory, &forms, form_of(memory, processor, form));
     const struct behaviour *behaviour = &all_behaviours[next_form(processor, mnemonic, NULL)->behaviour];
-    return MAP(memory, {"name", text(mnemonic_name(mnemonic).data)}, {"aliases", aliases},
+    return MAP(memory, {"name", text(mnemonic_name(mnemonic).data)}, {"aliases", names},
                {"class", text(instruction_class_names[behaviour->instruction_class])}, {"forms", forms});
 }

@@ -3,10 +3,11 @@
 #include "api_test.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <zlib.h>
 
-static size_t allocation_count, failing_allocation;
-static ptrdiff_t live_blocks;
+static atomic_size_t allocation_count, failing_allocation;
+static atomic_ptrdiff_t live_blocks;
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming, misc-use-internal-linkage)
 void *__real_realloc(void *block, size_t size);
@@ -130,6 +131,117 @@ static ws_status extract(ws_file input, unsigned long *checksum)
                       sum_member);
 }
 
+static bool sum_piece(void *checksum, const void *data, size_t size)
+{
+    *(unsigned long *)checksum = crc32_z(*(unsigned long *)checksum, data, size);
+    return true;
+}
+
+static ws_status bundle_in_pieces(ws_file input, unsigned long *checksum)
+{
+    static const char helper[] = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1201\"\n.print \"hello\"\nhelper: s_endpgm";
+    const ws_file files[] = {input, {"helper.s", helper, strlen(helper)}};
+    const ws_assemble_options options = {.size = sizeof options,
+                                         .output = WS_OUTPUT_BUNDLE,
+                                         .flags = WS_REQUIRE_CLEAN,
+                                         .context = checksum,
+                                         .on_write = sum_piece,
+                                         .build_id_size = 20};
+    return ws_assemble_files(files, 2, &options, NULL);
+}
+
+static ws_target *gfx900;
+
+static ws_status list(ws_file input, unsigned long *checksum)
+{
+    const bool is_hex = input.name != NULL;
+    const ws_assemble_options options = {.size = sizeof options,
+                                         .target = is_hex ? gfx900 : NULL,
+                                         .output = WS_OUTPUT_LISTING,
+                                         .flags = WS_LIST_ENCODINGS | (is_hex ? WS_LIST_HEX : 0)};
+    ws_buffer output;
+    return take_output(ws_assemble(input.data, input.size, &options, &output), &output, checksum);
+}
+
+static void count_findings(void *count, const ws_report *report)
+{
+    *(unsigned long *)count += report->finding_count;
+}
+
+static ws_status check_and_fix(ws_file input, unsigned long *checksum)
+{
+    unsigned long reported = 0;
+    const ws_assemble_options options = {
+        .size = sizeof options, .target = gfx900, .context = &reported, .on_report = count_findings};
+    size_t count;
+    ws_buffer fixed;
+    const ws_status status =
+        take_output(ws_check(input.data, input.size, &options, 0, &count, &fixed), &fixed, checksum);
+    *checksum += reported;
+    assert_true(status != WS_OK || (count == 1 && reported == 1));
+    return status;
+}
+
+static ws_status check(ws_file input, unsigned long *checksum)
+{
+    return ws_check(input.data, input.size, NULL, WS_CHECK_REDUNDANT, checksum, NULL);
+}
+
+static ws_status dump(ws_file input, unsigned long *checksum)
+{
+    const ws_read_options options = {.size = sizeof options,
+                                     .flags = WS_DUMP_CODE | WS_DUMP_SECTIONS | WS_DUMP_SYMBOLS | WS_DUMP_RELOCATIONS |
+                                              WS_DUMP_LABELS | WS_DUMP_DEMANGLED};
+    ws_buffer output;
+    return take_output(ws_dump(input.data, input.size, &options, &output), &output, checksum);
+}
+
+static ws_status graph(ws_file input, unsigned long *checksum)
+{
+    const ws_read_options options = {
+        .size = sizeof options, .context = checksum, .on_write = sum_piece, .kernel = "sax*"};
+    return ws_graph(input.data, input.size, &options, NULL);
+}
+
+static ws_status disassemble_on_threads(ws_file input, unsigned long *checksum)
+{
+    const ws_read_options options = {.size = sizeof options, .target = gfx900, .flags = WS_RAW_CODE, .thread_count = 3};
+    ws_buffer output;
+    return take_output(ws_disassemble(input.data, input.size, &options, &output), &output, checksum);
+}
+
+static bool sum_members(void *checksum, const ws_member *const *members, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sum_member(checksum, &members[i]->file);
+    return true;
+}
+
+static ws_status select_members(ws_file input, unsigned long *checksum)
+{
+    const ws_read_options options = {.size = sizeof options, .context = checksum, .kernel = input.name};
+    return ws_select(input.data, input.size, &options, sum_members);
+}
+
+// The name is the subject, and the size is the topic.
+static ws_status describe(ws_file question, unsigned long *checksum)
+{
+    const ws_read_options options = {.size = sizeof options, .target = gfx900};
+    ws_buffer output;
+    return take_output(ws_describe((ws_topic)question.size, question.name, &options, &output), &output, checksum);
+}
+
+static bool count_forms(void *count, const ws_metadata *instruction)
+{
+    *(unsigned long *)count += ws_metadata_read(ws_metadata_get(instruction, "forms")).size;
+    return true;
+}
+
+static ws_status list_instruction_set(ws_file pattern, unsigned long *checksum)
+{
+    return ws_instruction_set(gfx900, pattern.name, count_forms, checksum);
+}
+
 static ws_status create_target(ws_file input, unsigned long *checksum)
 {
     ws_target *target;
@@ -151,6 +263,46 @@ static void while_assembling(void **state)
     fail_each_allocation(create_target, (ws_file){.name = "gfx900"}, WS_OK);
 }
 
+static void while_bundling_and_listing(void **state)
+{
+    (void)state;
+    const ws_file source = read_example_kernel();
+    fail_each_allocation(bundle_in_pieces, source, WS_OK);
+    fail_each_allocation(list, (ws_file){NULL, source.data, source.size}, WS_OK);
+    fail_each_allocation(list, (ws_file){"hex", "000081bf", 8}, WS_OK);
+}
+
+static void while_checking(void **state)
+{
+    (void)state;
+    static const char source[] = ".macro use\nv_mov_b32 v2, v1\n.endm\n"
+                                 "ds_read_b32 v1, v0\nv_mov_b32 v2, v1\nds_read_b32 v1, v0\nuse\n";
+    fail_each_allocation(check_and_fix, (ws_file){.data = source, .size = strlen(source)}, WS_OK);
+}
+
+static void while_threads_disassemble(void **state)
+{
+    (void)state;
+    static uint32_t code[100000];
+    for (size_t i = 0; i < sizeof code / sizeof *code; i++)
+        code[i] = 0x7e000300 + (uint32_t)i % 256;
+    fail_each_allocation(disassemble_on_threads, (ws_file){.data = code, .size = sizeof code}, WS_OK);
+}
+
+static void while_looking_up_instructions(void **state)
+{
+    (void)state;
+    static const ws_file questions[] = {{"v_fma_f32", .size = WS_TOPIC_INSTRUCTION},
+                                        {"v_fma*", .size = WS_TOPIC_INSTRUCTION},
+                                        {"bf810000", .size = WS_TOPIC_ENCODING},
+                                        {"gfx906", .size = WS_TOPIC_DIFFERENCES},
+                                        {"", .size = WS_TOPIC_PROCESSORS}};
+    for (size_t i = 0; i < sizeof questions / sizeof *questions; i++)
+        fail_each_allocation(describe, questions[i], WS_OK);
+    fail_each_allocation(describe, (ws_file){"no_such_thing", .size = WS_TOPIC_FEATURE}, WS_BAD_INPUT);
+    fail_each_allocation(list_instruction_set, (ws_file){.name = "v_add_f32"}, WS_OK);
+}
+
 static void while_reading_a_code_object(void **state)
 {
     (void)state;
@@ -160,6 +312,10 @@ static void while_reading_a_code_object(void **state)
     const ws_file input = {.data = bytes.data, .size = bytes.size};
     fail_each_allocation(disassemble, input, WS_OK);
     fail_each_allocation(open_code_object, input, WS_OK);
+    fail_each_allocation(dump, input, WS_OK);
+    fail_each_allocation(graph, input, WS_OK);
+    fail_each_allocation(check, input, WS_OK);
+    fail_each_allocation(select_members, (ws_file){"axp", bytes.data, bytes.size}, WS_OK);
     ws_buffer_free(&bytes);
 }
 
@@ -182,6 +338,7 @@ static void while_decompressing_a_bundle(void **state)
     assert_int_equal(compress(packed.stream, &size, (const unsigned char *)&plain, sizeof plain), Z_OK);
     packed.stored_size = (uint32_t)(sizeof packed - sizeof packed.stream + size);
     fail_each_allocation(extract, (ws_file){.data = &packed, .size = packed.stored_size}, WS_OK);
+    fail_each_allocation(select_members, (ws_file){.data = &packed, .size = packed.stored_size}, WS_OK);
 }
 
 static void instructions_need_no_allocation(void **state)
@@ -206,9 +363,15 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(while_assembling),
+        cmocka_unit_test(while_bundling_and_listing),
+        cmocka_unit_test(while_checking),
+        cmocka_unit_test(while_threads_disassemble),
+        cmocka_unit_test(while_looking_up_instructions),
         cmocka_unit_test(while_reading_a_code_object),
         cmocka_unit_test(while_decompressing_a_bundle),
         cmocka_unit_test(instructions_need_no_allocation),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const int failures = ws_target_create("gfx900", NULL, &gfx900, NULL) || cmocka_run_group_tests(tests, NULL, NULL);
+    ws_target_free(gfx900);
+    return failures;
 }

@@ -24,9 +24,20 @@ static void options_of_other_versions_work(void **state)
     assert_int_equal(ws_assemble(source.data, source.size, &older, &output), WS_OK);
     ws_buffer_free(&output);
 
-    const ws_assemble_options bad[] = {{0}, {.size = sizeof *bad, .flags = 1U << 31}};
+    const ws_assemble_options bad[] = {{0},
+                                       {.size = sizeof *bad, .flags = 1U << 31},
+                                       {.size = sizeof *bad, .flags = WS_ALLOW_UNDEFINED | WS_FORBID_UNDEFINED},
+                                       {.size = sizeof *bad, .flags = WS_LIST_BYTES, .output = WS_OUTPUT_LISTING},
+                                       {.size = sizeof *bad, .flags = WS_REQUIRE_CLEAN, .output = WS_OUTPUT_LISTING},
+                                       {.size = sizeof *bad, .triple = "x86_64-linux-gnu"},
+                                       {.size = sizeof *bad, .dwarf_version = 6}};
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
         assert_int_equal(ws_assemble(source.data, source.size, &bad[i], &output), WS_BAD_ARGUMENT);
+    const ws_assemble_options one_source = {.size = sizeof one_source, .output = WS_OUTPUT_RELOCATABLE};
+    assert_int_equal(ws_assemble_files((ws_file[]){source, source}, 2, &one_source, &output), WS_BAD_ARGUMENT);
+    assert_int_equal(ws_assemble_files(NULL, 0, NULL, &output), WS_BAD_ARGUMENT);
+    assert_int_equal(ws_describe(WS_TOPIC_ENCODING, "0", NULL, &output), WS_BAD_ARGUMENT);
+    assert_int_equal(ws_describe(WS_TOPIC_PROCESSORS + 1, "", NULL, &output), WS_BAD_ARGUMENT);
 }
 
 static bool include_from_one_place(void *context, const char *path, const char *from, ws_file *file)
@@ -83,12 +94,38 @@ static void metadata_calls_chain(void **state)
     ws_buffer_free(&bytes);
 }
 
+static void arrays_take_what_fits(void **state)
+{
+    (void)state;
+    const ws_file source = read_example_kernel();
+    ws_buffer bytes;
+    ws_code_object *code_object;
+    assert_int_equal(ws_assemble(source.data, source.size, NULL, &bytes), WS_OK);
+    assert_int_equal(ws_identify(bytes.data, bytes.size), WS_FILE_CODE_OBJECT);
+    assert_int_equal(ws_identify(bytes.data, 10), WS_FILE_ELF);
+    assert_int_equal(ws_identify(source.data, source.size), WS_FILE_OTHER);
+    assert_int_equal(ws_code_object_open(bytes.data, bytes.size, NULL, &code_object), WS_OK);
+
+    ws_argument arguments[3] = {[2].offset = 99};
+    assert_int_equal(ws_kernel_arguments(code_object, 0, arguments, 2), 4);
+    assert_int_equal(arguments[1].offset, 8);
+    assert_int_equal(arguments[2].offset, 99);
+    assert_int_equal(ws_kernel_arguments(code_object, 1, arguments, 2), 0);
+
+    uint64_t counts[] = {99, 99, 99, 99};
+    assert_int_equal(ws_kernel_instruction_mix(code_object, 0, counts, WS_CLASS_SMEM), 0);
+    assert_memory_equal(counts, ((uint64_t[]){0, 4, 0, 99}), sizeof counts);
+    ws_code_object_free(code_object);
+    ws_buffer_free(&bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(options_of_other_versions_work),
         cmocka_unit_test(included_text_is_copied),
         cmocka_unit_test(metadata_calls_chain),
+        cmocka_unit_test(arrays_take_what_fits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

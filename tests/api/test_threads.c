@@ -77,8 +77,27 @@ static void threads_get_what_one_thread_gets(void **state)
     ws_target_free(shared.target);
 }
 
+static void the_librarys_own_threads_change_nothing(void **state)
+{
+    (void)state;
+    static uint32_t noise[100000];
+    for (uint32_t i = 0; i < sizeof noise / sizeof *noise; i++)
+        noise[i] = i * 0x9e3779b9;
+    ws_target *target;
+    assert_int_equal(ws_target_create("gfx942", NULL, &target, NULL), WS_OK);
+    ws_read_options options = {.size = sizeof options, .target = target, .flags = WS_RAW_CODE};
+    ws_buffer expected;
+    ws_buffer output;
+    assert_int_equal(ws_disassemble(noise, sizeof noise, &options, &expected), WS_OK);
+    options.thread_count = THREADS;
+    assert_true(gives(ws_disassemble(noise, sizeof noise, &options, &output), &output, expected));
+    ws_buffer_free(&expected);
+    ws_target_free(target);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(threads_get_what_one_thread_gets)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(threads_get_what_one_thread_gets),
+                                       cmocka_unit_test(the_librarys_own_threads_change_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

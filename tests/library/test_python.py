@@ -4,6 +4,7 @@ import copy
 import ctypes
 import doctest
 import gc
+import json
 import pickle
 import re
 import warnings
@@ -70,8 +71,9 @@ def test_error_carries_every_diagnostic():
 
 
 def test_warnings_and_prints():
-    with pytest.warns(ws.SourceWarning, match="careful"):
+    with pytest.warns(ws.SourceWarning, match="careful") as caught:
         ws.assemble('.warning "careful"', "gfx942")
+    assert caught[0].filename == __file__
     seen = []
     with warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -122,6 +124,8 @@ def test_code_object(source):
     assert (kernel.target.wave_size, kernel.vgprs, kernel.lds_size, len(kernel.descriptor)) == (32, 4, 0, 64)
     assert kernel.descriptor_fields["kernarg_size"] == 24
     assert [argument[".offset"] for argument in kernel.metadata[".args"]] == [0, 8, 16, 20]
+    assert kernel.arguments[2] == ws.Argument("scale", "", "by_value", "", 16, 4, False)
+    assert (kernel.kernarg_size, kernel.occupancy_limit, kernel.max_waves_per_simd) == (24, "hardware", 16)
     instructions = list(kernel.instructions())
     assert {i.branch_target for i in instructions} == {None, instructions[-1].address}
 
@@ -174,10 +178,46 @@ def test_check_gives_findings_with_their_notes():
     assert ws.check(source, "gfx900", silence=["missing-wait"]) == []
 
 
-def test_the_library_fixes_a_source():
-    source = b'.amdgcn_target "amdgcn-amd-amdhsa--gfx900"\nds_read_b32 v1, v0\nv_mov_b32 v2, v1\n'
-    count, fixed = ctypes.c_size_t(1), _native.Buffer()
-    assert _native.library.ws_check(source, len(source), None, 0, count, fixed) == _native.OK
-    text = _native.read_bytes(fixed.data, fixed.size)
-    _native.library.ws_buffer_free(fixed)
-    assert (count.value, text) == (0, source.replace(b"v_mov", b"s_waitcnt lgkmcnt(0)\nv_mov"))
+def test_report_traces_a_finding_through_macros():
+    source = ".macro use\n v_mov_b32 v2, v1\n.endm\nf: ds_read_b32 v1, v0\nuse\n"
+    (finding,) = ws.report(source, "gfx900", name="k.s").findings
+    assert (finding.name, finding.fix, finding.obstacle) == ("missing-wait", "s_waitcnt lgkmcnt(0)\n", None)
+    assert (finding.site.file, finding.site.line, finding.site.column, finding.site.offset) == ("k.s", 2, 2, 8)
+    assert [(site.line, site.text) for site in (*finding.site.chain, finding.cause)] == [
+        (5, "use"),
+        (4, "f: ds_read_b32 v1, v0"),
+    ]
+    assert ws.report("s_endpgm", "gfx700").unchecked
+
+
+def test_fix_gives_the_source_and_what_remains():
+    wrong = "ds_read_b32 v1, v0\nv_mov_b32 v2, v1\n"
+    fixed, remaining = ws.fix(f"{wrong}.rept 1\n{wrong}.endr\n", "gfx900")
+    assert fixed == wrong.replace("v_mov", "s_waitcnt lgkmcnt(0)\nv_mov") + f".rept 1\n{wrong}.endr\n"
+    assert ["macro" in finding.obstacle for finding in remaining.findings] == [True]
+    with pytest.raises(ValueError, match="only a source"):
+        ws.fix(ws.assemble(wrong, "gfx900"))
+    for output in ("loadable", "bundle"):
+        with pytest.raises(ws.Error, match="missing-wait"):
+            ws.assemble(wrong, "gfx900", output=output, check=True)
+
+
+def test_several_inputs_are_linked_or_bundled(source):
+    helper = ws.assemble(".globl helper\nhelper: s_endpgm", "gfx1201", output="relocatable")
+    assert " helper" in ws.dump(ws.assemble({"k.s": source, "helper.o": helper}), code=False, symbols=True)
+    other = ws.assemble("s_endpgm", "gfx942")
+    bundle = ws.assemble({"k.s": source, "other": other}, output="bundle")
+    assert [data for _, data in ws.extract(bundle, "gfx942")] == [other]
+    assert [name[-7:] for name, _ in ws.extract(bundle, kernel="sax")] == ["gfx1201"]
+    with pytest.raises(ws.Error, match="no code for gfx900"):
+        ws.extract(bundle, "gfx900")
+
+
+def test_texts_are_those_of_the_command(wavesmith, source):
+    Path("k").write_bytes(data := ws.assemble(source))
+    assert ws.dump(data, name="k", sections=True, threads=2) == wavesmith("objdump", "-dh", "k").stdout
+    assert ws.graph(data, "saxpy") == wavesmith("info", "--cfg", "saxpy", "k").stdout
+    assert ws.describe("v_fma_f32") == wavesmith("isa", "v_fma_f32").stdout
+    assert ws.explain("s_nop 1", "gfx942") == wavesmith("isa", "-mcpu=gfx942", "--explain", "bf800001").stdout
+    exported = json.loads(wavesmith("isa", "-mcpu=gfx942", "--json", "v_add*").stdout)
+    assert ws.instruction_set("gfx942", "v_add*") == exported["instructions"] != []
