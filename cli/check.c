@@ -90,7 +90,7 @@ static void fix_in_place(const struct checking *checking, struct input *input, c
                          size_t *finding_count)
 {
     const struct job silent = {job->memory, job->out, &(struct diagnostics){0}};
-    ws_buffer fixed;
+    ws_buffer fixed = {0};
     const bool has_changes =
         check_source(checking, input, &silent, finding_count, &fixed) && fixed.size != input->bytes.size;
     const bool is_rewritten =

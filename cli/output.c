@@ -40,6 +40,17 @@ static int above_standard_streams(int descriptor)
     return moved;
 }
 
+// Takes a new descriptor, or -1 with errno set.
+static bool finish_opening(struct output *output, int descriptor)
+{
+    output->descriptor = above_standard_streams(descriptor);
+    if (output->descriptor >= 0)
+        return true;
+    const int error = errno;
+    output_discard(output);
+    return report_failure(output, error);
+}
+
 bool output_open(struct output *output, const char *path, struct diagnostics *diagnostics)
 {
     const bool is_standard = strcmp(path, "-") == 0;
@@ -49,18 +60,15 @@ bool output_open(struct output *output, const char *path, struct diagnostics *di
     if (exists && refuse_input(output, &file))
         return false;
 
+    int descriptor;
     if (is_standard)
-        output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     else if (exists && (!S_ISREG(file.st_mode) || names_descriptor(path)))
-        output->descriptor = open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(file.st_mode) ? O_APPEND : 0));
+        descriptor = open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(file.st_mode) ? O_APPEND : 0));
     else
-        output->descriptor = temporary_create(path, &output->temporary);
-    output->descriptor = above_standard_streams(output->descriptor);
-    if (output->descriptor < 0) {
-        const int error = errno;
-        output_discard(output);
-        return report_failure(output, error);
-    }
+        descriptor = temporary_create(path, &output->temporary);
+    if (!finish_opening(output, descriptor))
+        return false;
     if (exists && output->temporary)
         fchmod(output->descriptor, file.st_mode & ACCESSPERMS);
     return true;
@@ -96,6 +104,18 @@ struct sink output_sink(struct output *output)
     return (struct sink){write_from_stream, output};
 }
 
+static bool finish_writing(struct output *output)
+{
+    int error = output->error;
+    if (error)
+        output_discard(output);
+    else if (output->temporary)
+        error = temporary_commit(output->temporary, output->descriptor);
+    else if (close(output->descriptor) != 0)
+        error = errno;
+    return !error || report_failure(output, error);
+}
+
 bool output_commit(struct output *output)
 {
     if (!is_open(output))
@@ -106,14 +126,7 @@ bool output_commit(struct output *output)
         output_discard(output);
         return false;
     }
-    int error = output->error;
-    if (error)
-        output_discard(output);
-    else if (output->temporary)
-        error = temporary_commit(output->temporary, output->descriptor);
-    else if (close(output->descriptor) != 0)
-        error = errno;
-    return !error || report_failure(output, error);
+    return finish_writing(output);
 }
 
 void output_discard(struct output *output)
@@ -137,22 +150,20 @@ bool write_output(const char *path, struct slice bytes, struct diagnostics *diag
 
 bool replace_input(const struct input *input, struct slice bytes, struct diagnostics *diagnostics)
 {
-    struct output output = {.name = input->name, .diagnostics = diagnostics, .descriptor = -1};
-    if (access(input->name, W_OK) == 0)
-        output.descriptor = above_standard_streams(temporary_create(input->name, &output.temporary));
-    int error = output.descriptor < 0 ? errno : write_all(output.descriptor, bytes);
+    struct output output = {.name = input->name, .diagnostics = diagnostics};
+    if (access(input->name, W_OK) != 0)
+        return report_failure(&output, errno);
+    if (!finish_opening(&output, temporary_create(input->name, &output.temporary)))
+        return false;
+    (void)!fchown(output.descriptor, input->file.st_uid, input->file.st_gid);
+    fchmod(output.descriptor, input->file.st_mode & ACCESSPERMS);
+    output_write(&output, bytes);
     // This may be the only copy, so it is on the disk before the old one goes.
-    if (!error && fsync(output.descriptor) != 0 && errno != EINVAL)
-        error = errno;
-    if (!error && input_is_current(input)) {
-        (void)!fchown(output.descriptor, input->file.st_uid, input->file.st_gid);
-        fchmod(output.descriptor, input->file.st_mode & ACCESSPERMS);
-        error = temporary_commit(output.temporary, output.descriptor);
-        return !error || report_failure(&output, error);
-    }
+    if (!output.error && fsync(output.descriptor) != 0 && errno != EINVAL)
+        output.error = errno;
+    if (input_is_current(input))
+        return finish_writing(&output);
     output_discard(&output);
-    if (error)
-        return report_failure(&output, error);
     diagnostics_report(diagnostics, SEVERITY_ERROR, input->name, "is not rewritten, since it has changed meanwhile");
     return false;
 }

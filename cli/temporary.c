@@ -137,9 +137,13 @@ static int give_name(struct temporary *temporary, int descriptor)
     (void)snprintf(link, sizeof link, DESCRIPTOR_FOLDER "/%d", descriptor);
     if (linkat(AT_FDCWD, link, AT_FDCWD, temporary->destination, AT_SYMLINK_FOLLOW) == 0)
         return 0;
-    while (!temporary->has_name && errno == EEXIST && choose_name(temporary))
-        temporary->has_name = linkat(AT_FDCWD, link, AT_FDCWD, temporary->path, AT_SYMLINK_FOLLOW) == 0;
-    return temporary->has_name ? 0 : errno;
+    while (errno == EEXIST && choose_name(temporary)) {
+        if (linkat(AT_FDCWD, link, AT_FDCWD, temporary->path, AT_SYMLINK_FOLLOW) == 0) {
+            temporary->has_name = true;
+            return 0;
+        }
+    }
+    return errno;
 }
 
 int temporary_commit(struct temporary *temporary, int descriptor)

@@ -275,14 +275,6 @@ typedef bool ws_include_callback(void *context, const char *path, const char *fr
  * but are seldom needed again, so the pages of a mapped file can be dropped. */
 typedef void ws_progress_callback(void *context, size_t input, size_t start, size_t end);
 
-typedef enum ws_output {
-    WS_OUTPUT_LOADABLE = 0,
-    WS_OUTPUT_RELOCATABLE = 1,
-    WS_OUTPUT_RAW = 2,    /* The bytes of the code alone. */
-    WS_OUTPUT_BUNDLE = 3, /* An offload bundle, with a loadable code object for each target id. */
-    WS_OUTPUT_LISTING = 4 /* The statements as llvm-mc prints them. on_write gets the good ones even after errors. */
-} ws_output;
-
 /* A place that a finding is about. */
 typedef struct ws_site {
     const char *file;
@@ -312,6 +304,14 @@ typedef struct ws_report {
 } ws_report;
 
 typedef void ws_report_callback(void *context, const ws_report *report);
+
+typedef enum ws_output {
+    WS_OUTPUT_LOADABLE = 0,
+    WS_OUTPUT_RELOCATABLE = 1,
+    WS_OUTPUT_RAW = 2,    /* The bytes of the code alone. */
+    WS_OUTPUT_BUNDLE = 3, /* An offload bundle, with a loadable code object for each target id. */
+    WS_OUTPUT_LISTING = 4 /* The statements as llvm-mc prints them. on_write gets the good ones even after errors. */
+} ws_output;
 
 enum ws_assemble_flag {
     WS_ALLOW_TRUNCATION = 1 << 0, /* Cut values as LLVM does, where the default is an error. */
@@ -392,10 +392,9 @@ enum ws_check_flag {
     WS_CHECK_BINARY = 1 << 2     /* The input must be a code object, and is never read as a source. */
 };
 
-/* Checks a source or a code object. Each finding goes to options->on_diagnostic as a named warning with its notes, and
- * is counted in *finding_count; findings are no failure. `flags` is a set of enum ws_check_flag. If `fixed` is not
- * NULL, the input must be a source: `fixed` gets it with the missing waits put in, and only the other findings count.
- */
+/* Checks a source or a code object. Findings are no failure: they are counted in *finding_count, and go to on_report,
+ * or else to on_diagnostic as named warnings with their notes. `flags` is a set of enum ws_check_flag. If `fixed` is
+ * not NULL, the output is the source with the missing waits put in, and only the other findings count. */
 WS_API ws_status ws_check(const void *input, size_t size, const ws_assemble_options *options, uint64_t flags,
                           size_t *finding_count, ws_buffer *fixed);
 
@@ -429,7 +428,7 @@ enum ws_read_flag {
 typedef struct ws_read_options {
     size_t size;
     const char *name;        /* Of the input, for diagnostics. */
-    const ws_target *target; /* For an input that names no processor. ws_dump() puts it before the input's. */
+    const ws_target *target; /* For an input that names no processor. In ws_dump() it overrides the input's. */
     uint64_t flags;          /* A set of enum ws_read_flag. */
     ws_diagnostic_callback *on_diagnostic;
     void *context;
@@ -488,9 +487,8 @@ typedef struct ws_member {
 /* The members hold only during the call. Return false to stop. */
 typedef bool ws_selection_callback(void *context, const ws_member *const *members, size_t count);
 
-/* Like ws_extract(), but only for code objects that fit the options' `target` and have their `kernel`; it is an error
- * if there is none. They come in order, and as many at a time as are in memory together, so threads can share them out.
- */
+/* Like ws_extract(), but only for code objects that fit the options' `target` and have their `kernel`; none is an
+ * error. They come in order, and as many at a time as are in memory together, so that threads can share them out. */
 WS_API ws_status ws_select(const void *bytes, size_t size, const ws_read_options *options,
                            ws_selection_callback *on_members);
 
@@ -594,10 +592,9 @@ WS_API const ws_metadata *ws_metadata_key(const ws_metadata *map, size_t index);
 /* ---- The instruction reference ---------------------------------------------------------------------------------- */
 
 typedef enum ws_topic {
-    WS_TOPIC_INSTRUCTION =
-        0,                 /* The forms of the instruction `subject`; or the names that fit it, as a shell pattern. */
-    WS_TOPIC_ENCODING = 1, /* The bit fields of `subject`: hexadecimal words, or an instruction. It needs a target. */
-    WS_TOPIC_FEATURE = 2,  /* The forms that need the feature `subject`. */
+    WS_TOPIC_INSTRUCTION = 0, /* The forms of the instruction `subject`, or the names that fit it as a pattern. */
+    WS_TOPIC_ENCODING = 1,    /* The bit fields of `subject`, hexadecimal words or an instruction, on the target. */
+    WS_TOPIC_FEATURE = 2,     /* The forms that need the feature `subject`. */
     WS_TOPIC_DIFFERENCES = 3, /* What is new, gone and renamed from the target to the processor `subject`. */
     WS_TOPIC_PROCESSORS = 4   /* `subject` may be NULL. */
 } ws_topic;

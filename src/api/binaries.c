@@ -111,6 +111,8 @@ static void write_graphs(void *context)
     if (!open_elf(reading, &elf) || !code_object_read(&elf, inner_target(reading->options.target), &code))
         return;
     const struct kernel_pattern pattern = kernel_pattern_in(&code, reading->options.kernel);
+    if (pattern.text && !any_kernel_matches(elf.memory, &pattern, &code))
+        elf_error(&elf, "no kernel matches '%s'", pattern.text);
     for (size_t i = 0; i < code.kernels.count && !reading->call.out.failed; i++)
         if (kernel_matches(elf.memory, &pattern, code.kernels.items[i].name))
             write_flow_graph(&reading->job, &code, &code.kernels.items[i]);

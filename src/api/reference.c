@@ -150,11 +150,12 @@ ws_status ws_describe(ws_topic topic, const char *subject, const ws_read_options
     ws_status status = start_reading(&query.call, options, &query.options);
     query.target = inner_target(query.options.target);
     query.processor = query.target ? query.target->processor : NULL;
-    if (status == WS_OK && (size_t)topic >= COUNT_OF(answers))
+    void (*const answer)(void *query) = (size_t)topic < COUNT_OF(answers) ? answers[topic] : NULL;
+    if (status == WS_OK && !answer)
         status = call_refuse(&query.call, "this version does not know the topic");
     if (status == WS_OK && !query.target && (topic == WS_TOPIC_ENCODING || topic == WS_TOPIC_DIFFERENCES))
         status = call_refuse(&query.call, "the topic needs a target");
-    return call_complete(&query.call, status, status == WS_OK ? answers[topic] : NULL, text);
+    return call_complete(&query.call, status, answer, text);
 }
 
 struct listing {

@@ -48,6 +48,14 @@ bool kernel_matches(struct memory *memory, const struct kernel_pattern *pattern,
     return matches;
 }
 
+bool any_kernel_matches(struct memory *memory, const struct kernel_pattern *pattern, const struct code_object *code)
+{
+    for (size_t i = 0; i < code->kernels.count; i++)
+        if (kernel_matches(memory, pattern, code->kernels.items[i].name))
+            return true;
+    return false;
+}
+
 // The triple before it has three parts or four, and a generic processor has dashes of its own.
 struct slice member_target_id(const struct container_member *member)
 {
@@ -122,10 +130,7 @@ static bool has_chosen_kernel(struct examination *examination)
         !code_object_read(&elf, selection->target, &code))
         return elf_has_magic(examination->member->bytes);
     examination->has_exact_name = kernel_pattern_in(&code, selection->kernels.text).is_a_name;
-    for (size_t i = 0; i < code.kernels.count; i++)
-        if (kernel_matches(&examination->scratch, &selection->kernels, code.kernels.items[i].name))
-            return true;
-    return false;
+    return any_kernel_matches(&examination->scratch, &selection->kernels, &code);
 }
 
 // A member that is meant for an AMD GPU and is not bitcode counts as a code object, however damaged it is.

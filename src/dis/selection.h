@@ -13,6 +13,7 @@ struct kernel_pattern {
 
 struct kernel_pattern kernel_pattern_in(const struct code_object *code, const char *text);
 bool kernel_matches(struct memory *memory, const struct kernel_pattern *pattern, struct slice name);
+bool any_kernel_matches(struct memory *memory, const struct kernel_pattern *pattern, const struct code_object *code);
 
 struct selection {
     const struct target *target;   // NULL for any. A setting such as xnack counts if both sides have it.

@@ -197,6 +197,8 @@ bool disassemble_object(const struct job *job, const struct elf_file *elf, const
     if (!code_object_read(elf, options->target, &source.code))
         return false;
     source.chosen_kernels = kernel_pattern_in(&source.code, options->kernel);
+    if (options->kernel && !any_kernel_matches(job->memory, &source.chosen_kernels, &source.code))
+        return elf_error(elf, "no kernel matches '%s'", options->kernel);
     if (identity_version(elf->identity) > CODE_OBJECT_NEWEST)
         return elf_error(elf, "the ELF header gives code object version %u; versions %d to %d are known",
                          identity_version(elf->identity), CODE_OBJECT_OLDEST, CODE_OBJECT_NEWEST);

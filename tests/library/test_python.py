@@ -221,3 +221,9 @@ def test_texts_are_those_of_the_command(wavesmith, source):
     assert ws.explain("s_nop 1", "gfx942") == wavesmith("isa", "-mcpu=gfx942", "--explain", "bf800001").stdout
     exported = json.loads(wavesmith("isa", "-mcpu=gfx942", "--json", "v_add*").stdout)
     assert ws.instruction_set("gfx942", "v_add*") == exported["instructions"] != []
+
+
+@pytest.mark.parametrize("call", [ws.disassemble, ws.graph, ws.extract])
+def test_kernel_that_is_not_there(source, call):
+    with pytest.raises(ws.Error, match="no kernel matches 'gemm'"):
+        call(ws.assemble(source), kernel="gemm")
