@@ -2,14 +2,15 @@
 
 #include "base/scan.h"
 
-#include <sanitizer/asan_interface.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { HEADER_SIZE = 2 };
 
-// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage): libFuzzer calls it.
+// NOLINTBEGIN: libFuzzer and ASan call these by their names.
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size);
+__attribute__((visibility("default"))) const char *__asan_default_options(void);
+// NOLINTEND
 
 // msgpack-c asks for whatever a damaged count says, and survives a refusal. If our own code is refused, that is a
 // fault.
