@@ -3,6 +3,7 @@
 // Unless the instruction is plain (see plain.c), a text is taken only after it has been parsed back to the same bytes.
 // LLVM's text is tried first, then an explicit one, and last either of them with a suffix that flips the bits that no
 // text shows.
+#include "syntax/llvm_gaps.h"
 #include "syntax/notations.h"
 #include "syntax/plain.h"
 #include "syntax/print.h"
@@ -127,7 +128,7 @@ __attribute__((noinline)) static char *print_proven(const struct target *target,
 char *print_instruction_exact(const struct target *target, const struct instruction *instruction, struct slice symbol,
                               enum exact_syntax syntax, char *out)
 {
-    if (symbol.size && !takes_symbol(instruction))
+    if ((symbol.size && !takes_symbol(instruction)) || (syntax == EXACT_LLVM && is_in_llvm_gap(target, instruction)))
         return NULL;
     return is_plainly_exact(target, instruction) ? print_instruction(target, instruction, symbol, out)
                                                  : print_proven(target, instruction, symbol, syntax, out);

@@ -5,7 +5,8 @@
 #include "base/buffer.h"
 #include "codec/instruction.h"
 
-// True only if print_instruction()'s text assembles to the same bytes, here and in LLVM. False says nothing.
+// True only if print_instruction()'s text assembles to the same bytes, here and (but for llvm_gaps.h) in LLVM.
+// False says nothing.
 bool is_plainly_exact(const struct target *target, const struct instruction *instruction);
 
 // The fast path of disassembly to source. Appends a line for each of some plain instructions from `code` on, and

@@ -179,6 +179,10 @@ def test_flip_cannot_change_an_operand_or_the_opcode(wavesmith, bits):
         ("gfx1201", "d5320803 00020b04", ".long 0xd5320803, 0x00020b04 ; v_add_f16_e64"),
         ("gfx1030", "d7030003 000208f4", "v_add_nc_u16 v3, 2.0, v4"),
         ("gfx942", "bf8cffff", "s_waitcnt 0xffff"),
+        ("gfx1100", "d50503e4 0001d6ff 00000010", ".long 0xd50503e4, 0x0001d6ff, 0x00000010 ; v_subrev_f32_e64"),
+        ("gfx950", "df4588f8 1aff08d2", ".long 0xdf4588f8, 0x1aff08d2 ; global_atomic_max_f64 a[26:27]"),
+        ("gfx1201", "f402be00 f825ab16", ".long 0xf402be00, 0xf825ab16 ; s_buffer_load_b96 ttmp[12:14]"),
+        ("gfx900", "5ee7f0f9 8181017c", ".long 0x5ee7f0f9, 0x8181017c ; v_max_u16_sdwa v115, m0, "),
     ],
 )
 def test_llvm_syntax_gives_the_same_words_in_llvm(wavesmith, llvm, processor, words, start):

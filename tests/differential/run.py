@@ -73,6 +73,15 @@ def compare_disassembly(ours, theirs, samples):
             yield "decodes" if their_text == ERROR else "prints", text, code, their_text
 
 
+def compare_portable_text(ours, theirs, lister, codes):
+    """Where LLVM refuses or changes a text of ours, `dis --llvm-syntax` must print data or another text."""
+    listing = subprocess.check_output(lister, input=bytes.fromhex("".join(codes))).decode()
+    texts = re.findall(r"^\t([a-z].*)", listing, re.M)
+    for text, our_code, their_code in zip(texts, assemble(ours, texts), assemble(theirs, texts), strict=True):
+        if our_code != their_code:
+            yield "unportable", text, our_code, their_code
+
+
 def make_samples(build, target, seed, count):
     made = subprocess.check_output([build / "tests" / "samples", *target, str(seed), str(count)], text=True)
     return [line.split("\t") for line in made.splitlines()]
@@ -92,6 +101,9 @@ def run_batch(job):
         for change, (_, text) in zip(changes, samples, strict=True)
     ]
     found = list(compare_assembly(ours, theirs, texts))
+    lister = [ours[0], "dis", "--raw", "--llvm-syntax", *flags[1:], "-"]
+    disputed = [code for kind, _, code, _ in found if kind in ("accepts", "bytes") and "A" not in code]
+    found += compare_portable_text(ours, theirs, lister, disputed)
     if not re.match("gfx[67]", processor):
         found += compare_disassembly(ours, theirs, samples)
     return target, len(samples), [(kind, "{} ours: {} llvm: {}".format(*parts)) for kind, *parts in found]
