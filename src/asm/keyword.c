@@ -15,9 +15,10 @@ static const struct directive *find_directive(struct slice name)
 {
     if (name.size < 2 || name.data[0] != '.')
         return NULL;
+    const int start = (name.size > 2 ? load16(name.data + 1) : (unsigned char)name.data[1]) | 0x2020;
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const struct directive *row = tables[i]; row->name; row++)
-            if ((row->name[1] | 0x20) == (name.data[1] | 0x20) &&
+            if ((load16(row->name + 1) | 0x2020) == start &&
                 strncasecmp_l(row->name, name.data, name.size, plain_locale()) == 0 && !row->name[name.size])
                 return row;
     return NULL;

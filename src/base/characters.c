@@ -17,14 +17,18 @@ size_t byte_order_mark_size(struct slice text)
 
 static bool is_control(char c)
 {
-    return (unsigned char)c < ' ' && c != '\t' && c != '\n' && c != '\r' && c != '\f';
+    return ((unsigned char)c < ' ') & (c != '\t') & (c != '\n') & (c != '\r') & (c != '\f');
 }
 
 // True if control bytes stand where no comment or string can hold them.
 static bool looks_binary(struct slice sample)
 {
+    // Text has none at all, which is quick to see.
+    unsigned char any = 0;
+    for (size_t i = 0; i < sample.size; i++)
+        any |= is_control(sample.data[i]);
     size_t count = 0;
-    for (size_t i = 0; i < sample.size; i++) {
+    for (size_t i = 0; any && i < sample.size; i++) {
         const char c = sample.data[i];
         if (c == '/' && i + 1 < sample.size && sample.data[i + 1] == '*')
             break;

@@ -7,8 +7,14 @@ bool passes_rules(const struct target *target, const struct instruction *instruc
 {
     const struct form *halves[] = {instruction->form, instruction->second};
     struct instruction copy = *instruction;
-    struct encoder encoder = {
-        .target = target, .instruction = &copy, .form = halves[halves[1] != NULL], .scalar_reads = scalars};
+    // Most of an encoder is written before it is read, and clearing it would take longer than the rules do.
+    struct encoder encoder;
+    encoder.target = target;
+    encoder.instruction = &copy;
+    encoder.form = halves[halves[1] != NULL];
+    encoder.scalar_reads = scalars;
+    encoder.allow_truncation = encoder.lenient = false;
+    encoder.doubt = DOUBT_NONE;
     if (!halves[1] && rules_surely_hold(&encoder))
         return true;
     struct argument arguments[2][MAX_OPERANDS];

@@ -170,36 +170,46 @@ static bool check_scalar_halves(struct encoder *encoder)
     return true;
 }
 
-// What a half reads through each of its three ports. With a literal before it, src1 is the addend and uses the third.
-static const struct argument *dual_source(const struct encoder *encoder, size_t half, unsigned port)
+// A half's result, and what it reads through each of its three ports. NULL for anything but a vector register.
+struct dual_half {
+    const struct argument *result, *ports[DUAL_SOURCES];
+    bool is_long;
+};
+
+static struct dual_half dual_half(const struct encoder *encoder, size_t index)
 {
-    const struct form *form = half ? encoder->instruction->second : encoder->instruction->form;
+    const struct form *form = index ? encoder->instruction->second : encoder->instruction->form;
     const struct layout *layout = form_layout(form);
-    const bool is_addend = layout->operand_count > 3 && layout_slot(layout, 2)->notation == NOTATION_LITERAL;
-    if (port < 2)
-        return port == 1 && is_addend ? NULL : vector_argument(encoder, half, port ? FIELD_SRC1 : FIELD_SRC0);
-    return vector_argument(encoder, half,
-                           is_addend                                 ? FIELD_SRC1
-                           : form_has_trait(form, TRAIT_ACCUMULATES) ? FIELD_VDST
-                                                                     : FIELD_SRC2);
+    struct dual_half half = {encoder->arguments[index][0], .is_long = layout_slot(layout, 0)->parity == NO_BIT};
+    // With a literal before it, src1 is the addend and uses the third port.
+    bool is_addend = false;
+    half.ports[2] = form_has_trait(form, TRAIT_ACCUMULATES) ? half.result : NULL;
+    for (size_t i = 1; i < layout->operand_count; i++) {
+        const struct slot *slot = layout_slot(layout, i);
+        const struct argument *argument = encoder->arguments[index][i];
+        is_addend |= slot->notation == NOTATION_LITERAL;
+        if (argument && argument->classes & VECTOR_CLASSES)
+            half.ports[slot->field == FIELD_SRC0 ? 0 : slot->field == FIELD_SRC1 && !is_addend ? 1 : 2] = argument;
+    }
+    return half;
 }
 
 static bool check_dual(struct encoder *encoder)
 {
     const struct instruction *instruction = encoder->instruction;
-    const struct argument *second_result = vector_argument(encoder, 1, FIELD_VDST);
-    if (overlap(vector_argument(encoder, 0, FIELD_VDST), second_result))
-        return refuse(encoder, REASON_DUAL_DESTINATION, NULL, second_result, 0);
-    const bool is_long = find_slot(form_layout(instruction->second), FIELD_VDST)->parity == NO_BIT;
+    const struct dual_half first = dual_half(encoder, 0);
+    const struct dual_half second = dual_half(encoder, 1);
+    if (overlap(first.result, second.result))
+        return refuse(encoder, REASON_DUAL_DESTINATION, NULL, second.result, 0);
     const bool both_move =
         form_has_trait(instruction->form, TRAIT_DUAL_MOVE) && form_has_trait(instruction->second, TRAIT_DUAL_MOVE);
     for (unsigned port = 0; port < DUAL_SOURCES && !both_move; port++) {
-        const struct argument *x = dual_source(encoder, 0, port);
-        const struct argument *y = dual_source(encoder, 1, port);
+        const struct argument *x = first.ports[port];
+        const struct argument *y = second.ports[port];
         if (!x || !y ||
             (x->code == y->code && x->count == y->count && target_has(encoder->target, FEATURE_DUAL_SHARES_VGPRS)))
             continue;
-        const unsigned banks = port == 2 && !is_long ? 2 : BANKS;
+        const unsigned banks = port == 2 && !second.is_long ? 2 : BANKS;
         if ((unsigned)(y->code - x->code) % banks < x->count)
             return refuse(encoder, REASON_DUAL_BANK, NULL, y, banks);
     }

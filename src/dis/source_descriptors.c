@@ -4,6 +4,7 @@
 #include "base/digits.h"
 #include "dis/hex.h"
 #include "object/kernels.h"
+#include "syntax/printer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -146,10 +147,15 @@ void find_descriptors(struct source *source, const struct job *job)
     }
 }
 
-static void write_field(struct buffer *out, const char *prefix, const char *name, const char *separator, int64_t value)
+// The name is in a table's array, filled up with zeros.
+#define WRITE_FIELD(out, prefix, name, separator, value)                                                               \
+    write_field((out), SLICE(prefix), (name), sizeof(name), SLICE(separator), (value))
+
+static inline void write_field(struct buffer *out, struct slice prefix, const char *name, size_t capacity,
+                               struct slice separator, int64_t value)
 {
-    char *p = buffer_reserve(out, 128);
-    p = stpcpy(stpcpy(stpcpy(p, prefix), name), separator);
+    char *p = put_slice(buffer_reserve(out, 64 + capacity), prefix);
+    p = put_slice(put_padded(p, name, capacity), separator);
     buffer_commit(out, PUT_TEXT(put_signed(p, value), "\n"));
 }
 
@@ -159,7 +165,7 @@ static void write_kernel_code(struct buffer *out, const struct target *target, c
     for (const struct kernel_code_field_row *field = kernel_code_field_table;
          field < kernel_code_field_table + KERNEL_CODE_FIELD_ROWS; field++)
         if (target_meets(target, field->when))
-            write_field(out, "\t\t", field->name, " = ", kernel_code_get(kernel->descriptor_bytes.data, field));
+            WRITE_FIELD(out, "\t\t", field->name, " = ", kernel_code_get(kernel->descriptor_bytes.data, field));
     buffer_append_text(out, "\t.end_amd_kernel_code_t\n");
 }
 
@@ -173,7 +179,7 @@ static void write_kernel_block(struct writer *writer, const struct target *targe
     buffer_append_char(out, '\n');
     for (size_t i = 0; i < DESCRIPTOR_FIELD_ROWS; i++)
         if (text.values.given[i])
-            write_field(out, "\t\t.amdhsa_", descriptor_field_table[i].name, " ", text.values.numbers[i]);
+            WRITE_FIELD(out, "\t\t.amdhsa_", descriptor_field_table[i].name, " ", text.values.numbers[i]);
     for (size_t offset = 0; offset < DESCRIPTOR_SIZE; offset += 4)
         if (load32(text.wrong + offset))
             buffer_printf(out, "\t\t.wavesmith_descriptor_bits %zu, 0x%" PRIx32 "\n", offset,

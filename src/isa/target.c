@@ -47,9 +47,12 @@ bool processor_meets(const struct processor *processor, unsigned condition)
 
 static void work_out_conditions(struct target *target)
 {
+    // Copies, since the compiler must assume that a store into `holds` changes the originals.
+    const struct feature_set features = target->features;
+    const unsigned generation = target->processor->generation;
     memset(target->holds, 0, sizeof target->holds);
     for (const struct condition_term *term = condition_terms; term < condition_terms + CONDITION_TERM_COUNT; term++)
-        target->holds[term->condition] |= term_holds(term, target->processor->generation, &target->features);
+        target->holds[term->condition] |= term_holds(term, generation, &features);
 }
 
 void target_set_feature(struct target *target, enum feature feature, bool on)
@@ -62,9 +65,8 @@ void target_set_feature(struct target *target, enum feature feature, bool on)
 
 static void fill_codes(struct target *target, unsigned first, unsigned count, enum operand_class operand_class)
 {
-    for (size_t width = 0; width < WIDTH_COUNT; width++)
-        for (unsigned code = first; code < first + count; code++)
-            target->scalar_codes[width][code] = (struct scalar_code){.operand_class = (uint8_t)operand_class};
+    for (size_t code = first; code < first + count; code++)
+        target->scalar_codes[0][code] = (struct scalar_code){.operand_class = (uint8_t)operand_class};
 }
 
 static void work_out_scalar_codes(struct target *target)
@@ -82,6 +84,9 @@ static void work_out_scalar_codes(struct target *target)
         fill_codes(target, constant->code, target_meets(target, constant->when), OPERAND_CLASS_INLINE);
     fill_codes(target, LITERAL_CODE, 1, OPERAND_CLASS_LITERAL);
     fill_codes(target, LITERAL64_CODE, target_has(target, FEATURE_LITERAL64), OPERAND_CLASS_LITERAL64);
+    // Only named registers depend on the width.
+    for (size_t width = 1; width < WIDTH_COUNT; width++)
+        memcpy(target->scalar_codes[width], target->scalar_codes[0], sizeof target->scalar_codes[0]);
     for (size_t row = REGISTER_ROWS; row > 0; row--) {
         const struct register_row *named = &register_table[row - 1];
         for (size_t width = 0; width < WIDTH_COUNT; width++)

@@ -84,6 +84,9 @@ static int compare_keys(const struct metadata *a, const struct metadata *b)
     if (a->kind != METADATA_STRING)
         return COMPARE(a->number, b->number);
     const size_t common = a->text.size < b->text.size ? a->text.size : b->text.size;
+    // Keys nearly all start with a dot, and most differ right after it.
+    if (common > 1 && a->text.data[0] == b->text.data[0] && a->text.data[1] != b->text.data[1])
+        return (unsigned char)a->text.data[1] - (unsigned char)b->text.data[1];
     const int order = common ? memcmp(a->text.data, b->text.data, common) : 0;
     return order ? order : COMPARE(a->text.size, b->text.size);
 }
@@ -96,6 +99,23 @@ static int compare_entries(const void *left, const void *right)
     return order ? order : COMPARE(a->place, b->place);
 }
 
+// Most maps are a few keys in a writer's own order, for which qsort() takes longer to set up than to sort.
+static void sort_entries(struct metadata_entry *entries, size_t count)
+{
+    enum { FEW = 16 };
+    if (count > FEW) {
+        qsort(entries, count, sizeof *entries, compare_entries);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        const struct metadata_entry entry = entries[i];
+        size_t place = i;
+        for (; place && compare_entries(&entries[place - 1], &entry) > 0; place--)
+            entries[place] = entries[place - 1];
+        entries[place] = entry;
+    }
+}
+
 const struct metadata_entry *metadata_sort(struct metadata *map)
 {
     // Compilers write their keys in order.
@@ -104,7 +124,7 @@ const struct metadata_entry *metadata_sort(struct metadata *map)
         ordered++;
     if (ordered >= map->count)
         return NULL;
-    qsort(map->entries, map->count, sizeof *map->entries, compare_entries);
+    sort_entries(map->entries, map->count);
     for (size_t i = 1; i < map->count; i++)
         if (compare_keys(&map->entries[i - 1].key, &map->entries[i].key) == 0)
             return &map->entries[i];

@@ -8,6 +8,8 @@
 // Looking for a typing error takes microseconds for each key, so a huge map goes without.
 enum { MOST_KEYS_TO_COMPARE = 64 };
 
+enum { LONGEST_CHOICES = 768 };
+
 #define REFUSE(schema, place, ...)                                                                                     \
     metadata_report((schema)->reporter, SEVERITY_ERROR, NULL, (place), "invalid HSA metadata: " __VA_ARGS__)
 
@@ -25,38 +27,28 @@ static bool refuse_type(const struct metadata *value, const char *what, const ch
                   value->kind == METADATA_MAP ? "a map" : "an empty value");
 }
 
-// Takes the first word off a list of them.
-static struct slice take_word(const char **words)
+static bool refuse_word(const struct metadata *value, const struct metadata_key *key,
+                        const struct metadata_schema *schema)
 {
-    const struct slice word = {*words, strcspn(*words, ",")};
-    *words += word.size + ((*words)[word.size] ? 2 : 0);
-    return word;
-}
-
-static bool is_among(struct slice word, struct slice words)
-{
-    const char *const end = words.data + words.size;
-    if (!word.size || memchr(word.data, ',', word.size))
-        return false;
-    for (const char *p = words.data; (p = memmem(p, (size_t)(end - p), word.data, word.size)); p++)
-        if ((p == words.data || (p - words.data >= 2 && p[-2] == ',')) && (p + word.size == end || p[word.size] == ','))
-            return true;
-    return false;
+    struct suggestion suggestion = {.typed = value->text};
+    char choices[LONGEST_CHOICES] = "";
+    for (size_t i = 0, size = 0; key->words[i][0] && size < sizeof choices; i++) {
+        suggestion_offer(&suggestion, slice_of(key->words[i]));
+        size += (size_t)snprintf(choices + size, sizeof choices - size, "%s%s", i ? ", " : "", key->words[i]);
+    }
+    if (suggestion.best.size)
+        return REFUSE(schema, value->place, "unknown %s '%.*s'; did you mean '%.*s'?", key->name,
+                      SLICE_ARGS(value->text), SLICE_ARGS(suggestion.best));
+    return REFUSE(schema, value->place, "unknown %s '%.*s'; it may be %s", key->name, SLICE_ARGS(value->text), choices);
 }
 
 static bool check_word(const struct metadata *value, const struct metadata_key *key,
                        const struct metadata_schema *schema)
 {
-    if (is_among(value->text, slice_of(key->words)))
-        return true;
-    struct suggestion suggestion = {.typed = value->text};
-    for (const char *rest = key->words; *rest;)
-        suggestion_offer(&suggestion, take_word(&rest));
-    if (suggestion.best.size)
-        return REFUSE(schema, value->place, "unknown %s '%.*s'; did you mean '%.*s'?", key->name,
-                      SLICE_ARGS(value->text), SLICE_ARGS(suggestion.best));
-    return REFUSE(schema, value->place, "unknown %s '%.*s'; it may be %s", key->name, SLICE_ARGS(value->text),
-                  key->words);
+    for (size_t i = 0; value->text.size - 1 < sizeof(metadata_word) - 1 && key->words[i][0]; i++)
+        if (slice_fills(value->text, key->words[i]))
+            return true;
+    return refuse_word(value, key, schema);
 }
 
 static bool check_string(struct metadata *value, const struct metadata_key *key, const struct metadata_schema *schema)
@@ -136,9 +128,13 @@ static bool check_map(struct metadata *map, const struct metadata_key *keys, con
     bool sound = true;
     uint32_t seen = 0;
     size_t known = 0;
+    const struct metadata_key *next = keys;
     for (size_t i = 0; i < map->count; i++) {
-        const struct metadata_key *key = find_key(keys, &map->entries[i].key);
+        // Keys nearly always come in the table's order.
+        const struct metadata_key *key = find_key(next, &map->entries[i].key);
+        key = key ? key : find_key(keys, &map->entries[i].key);
         if (key) {
+            next = key + 1;
             sound &= check_value(&map->entries[i].value, key->shape, key, schema);
             seen |= UINT32_C(1) << (key - keys);
             known++;
@@ -164,7 +160,7 @@ static bool check_value(struct metadata *value, enum shape shape, const struct m
     case SHAPE_BOOLEAN:
         return kind_by_looks(value) == METADATA_BOOLEAN || refuse_type(value, key->name, "true or false", schema);
     case SHAPE_MAP:
-        return check_map(value, key->keys, key->words ? key->words : key->name, schema);
+        return check_map(value, key->keys, key->what ? key->what : key->name, schema);
     case SHAPE_STRINGS:
         return check_list(value, SHAPE_STRING, key, schema);
     case SHAPE_INTEGERS:

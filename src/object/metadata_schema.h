@@ -15,6 +15,8 @@ enum shape {
     SHAPE_MAPS,
 };
 
+typedef char metadata_word[32];
+
 // A map's keys are an array of at most 32 of these, and one with an empty name.
 struct metadata_key {
     char name[36];
@@ -22,7 +24,8 @@ struct metadata_key {
     bool required;
     uint8_t count;                   // Of the integers in a list; 0 for any number.
     uint16_t preset;                 // What an integer is if it is left out.
-    const char *words;               // What a string may be, with ", " between them; for maps, what one is called.
+    const metadata_word *words;      // What a string may be, up to an empty one.
+    const char *what;                // What one of the maps is called.
     const struct metadata_key *keys; // Of a map.
 };
 

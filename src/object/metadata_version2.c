@@ -4,11 +4,25 @@
 
 enum { NO_REGISTER = 0xffff };
 
-static const char accesses[] = "Default, ReadOnly, WriteOnly, ReadWrite";
-static const char value_kinds[] =
-    "ByValue, GlobalBuffer, DynamicSharedPointer, Sampler, Image, Pipe, Queue, HiddenGlobalOffsetX, "
-    "HiddenGlobalOffsetY, HiddenGlobalOffsetZ, HiddenNone, HiddenPrintfBuffer, HiddenHostcallBuffer, "
-    "HiddenDefaultQueue, HiddenCompletionAction, HiddenMultiGridSyncArg";
+static const metadata_word accesses[] = {"Default", "ReadOnly", "WriteOnly", "ReadWrite", ""};
+static const metadata_word address_spaces[] = {"Private", "Global", "Constant", "Local", "Generic", "Region", ""};
+static const metadata_word value_kinds[] = {"ByValue",
+                                            "GlobalBuffer",
+                                            "DynamicSharedPointer",
+                                            "Sampler",
+                                            "Image",
+                                            "Pipe",
+                                            "Queue",
+                                            "HiddenGlobalOffsetX",
+                                            "HiddenGlobalOffsetY",
+                                            "HiddenGlobalOffsetZ",
+                                            "HiddenNone",
+                                            "HiddenPrintfBuffer",
+                                            "HiddenHostcallBuffer",
+                                            "HiddenDefaultQueue",
+                                            "HiddenCompletionAction",
+                                            "HiddenMultiGridSyncArg",
+                                            ""};
 
 static const struct metadata_key attribute_keys[] = {
     {"ReqdWorkGroupSize", .shape = SHAPE_INTEGERS},
@@ -26,7 +40,7 @@ static const struct metadata_key argument_keys[] = {
     {"ValueKind", .shape = SHAPE_STRING, .required = true, .words = value_kinds},
     {"ValueType", .shape = SHAPE_ANY}, // No runtime reads it, and it is not written.
     {"PointeeAlign", .shape = SHAPE_INTEGER},
-    {"AddrSpaceQual", .shape = SHAPE_STRING, .words = "Private, Global, Constant, Local, Generic, Region"},
+    {"AddrSpaceQual", .shape = SHAPE_STRING, .words = address_spaces},
     {"AccQual", .shape = SHAPE_STRING, .words = accesses},
     {"ActualAccQual", .shape = SHAPE_STRING, .words = accesses},
     {"IsConst", .shape = SHAPE_BOOLEAN},
@@ -67,7 +81,7 @@ static const struct metadata_key kernel_keys[] = {
     {"Language", .shape = SHAPE_STRING},
     {"LanguageVersion", .shape = SHAPE_INTEGERS},
     {"Attrs", .shape = SHAPE_MAP, .keys = attribute_keys},
-    {"Args", .shape = SHAPE_MAPS, .words = "this argument", .keys = argument_keys},
+    {"Args", .shape = SHAPE_MAPS, .what = "this argument", .keys = argument_keys},
     {"CodeProps", .shape = SHAPE_MAP, .keys = code_keys},
     {"DebugProps", .shape = SHAPE_MAP, .keys = debug_keys},
     {.name = ""},
@@ -76,7 +90,7 @@ static const struct metadata_key kernel_keys[] = {
 static const struct metadata_key root_keys[] = {
     {"Version", .shape = SHAPE_INTEGERS, .required = true},
     {"Printf", .shape = SHAPE_STRINGS},
-    {"Kernels", .shape = SHAPE_MAPS, .words = "this kernel", .keys = kernel_keys},
+    {"Kernels", .shape = SHAPE_MAPS, .what = "this kernel", .keys = kernel_keys},
     {.name = ""},
 };
 

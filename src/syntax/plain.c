@@ -198,11 +198,17 @@ const char *print_plain_lines(const struct target *target, const char *code, con
     const struct printer printer = {.target = target, .instruction = &instruction};
     for (const char *full = out + RUN_SIZE; out < full && end - code >= INSTRUCTION_MAX_SIZE;
          code += instruction.size) {
-        if (RARELY(load32(code) == stop_word || !decode_usual(target, code, &instruction, &codes) ||
-                   instruction.size > stop - code || form_uses_address(instruction.form) ||
-                   !is_plain_single(target, &instruction, codes)))
+        const bool is_usual = decode_usual(target, code, &instruction, &codes);
+        if (RARELY((!is_usual && !decode_instruction(target, code, INSTRUCTION_MAX_SIZE, &instruction)) ||
+                   load32(code) == stop_word || instruction.size > stop - code || form_uses_address(instruction.form)))
             break;
-        out = put_text(print_usual(&printer, codes, put_text(out, "\t")), "\n");
+        if (USUALLY(is_usual && is_plain_single(target, &instruction, codes)))
+            out = print_usual(&printer, codes, put_text(out, "\t"));
+        else if (!is_usual && is_plainly_exact(target, &instruction))
+            out = print_whole(&printer, put_text(out, "\t"));
+        else
+            break;
+        *out++ = '\n';
     }
     buffer_commit(text, out);
     return code;
