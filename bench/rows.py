@@ -103,6 +103,10 @@ def assemble(bench: Bench) -> Iterator[Result]:
     count = len(corpus.instruction_lines(bench.source))
     ours, theirs = bench.timer.best(*([command] for command in bench.compiled_assemblers))
     yield Result(f"`as -c`, {count:,} compiled instructions; `llvm-mc`", ours, theirs, 50)
+    # The metadata is libyaml's work, and its share depends on how many kernels the instructions make.
+    code = bench.write("no-metadata.s", bench.source.read_text().partition("\t.amdgpu_metadata")[0])
+    ours, theirs = bench.timer.best(*([command] for command in bench.assemblers(code)))
+    yield Result("`as -c`, the same without the metadata; `llvm-mc`", ours, theirs, 50)
 
 
 def disassemble(bench: Bench) -> Iterator[Result]:

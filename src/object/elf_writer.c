@@ -255,8 +255,23 @@ static int compare_endings(const void *left, const void *right)
     return (b.size > a.size) - (b.size < a.size);
 }
 
+// Names lie far apart, each with its symbol. Side by side, they stay in the cache while they are sorted.
+static void gather_names(struct writer *writer)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < writer->names.count; i++)
+        size += writer->names.items[i].name.size;
+    char *next = memory_resize(writer->memory, NULL, size, 1);
+    for (size_t i = 0; i < writer->names.count; i++) {
+        struct slice *name = &writer->names.items[i].name;
+        name->data = memcpy(next, name->data, name->size);
+        next += name->size;
+    }
+}
+
 static void write_strings(struct writer *writer)
 {
+    gather_names(writer);
     qsort(writer->names.items, writer->names.count, sizeof *writer->names.items, compare_endings);
     struct buffer table = {.memory = writer->memory};
     struct slice last = SLICE("");
