@@ -44,6 +44,10 @@ class Bench:
         self.path(name).write_text(text)
         return self.path(name)
 
+    def without_metadata(self, source: Path) -> Path:
+        """Reading the metadata is libyaml's work, and its share depends on the size of the kernels."""
+        return self.write("no-metadata.s", source.read_text().partition(".amdgpu_metadata")[0])
+
     def wavesmith(self, *arguments: str | Path) -> Command:
         return [self.build / "wavesmith", *arguments]
 
@@ -103,8 +107,7 @@ def assemble(bench: Bench) -> Iterator[Result]:
     count = len(corpus.instruction_lines(bench.source))
     ours, theirs = bench.timer.best(*([command] for command in bench.compiled_assemblers))
     yield Result(f"`as -c`, {count:,} compiled instructions; `llvm-mc`", ours, theirs, 50)
-    # The metadata is libyaml's work, and its share depends on how many kernels the instructions make.
-    code = bench.write("no-metadata.s", bench.source.read_text().partition("\t.amdgpu_metadata")[0])
+    code = bench.without_metadata(bench.source)
     ours, theirs = bench.timer.best(*([command] for command in bench.assemblers(code)))
     yield Result("`as -c`, the same without the metadata; `llvm-mc`", ours, theirs, 50)
 
@@ -143,6 +146,8 @@ def process(bench: Bench) -> Iterator[Result]:
 def library(bench: Bench) -> Iterator[Result]:
     (seconds,) = bench.library_seconds("assemble", bench.small_kernel)
     yield Result("`ws_assemble`, the same kernel", seconds, None, 20e-6)
+    (seconds,) = bench.library_seconds("assemble", bench.without_metadata(bench.small_kernel))
+    yield Result("`ws_assemble`, the same without the metadata", seconds, None, 20e-6)
 
 
 def decode(bench: Bench) -> Iterator[Result]:
