@@ -7,6 +7,7 @@ target_link_libraries(fuzz-harness PUBLIC wavesmith-core ${dependencies})
 
 if(NOT WAVESMITH_FUZZ)
   add_library(fuzz-targets OBJECT ${targets})
+  target_link_libraries(fuzz-targets PRIVATE fuzz-harness)
   return()
 endif()
 

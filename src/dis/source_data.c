@@ -107,8 +107,9 @@ static size_t write_address(struct writer *writer, const struct object_relocatio
     const char *const specifier = is_plain ? "" : relocation_specifier(relocation->type);
     struct writer after = *writer;
     after.next_relocation++;
-    if (!specifier || !relocation->symbol || size > end - relocation->offset ||
-        peek_relocation(&after, relocation->offset + size) || !field_is_blank(writer, relocation))
+    if (!specifier || !can_name_target(writer->source, writer->section, relocation) ||
+        size > end - relocation->offset || peek_relocation(&after, relocation->offset + size) ||
+        !field_is_blank(writer, relocation))
         return 0;
     write_marks(writer, relocation->offset, size);
     buffer_append_text(writer->out, size == 8 ? "\t.quad " : "\t.long ");

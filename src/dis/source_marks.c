@@ -208,6 +208,8 @@ bool field_is_blank(const struct writer *writer, const struct object_relocation 
 void write_relocation_directives(struct writer *writer, uint64_t at, uint64_t end)
 {
     for (const struct object_relocation *relocation; (relocation = peek_relocation(writer, end));) {
+        if (relocation->symbol && !can_name_target(writer->source, writer->section, relocation))
+            warn_at(writer, at, "this relocation loses its symbol, which has no name or is left out");
         buffer_append_text(writer->out, "\t.reloc .");
         append_addend(writer->out, (int64_t)(relocation->offset - at));
         buffer_printf(writer->out, ", %s, ", relocation_kind(relocation->type)->name);

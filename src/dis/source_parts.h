@@ -106,6 +106,10 @@ void append_pc_reference(struct buffer *out, const struct source *source, const 
 int64_t *relocation_bias(const struct source *source, const struct object_section *section,
                          const struct object_relocation *relocation);
 
+// False if the relocation has no symbol, or one that is left out. append_relocation() then writes 0.
+bool can_name_target(const struct source *source, const struct object_section *section,
+                     const struct object_relocation *relocation);
+
 // The relocation's symbol, `specifier` and addend. The caller adds `unsaid` of the addend in its own way.
 void append_relocation(struct buffer *out, const struct source *source, const struct object_section *section,
                        const struct object_relocation *relocation, const char *specifier, int64_t unsaid);

@@ -47,6 +47,14 @@ static bool relocation_anchor(const struct source *source, const struct object_s
     return true;
 }
 
+bool can_name_target(const struct source *source, const struct object_section *section,
+                     const struct object_relocation *relocation)
+{
+    struct anchor anchor;
+    return relocation->symbol &&
+           (source->names[relocation->symbol->ordinal].size || relocation_anchor(source, section, relocation, &anchor));
+}
+
 void append_relocation(struct buffer *out, const struct source *source, const struct object_section *section,
                        const struct object_relocation *relocation, const char *specifier, int64_t unsaid)
 {

@@ -349,6 +349,12 @@ def test_a_symbol_may_have_the_name_of_a_section(altered, binding, name, keeps_n
     assert re.fullmatch(name + ("" if keeps_name else r"\.\d+"), symbol.name)
 
 
+def test_a_relocation_whose_symbol_is_left_out_is_pointed_out(altered, llvm):
+    source = '.section .xebug_info,""\nplace: .long 0\n.data\n.long place-.'
+    assert "at .data+0x0: this relocation loses its symbol" in altered(source, b".xebug", b".debug")
+    assert "R_AMDGPU_REL32" in llvm("llvm-objdump", "-r", "again.o").stdout
+
+
 def test_an_lds_symbol_that_will_not_assemble_is_pointed_out(altered):
     assert "larger than the LDS" in altered(
         ".amdgpu_lds a, 4660\n.long a", struct.pack("<Q", 4660), struct.pack("<Q", 1 << 20)
