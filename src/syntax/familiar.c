@@ -142,7 +142,7 @@ struct progress put_rare_operand(struct vocabulary *vocabulary, const struct ste
     uint32_t meaning;
     const char *end = step->doubted == UINT32_MAX ? NULL : read_meaning(vocabulary, p + neg + abs, &meaning, out);
     const unsigned marks = (neg ? MARK_NEG : 0) | (abs ? MARK_ABS : 0);
-    if (marks && (!end || (abs && *end++ != '|') || meaning >> KINDS_SHIFT & TERM_OFF))
+    if (marks && (!end || (abs && *end != '|') || meaning >> KINDS_SHIFT & TERM_OFF))
         return given_up;
     if (end && (meaning >> KINDS_SHIFT & step->misfits || marks & ~(unsigned)slot->marks))
         return misfit(step);
@@ -150,7 +150,7 @@ struct progress put_rare_operand(struct vocabulary *vocabulary, const struct ste
         return marks ? given_up : put_number(vocabulary, slot, step, p, &out->instruction);
     set_bit(&out->instruction, slot->neg, neg);
     set_bit(&out->instruction, slot->abs, abs);
-    return (struct progress){end, put_meaning(meaning, step, &out->instruction)};
+    return (struct progress){end + abs, put_meaning(meaning, step, &out->instruction)};
 }
 
 const char *finish_rare_line(const struct vocabulary *vocabulary, const char *p, struct instruction *instruction)
