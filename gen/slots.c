@@ -101,7 +101,17 @@ static void narrow(struct sketch *sketch, const struct line *line, int64_t count
                (long long)count);
 }
 
-// qualifier = FLAG | NOTATION | classes | 'by_' FIELD | 'decodes_' classes | BIT-COUNT
+static void heed(struct sketch *sketch, const struct line *line, struct slice text)
+{
+    int64_t count;
+    if (to_number(text, &count) && count > 0 && sketch->field && count < field_width(sketch->field))
+        sketch->slot.heeded = (uint8_t)count;
+    else
+        report(sketch->draft->description->catalog->reader, line, "heeds_ needs a count of bits below the width of %s",
+               sketch->item->name);
+}
+
+// qualifier = FLAG | NOTATION | classes | 'by_' FIELD | 'decodes_' classes | 'heeds_' BIT-COUNT | BIT-COUNT
 static void qualify(struct sketch *sketch, const struct line *line, const char *text)
 {
     struct description *description = sketch->draft->description;
@@ -124,6 +134,9 @@ static void qualify(struct sketch *sketch, const struct line *line, const char *
         } else if (slice_starts_with(name, "decodes_")) {
             take_until(&name, "decodes_");
             sketch->slot.decodes = expect_classes(description, line, name);
+        } else if (slice_starts_with(name, "heeds_")) {
+            take_until(&name, "heeds_");
+            heed(sketch, line, name);
         } else if (to_number(name, &bit_count)) {
             narrow(sketch, line, bit_count);
         } else if (memchr(name.data, '|', name.size)) {

@@ -23,6 +23,7 @@ enum doubt {
     DOUBT_FLOAT_AS_INTEGER, // A 16-bit operand reads the low half of a 32-bit float.
     DOUBT_COMPUTED_FLOAT,   // Integer arithmetic was done on the bits of a double.
     DOUBT_SCALAR_HALF,      // A packed 32-bit instruction selects the high half of a scalar source.
+    DOUBT_UNHEEDED_BITS,    // The field holds the number, but the hardware looks only at its low bits.
 };
 
 struct constant {

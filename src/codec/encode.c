@@ -43,6 +43,9 @@ bool encode_number(struct encoder *encoder, const struct slot *slot, const struc
         const bool llvm_cuts = slot->flags & (SLOT_CUTS | SLOT_STEP) || slot->notation == NOTATION_WORD;
         if (!llvm_cuts || !encoder->allow_truncation)
             return refuse(encoder, REASON_RANGE, slot, argument, value);
+    } else if (argument && has_unheeded_bits(slot, value)) {
+        encoder->doubt = DOUBT_UNHEEDED_BITS;
+        encoder->doubted = argument;
     }
     put_value(encoder->instruction, slot, (uint64_t)(slot->flags & SLOT_STEP ? slot->initial + (value != 0) : value));
     return true;

@@ -162,6 +162,11 @@ static inline void append_literal(struct encoder *encoder)
 // Checks the whole instruction and appends its literal.
 bool encode_finish(struct encoder *encoder);
 
+static inline bool has_unheeded_bits(const struct slot *slot, int64_t value)
+{
+    return slot->heeded && value >> slot->heeded;
+}
+
 // The values that a number slot takes.
 void slot_range(const struct slot *slot, int64_t *least, int64_t *most);
 

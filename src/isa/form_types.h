@@ -75,6 +75,7 @@ struct slot {
     uint8_t marks;
     uint8_t sized_by; // The field that decides the register count, or 0.
     uint8_t refused;  // The elements of a list that must be 0.
+    uint8_t heeded;   // How many low bits of a number the hardware looks at, or 0 for all.
     uint8_t neg, abs, sext, half, acc;
     uint8_t scalar;            // Set for a code below VGPR_CODE, where the field is too narrow to say.
     uint8_t given;             // Clear for the usual value: VCC, or `off` in an export.

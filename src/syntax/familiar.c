@@ -61,7 +61,7 @@ static bool put_immediate(const struct slot *slot, int64_t value, struct instruc
     int64_t most;
     slot_range(slot, &least, &most);
     put_value(instruction, slot, (uint64_t)value);
-    return value >= least && value <= most && !(slot->flags & SLOT_STEP);
+    return value >= least && value <= most && !(slot->flags & SLOT_STEP) && !has_unheeded_bits(slot, value);
 }
 
 static bool is_plain_number(enum notation notation)

@@ -22,6 +22,17 @@ static void warn_of_operand(const struct statement *statement)
                  argument_place(statement, encoder->doubted), "%s", warnings[encoder->doubt].message);
 }
 
+static void warn_of_unheeded_bits(const struct statement *statement)
+{
+    const struct encoder *encoder = &statement->encoder;
+    const unsigned bits =
+        layout_slot(form_layout(encoder->form), (size_t)(encoder->doubted - statement->halves[0].arguments))->heeded;
+    parse_report(&statement->parser, SEVERITY_WARNING, "ignored-bits", argument_place(statement, encoder->doubted),
+                 "%s looks only at the low %u bits of this number, so it acts as %u",
+                 statement->parser.target->processor->name, bits,
+                 (unsigned)((uint64_t)encoder->doubted->number.bits & low_mask(bits)));
+}
+
 // The assembler makes the literal of a mixed-precision source as 16 bits, but op_sel_hi says how it is read.
 static void warn_of_mixed_literal(const struct statement *statement)
 {
@@ -47,7 +58,9 @@ static void warn_of_alias(const struct statement *statement)
 void warn_of_doubts(const struct statement *statement)
 {
     const struct encoder *encoder = &statement->encoder;
-    if (encoder->doubt)
+    if (encoder->doubt == DOUBT_UNHEEDED_BITS)
+        warn_of_unheeded_bits(statement);
+    else if (encoder->doubt)
         warn_of_operand(statement);
     if (encoder->literal_argument && form_has_trait(encoder->form, TRAIT_MIXES))
         warn_of_mixed_literal(statement);

@@ -83,6 +83,9 @@ def test_vop3_takes_no_64_bit_literal(wavesmith, options):
         ("gfx942", "s_mov_b64 s[2:3], -17", "literal-sign", "s_mov_b64 s[2:3], -16"),
         ("gfx942", "v_ceil_f64 v[0:1], 0.1", "inexact-double", "v_ceil_f64 v[0:1], 1.5"),
         ("gfx942", "v_add_u16 v0, 0.1, v1", "float-for-integer", "v_add_u16 v0, 0x2e66, v1"),
+        ("gfx942", "s_nop 16", "ignored-bits", "s_nop 15"),
+        ("gfx1201", "s_nop 128", "ignored-bits", "s_nop 127"),
+        ("gfx1030", "s_setprio 4", "ignored-bits", "s_setprio 3"),
         ("gfx942", "v_ceil_f64 v[0:1], -(1.0)", "float-arithmetic", "v_ceil_f64 v[0:1], (1.0)"),
         ("gfx1250", "v_ceil_f64 v[0:1], 2 * 1.5", "float-arithmetic", "v_mov_b32 v0, (1.5) >> 32"),
         (
