@@ -4,6 +4,9 @@
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(REMOVE_ITEM core_sources ${base_sources})
 add_library(wavesmith-core STATIC ${core_sources} $<TARGET_OBJECTS:wavesmith-base> ${tables})
+# The prelinking below needs machine code, whatever a distribution's or a parent project's flags say.
+target_compile_options(wavesmith-core PRIVATE -fno-lto)
+target_compile_options(wavesmith-base PRIVATE -fno-lto)
 set_source_files_properties(src/api/version.c PROPERTIES COMPILE_DEFINITIONS WAVESMITH_VERSION="${PROJECT_VERSION}")
 
 # Code that few jobs run, and none for long, is built for size.

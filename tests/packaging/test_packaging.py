@@ -88,8 +88,8 @@ def test_fetch_content(run, root, assembles_example):
     fetch = f"""include(FetchContent)
         FetchContent_Declare(wavesmith GIT_REPOSITORY {root.as_uri()} GIT_TAG {commit})
         FetchContent_MakeAvailable(wavesmith)"""
-    build_user_project(run, fetch, ["wavesmith"])
-    assert assembles_example("out/use-wavesmith")
+    build_user_project(run, fetch, ["wavesmith", "static"], "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON")
+    assert assembles_example("out/use-wavesmith") and assembles_example("out/use-static")
 
 
 @pytest.fixture
