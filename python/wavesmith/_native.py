@@ -273,7 +273,9 @@ for _name, (_result, *_parameters) in SIGNATURES.items():
 
 def to_bytes(text: str | bytes) -> bytes:
     """Names and sources may hold any bytes. Those that are not UTF-8 pass through `str` as file names do."""
-    return text.encode(errors="surrogateescape") if isinstance(text, str) else bytes(text)
+    if isinstance(text, str):
+        return text.encode(errors="surrogateescape")
+    return text if isinstance(text, bytes) else bytes(memoryview(text))
 
 
 def to_text(data: bytes | None) -> str:

@@ -36,6 +36,7 @@ def source_options(
     silence: Sequence[str],
 ) -> _native.AssembleOptions:
     """The options borrow the target's handle, so the caller keeps the target alive."""
+    silence = [silence] if isinstance(silence, str) else silence
     options = _native.AssembleOptions(
         size=ctypes.sizeof(_native.AssembleOptions),
         name=to_name(name),

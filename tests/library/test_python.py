@@ -114,6 +114,13 @@ def test_bad_arguments(options, exception):
         ws.assemble("", "gfx942", **options)
 
 
+def test_any_buffer_will_do_but_no_number(source):
+    data = ws.assemble(source)
+    assert ws.disassemble(bytearray(data)) == ws.disassemble(memoryview(data)) == ws.disassemble(data)
+    with pytest.raises(TypeError):
+        ws.disassemble(0xBF810000, "gfx900", raw=True)
+
+
 def test_code_object(source):
     code_object = ws.CodeObject(ws.assemble(source))
     assert (code_object.target.id, code_object.version) == ("gfx1201", 6)
@@ -176,6 +183,7 @@ def test_check_gives_findings_with_their_notes():
     ]
     assert ws.check(ws.assemble(source, "gfx900"))[0].name == "missing-wait"
     assert ws.check(source, "gfx900", silence=["missing-wait"]) == []
+    assert ws.check(source, "gfx900", silence="missing-wait") == []
 
 
 def test_report_traces_a_finding_through_macros():
