@@ -7,7 +7,7 @@
 enum { EXPLAIN, NEEDS, DIFF, JSON, PROCESSORS, MODE_COUNT, MCPU = MODE_COUNT, MATTR };
 
 static const struct option options[] = {
-    [EXPLAIN] = {"--explain", NULL, "Draw the bit fields of hexadecimal words, or of an instruction's text"},
+    [EXPLAIN] = {"--explain", NULL, "Draw the bit fields of hexadecimal words or bytes, or of an instruction's text"},
     [NEEDS] = {"--needs", "FEATURE", "List the forms that a feature gates"},
     [DIFF] = {"--diff", NULL, "List what is new, gone and renamed from one processor to another"},
     [JSON] = {"--json", NULL, "Export the processor's instructions"},
@@ -139,6 +139,9 @@ static enum exit_status export_json(const struct query *query)
     relay_finish(&export.relay, ws_instruction_set(query->target, query->word_count ? query->words[0] : NULL,
                                                    export_instruction, &export));
     buffer_append_text(out, "\n]}\n");
+    if (!export.count)
+        diagnostics_report(query->job->diagnostics, SEVERITY_ERROR, NULL, "no instruction of %s matches '%s'", id,
+                           query->words[0]);
     return EXIT_DONE;
 }
 

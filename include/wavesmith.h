@@ -593,7 +593,7 @@ WS_API const ws_metadata *ws_metadata_key(const ws_metadata *map, size_t index);
 
 typedef enum ws_topic {
     WS_TOPIC_INSTRUCTION = 0, /* The forms of the instruction `subject`, or the names that fit it as a pattern. */
-    WS_TOPIC_ENCODING = 1,    /* The bit fields of `subject`, hexadecimal words or an instruction, on the target. */
+    WS_TOPIC_ENCODING = 1,    /* The bit fields of `subject`, hexadecimal code or an instruction, on the target. */
     WS_TOPIC_FEATURE = 2,     /* The forms that need the feature `subject`. */
     WS_TOPIC_DIFFERENCES = 3, /* What is new, gone and renamed from the target to the processor `subject`. */
     WS_TOPIC_PROCESSORS = 4   /* `subject` may be NULL. */

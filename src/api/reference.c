@@ -63,18 +63,27 @@ static void look_up(void *context)
     }
 }
 
-// word: ["0x"] 1 to 8 hexadecimal digits; blanks and commas part two. False if the text is anything else.
-static bool read_words(const char *p, struct buffer *bytes)
+// numbers = ['['] (['0x'] HEX_DIGIT+)* [']'], with blanks or commas between them. They are 32-bit words; or bytes, as
+// -show-encoding prints them, if there are at least four and each has two digits. False for any other text.
+static bool read_encoding(const char *p, struct buffer *bytes)
 {
-    while (*(p += strspn(p, " \t,"))) {
+    static const char separators[] = " \t,[]";
+    bool all_have_two_digits = true;
+    while (*(p += strspn(p, separators))) {
         char *end;
-        const unsigned long long word = strtoull(p, &end, 16);
-        if (hex_digit_value(*p) > 15 || word > UINT32_MAX || !strchr(" \t,", *end))
+        const unsigned long long number = strtoull(p, &end, 16);
+        if (hex_digit_value(*p) > 15 || number > UINT32_MAX || !strchr(separators, *end))
             return false;
-        buffer_append(bytes, &(uint32_t){(uint32_t)word}, 4);
+        buffer_append(bytes, &(uint32_t){(uint32_t)number}, 4);
+        all_have_two_digits &= end - p == ((p[1] | 0x20) == 'x' ? 4 : 2);
         p = end;
     }
-    return true;
+    if (all_have_two_digits && bytes->size >= 4 * 4) {
+        bytes->size /= 4;
+        for (size_t i = 0; i < bytes->size; i++)
+            bytes->data[i] = bytes->data[4 * i];
+    }
+    return bytes->size;
 }
 
 static void explain_text(struct query *query, struct slice text)
@@ -92,14 +101,16 @@ static void explain(void *context)
 {
     struct query *query = context;
     struct buffer bytes = {.memory = query->out->memory};
-    if (!read_words(query->subject, &bytes)) {
+    if (!read_encoding(query->subject, &bytes)) {
         explain_text(query, slice_of(query->subject));
         return;
     }
     struct instruction instruction;
     for (size_t at = 0; at < bytes.size; at += instruction.size) {
         if (!decode_instruction(query->target, bytes.data + at, bytes.size - at, &instruction)) {
-            REFUSE(query, "0x%08x starts no instruction of %s, or words are missing after it", load32(bytes.data + at),
+            uint32_t word = 0;
+            memcpy(&word, bytes.data + at, bytes.size - at < sizeof word ? bytes.size - at : sizeof word);
+            REFUSE(query, "0x%08x starts no instruction of %s, or words are missing after it", word,
                    query->processor->name);
             return;
         }
@@ -108,19 +119,32 @@ static void explain(void *context)
     }
 }
 
+// LLVM's spellings count too where they name the same thing: +fp8-insts, wavefrontsize64.
+static bool names_feature(const char *subject, enum feature feature)
+{
+    struct slice name = slice_of(subject + (*subject == '+'));
+    name.size -= slice_ends_with(name, "-insts") ? strlen("-insts") : 0;
+    FOR_ROWS (attribute, row)
+        if (row->feature == feature && row->plus == ATTRIBUTE_EFFECT_ON && slice_is(name, row->name))
+            return true;
+    return slice_is(name, feature_names[feature]);
+}
+
 static void list_gated_forms(void *context)
 {
     struct query *query = context;
-    struct buffer known = {.memory = query->out->memory};
     for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
-        if (strcmp(query->subject, feature_names[feature]) == 0) {
+        if (names_feature(query->subject, feature)) {
             if (!write_gated_forms(query->processor, feature, query->out))
                 REFUSE(query, "no form of %s needs %s", scope_of(query), query->subject);
             return;
         }
-        buffer_printf(&known, " %s", feature_names[feature]);
     }
-    REFUSE(query, "there is no feature '%s'; the features are:%s", query->subject, buffer_text(&known));
+    struct buffer known = {.memory = query->out->memory};
+    for (enum feature feature = 0; feature < FEATURE_COUNT; feature++)
+        if (gates_forms(feature))
+            buffer_printf(&known, " %s", feature_names[feature]);
+    REFUSE(query, "there is no feature '%s'; those that gate forms are:%s", query->subject, buffer_text(&known));
 }
 
 static void list_differences(void *context)

@@ -5,22 +5,22 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-static bool has_feature(const struct processor *processor, enum feature feature)
+bool processor_has(const struct processor *processor, enum feature feature)
 {
     return processor->features.words[feature / 64] >> (feature % 64) & 1;
 }
 
 unsigned processor_wave_sizes(const struct processor *processor)
 {
-    return (has_feature(processor, FEATURE_WAVE32_SUPPORT) ? WAVE32 : 0U) |
-           (has_feature(processor, FEATURE_WAVE64_SUPPORT) ? WAVE64 : 0U);
+    return (processor_has(processor, FEATURE_WAVE32_SUPPORT) ? WAVE32 : 0U) |
+           (processor_has(processor, FEATURE_WAVE64_SUPPORT) ? WAVE64 : 0U);
 }
 
 unsigned form_wave_sizes(const struct processor *processor, const struct form *form)
 {
     struct processor in_other_size = *processor;
     in_other_size.features.words[FEATURE_WAVE64 / 64] ^= UINT64_C(1) << (FEATURE_WAVE64 % 64);
-    const unsigned usual = has_feature(processor, FEATURE_WAVE64) ? WAVE64 : WAVE32;
+    const unsigned usual = processor_has(processor, FEATURE_WAVE64) ? WAVE64 : WAVE32;
     const unsigned other = processor_wave_sizes(processor) & ~usual;
     return (processor_meets(processor, form->condition) ? usual : 0) |
            (other && processor_meets(&in_other_size, form->condition) ? other : 0);

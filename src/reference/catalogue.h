@@ -5,6 +5,9 @@
 #include "base/buffer.h"
 #include "isa/forms.h"
 
+// In its default modes.
+bool processor_has(const struct processor *processor, enum feature feature);
+
 enum wave_sizes { WAVE32 = 1, WAVE64 = 2 };
 
 // Sets of enum wave_sizes: those that the processor has, and those in which it has the form.

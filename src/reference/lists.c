@@ -36,19 +36,70 @@ size_t write_matches(const struct processor *processor, const char *pattern, str
     return count;
 }
 
+struct gate {
+    enum feature feature;
+    bool conditions[CONDITION_COUNT];  // Those that need the feature.
+    bool instructions[MNEMONIC_COUNT]; // Those of which, on some processor, every form does.
+};
+
+static bool gates_form(const struct gate *gate, const struct form *form)
+{
+    return gate->conditions[form->condition] || (gate->feature == FEATURE_TRUE16 && form->flags & FORM_TRUE16);
+}
+
+static void find_conditions(struct gate *gate)
+{
+    for (const struct condition_term *term = condition_terms; term < condition_terms + CONDITION_TERM_COUNT; term++)
+        gate->conditions[term->condition] |= term->required.words[gate->feature / 64] >> (gate->feature % 64) & 1;
+}
+
+// The tables leave a feature out of a condition where the whole generation has it. What it gates in one generation
+// therefore counts in the others too, under whatever name it has there.
+static void find_instructions(struct gate *gate, size_t mnemonic)
+{
+    bool is_gated = false;
+    for (const struct processor *processor = processors; processor < processors + PROCESSOR_COUNT; processor++) {
+        const struct form *first = first_form(processor->generation, mnemonic);
+        bool all_are_gated = first && first->mnemonic == mnemonic;
+        FOR_FORMS (first, form)
+            all_are_gated &= gate->conditions[form->condition];
+        is_gated |= all_are_gated;
+    }
+    for (size_t i = 0; is_gated && i < PROCESSOR_COUNT; i++) {
+        const struct form *form = next_form(&processors[i], mnemonic, NULL);
+        if (form && processor_has(&processors[i], gate->feature))
+            gate->instructions[form->mnemonic] = true;
+    }
+}
+
+bool gates_forms(enum feature feature)
+{
+    struct gate gate = {feature};
+    find_conditions(&gate);
+    for (size_t generation = 0; generation < GENERATION_COUNT; generation++)
+        for (size_t mnemonic = 0; mnemonic < MNEMONIC_COUNT; mnemonic++)
+            FOR_FORMS (first_form((unsigned)generation, mnemonic), form)
+                if (gates_form(&gate, form))
+                    return true;
+    return false;
+}
+
 size_t write_gated_forms(const struct processor *chosen, enum feature feature, struct buffer *out)
 {
-    bool needs_it[CONDITION_COUNT] = {0};
-    for (const struct condition_term *term = condition_terms; term < condition_terms + CONDITION_TERM_COUNT; term++)
-        needs_it[term->condition] |= term->required.words[feature / 64] >> (feature % 64) & 1;
+    struct gate gate = {feature};
+    find_conditions(&gate);
+    for (size_t i = 0; i < MNEMONIC_COUNT; i++)
+        find_instructions(&gate, i);
 
     const uint16_t *order = sorted_mnemonics(out->memory);
     struct grouping grouping = {0};
     struct buffer text = {.memory = out->memory};
     for (size_t i = 0; i < MNEMONIC_COUNT; i++) {
         for (const struct processor *processor = processors; processor < processors + PROCESSOR_COUNT; processor++) {
+            const bool is_all_gated = gate.instructions[order[i]] && processor_has(processor, feature);
             FOR_FORMS (!chosen || processor == chosen ? first_form(processor->generation, order[i]) : NULL, form) {
-                if (!needs_it[form->condition] || form->mnemonic != order[i] || !form_wave_sizes(processor, form))
+                if (!(is_all_gated || gates_form(&gate, form)) || form->mnemonic != order[i] ||
+                    !form_wave_sizes(processor, form))
                     continue;
                 struct message syntax = {0};
                 describe_form(form, &syntax);

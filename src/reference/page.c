@@ -15,14 +15,20 @@ static void write_row(struct buffer *out, const char *name, const char *type, co
     buffer_printf(out, "    %-11s %-9s %-7s  %s\n", name, type, access, text);
 }
 
+static void describe_notation(const struct target *target, const struct slot *slot, struct message *out)
+{
+    FOR_ROWS (notation_example, row)
+        if (row->notation == slot->notation && target_meets(target, row->when))
+            message_add(out, "%s %s", out->size ? ", or text such as" : "such as", row->text);
+}
+
 static void write_operand(const struct target *target, const struct slot *slot, struct buffer *out)
 {
     if (slot->notation == NOTATION_OFF)
         return;
     struct message text = {0};
     describe_slot(target, slot, &text);
-    if (slot->notation > NOTATION_HIDDEN)
-        message_add(&text, ", or in the %s notation", notation_names[slot->notation]);
+    describe_notation(target, slot, &text);
     message_add(&text, "%s%s%s%s%s%s", slot->flags & SLOT_GROWS || slot->sized_by ? "; modifiers change its size" : "",
                 slot->marks & MARK_NEG ? "; neg" : "", slot->marks & MARK_ABS ? "; abs" : "",
                 slot->marks & MARK_SEXT ? "; sext" : "", slot->flags & SLOT_OPTIONAL ? "; optional" : "",
@@ -44,8 +50,7 @@ static void describe_symbolic(const struct target *target, const struct slot *sl
         if (slot->notation == NOTATION_DPP_CONTROL && target_meets(target, row->when) && !strstr(out->text, row->name))
             message_add(out, "%s%s", out->size ? ", " : "quad_perm, ", row->name);
     if (!out->size)
-        message_add(out, "in the %s notation, %u bit%s", notation_names[slot->notation], slot_width(slot),
-                    slot_width(slot) == 1 ? "" : "s");
+        describe_notation(target, slot, out);
 }
 
 static void write_modifier(const struct target *target, const struct slot *slot, struct buffer *out)

@@ -14,6 +14,9 @@ void write_instruction_page(const struct target *target, size_t mnemonic, struct
 size_t write_matches(const struct processor *processor, const char *pattern, struct buffer *out);
 size_t write_gated_forms(const struct processor *chosen, enum feature feature, struct buffer *out);
 
+// Some features only change how a form is read or checked.
+bool gates_forms(enum feature feature);
+
 // The instructions that are new, gone and renamed.
 void write_differences(const struct processor *from, const struct processor *to, struct buffer *out);
 

@@ -37,6 +37,55 @@ def test_explain_takes_words_or_text(isa, root):
     )
 
 
+@pytest.mark.parametrize("code", ["[0x00,0x00,0x81,0xbf]", "00 00 81 BF"])
+def test_explain_takes_bytes(isa, code):
+    assert isa("-mcpu=gfx942", "--explain", code) == isa("-mcpu=gfx942", "--explain", "s_endpgm")
+
+
+@pytest.mark.parametrize(
+    ("processor", "uses"),
+    [
+        (
+            "gfx900",
+            {
+                "s_branch {}": "simm16",
+                "s_waitcnt {}": "simm16",
+                "s_getreg_b32 s0, {}": "simm16",
+                "s_sendmsg {}": "simm16",
+                "s_set_gpr_idx_mode {}": "simm16",
+                "exp {} v0, v0, v0, v0": "target",
+                "v_interp_p1_f32 v0, v1, {}": "attr",
+                "v_interp_mov_f32 v0, {}, attr0.x": "param",
+                "v_add_f32 v0, v1, v2 {}": "omod",
+                "v_add_f32 v0, v1, v2 row_shl:1 {}": "bound_ctrl",
+                "ds_swizzle_b32 v0, v1 {}": "offset",
+                "tbuffer_load_format_x v0, off, s[0:3], 0 {}": "format",
+            },
+        ),
+        (
+            "gfx1201",
+            {
+                "s_wait_alu {}": "simm16",
+                "s_delay_alu {}": "simm16",
+                "s_getreg_b32 s0, {}": "simm16",
+                "s_version {}": "simm16",
+                "v_mov_b32 v0, v1 {}": "dpp8",
+                "tbuffer_load_format_x v0, off, s[0:3], s4 {}": "format",
+                "global_load_b32 v0, v[0:1], off {}": "th",
+                "image_load v0, [v1, v2], s[0:7] dmask:1 {}": "dim",
+            },
+        ),
+    ],
+)
+def test_examples_of_notations_assemble(isa, llvm, processor, uses):
+    lines = ["a_label:"]
+    for use, operand in uses.items():
+        page = isa(f"-mcpu={processor}", use.split()[0])
+        example = re.search(rf"^    {operand} .*such as (\S*:\w+(?=, )|.*)", page, re.MULTILINE)[1]
+        lines.append(use.format(example))
+    llvm("llvm-mc", "-triple=amdgcn", f"-mcpu={processor}", "-filetype=null", stdin="\n".join(lines))
+
+
 @pytest.mark.parametrize(
     ("processor", "text", "meanings"),
     [
@@ -65,6 +114,17 @@ def test_needs(isa):
         "v_mfma_f32_16x16x8_xf32",
         "v_mfma_f32_32x32x4_xf32",
     ]
+
+
+def test_needs_counts_where_the_whole_generation_has_the_feature(isa):
+    assert "v_mfma_f32_16x16x16_f16 " in isa("-mcpu=gfx942", "--needs", "mfma")
+    assert "v_dot2_f32_f16 " in isa("-mcpu=gfx1100", "--needs", "dot")
+    assert "v_add_f32" not in isa("--needs", "fmac")
+
+
+def test_needs_takes_llvms_spellings(isa):
+    assert isa("--needs", "+xf32-insts") == isa("--needs", "xf32")
+    assert isa("-mcpu=gfx1100", "--needs", "real-true16") == isa("-mcpu=gfx1100", "--needs", "true16")
 
 
 def test_diff(isa):
@@ -105,6 +165,8 @@ def test_json_describes_what_llvm_encodes(isa, llvm, root, processor):
         (["-mcpu=gfx900", "v_wmma*"], 1, "no instruction of gfx900 matches"),
         (["-mcpu=gfx942", "--explain", "0x7e0602ff"], 1, "words are missing"),
         (["-mcpu=gfx942", "--explain", "s_mov_b32 s0, v1"], 1, "\n              ^\n"),
+        (["-mcpu=gfx942", "--explain", "00 00 81 bf 00"], 1, "words are missing"),
+        (["-mcpu=gfx900", "--json", "v_wmma*"], 1, "no instruction of gfx900 matches"),
         (["--needs", "wings"], 1, " mfma "),
         (["--explain", "0"], 2, "needs -mcpu"),
         (["--diff", "gfx900"], 2, "two processors"),
