@@ -1,27 +1,29 @@
 #!/usr/bin/env python3
-"""Measures `wavesmith check` on compiled kernels: bench/checker.py PROCESSOR SOURCE...
+"""Measures `wavesmith check`: how much it finds in compiled kernels, how well --fix mends them, and how fast it is."""
 
-Each trial deletes one wait or s_nop, chosen with a fixed seed. Then every wait is stripped, and --fix puts them back.
-"""
-
+import argparse
 import collections
 import json
 import random
 import re
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-WAVESMITH = Path(__file__).resolve().parent.parent / "build/wavesmith"
+from checker_kernels import Compiled, compiled_for
+from checker_speed import print_speed
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+PROCESSORS = "gfx900 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1201 gfx1250"
 TRIALS = 1000
 WAIT = re.compile(r"\s*(s_wait(?!_event)|s_nop|v_nop)")
-ORDERING = re.compile(r"s_barrier|_inv|_wb|_atomic")
+INSTRUCTION = re.compile(r"\t[a-z]")
+ORDERING = re.compile(r"s_barrier|_inv|_wb|_gl[01]_|_atomic|scope:|sc1|glc")
 
 
 def check(*arguments: object) -> subprocess.CompletedProcess[str]:
-    command = [str(WAVESMITH), "check", "--strict", *map(str, arguments)]
+    command = [str(BUILD / "wavesmith"), "check", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
@@ -29,61 +31,75 @@ def reports(*arguments: object) -> list[list[dict[str, Any]]]:
     return [json.loads(line)["findings"] for line in check("--json", *arguments).stdout.splitlines()]
 
 
-def kernels_of(source: Path) -> list[list[str]]:
-    """Each function's code as a source of its own, unless the file has calls."""
-    text = source.read_text().split(".amdgpu_metadata")[0]
-    if re.search(r"s_swap_?pc|s_get_?pc", text):
-        return [text.splitlines(keepends=True)]
-    target = re.findall(r".*\.amdgcn_target.*\n", text)[0]
-    bodies = re.findall(r"^\t\.type\t\S+,@function\n.*?(?=^\t\.section\t\.rodata|^\.Lfunc_end)", text, re.M | re.S)
-    return [(target + body).splitlines(keepends=True) for body in bodies]
+def waits_in(lines: list[str]) -> list[int]:
+    return [place for place, line in enumerate(lines) if WAIT.match(line)]
 
 
-def waits_in(lines: list[str]) -> set[int]:
-    """Not those in an address sequence, whose offsets count them."""
-    places, in_sequence = set(), False
-    for place, line in enumerate(lines):
-        in_sequence = bool(re.search("s_get_?pc", line)) or (
-            in_sequence and not re.search("@hi|rel64|gotpcrel\\b(?!@)|>>32", line)
-        )
-        if WAIT.match(line) and not in_sequence:
-            places.add(place)
-    return places
+def reason_for_miss(lines: list[str], place: int) -> str:
+    """A rough sorting by the neighbours; --misses shows each one."""
+    before = [line for line in lines[max(0, place - 20) : place] if INSTRUCTION.match(line) and not WAIT.match(line)]
+    after = [line for line in lines[place : place + 20] if INSTRUCTION.match(line) and not WAIT.match(line)]
+    if any(ORDERING.search(line) for line in before[-1:] + after[:1]):
+        return "fence"
+    return "call" if any(re.search("s_(set|swap)_?pc", line) for line in after[:1]) else "other"
 
 
-def reason_for_miss(lines: list[str], place: int, idle_lines: set[int]) -> str:
-    if place + 1 in idle_lines:
-        return "idle"
-    after = [line for line in lines[place : place + 12] if re.match(r"\t[a-z]", line) and not WAIT.match(line)]
-    return "ordering" if after and ORDERING.search(after[0]) else lines[place].split()[0]
+def missed_deletions(kernel: Compiled, lines: list[str], places: list[int], folder: Path) -> set[int]:
+    paths = [folder / f"{number}.s" for number in range(len(places))]
+    for path, place in zip(paths, places, strict=True):
+        path.write_text("".join(lines[:place] + lines[place + 1 :]))
+    found = reports(*kernel.options, *paths) if paths else []
+    return {place for place, findings in zip(places, found, strict=True) if not findings}
 
 
-def main(processor: str, sources: list[Path], folder: Path) -> None:
-    kernels = [lines for source in sources for lines in kernels_of(source)]
-    paths = [folder / f"{number}.s" for number in range(len(kernels))]
-    for path, lines in zip(paths, kernels, strict=True):
-        path.write_text("".join(lines))
-    false_alarms = sum(map(len, reports(*paths)))
-    idle = [{finding["site"]["line"] for finding in findings} for findings in reports("--redundant", *paths)]
-    places = [(k, i) for k, lines in enumerate(kernels) for i in sorted(waits_in(lines))]
-    trials = random.Random(processor).choices(places, k=TRIALS)
-    distinct = sorted(set(trials))
-    for k, i in distinct:
-        (folder / f"{k}-{i}.s").write_text("".join(kernels[k][:i] + kernels[k][i + 1 :]))
-    found = dict(zip(distinct, reports(*(folder / f"{k}-{i}.s" for k, i in distinct)), strict=True))
-    misses = collections.Counter(reason_for_miss(kernels[k], i, idle[k]) for k, i in trials if not found[k, i])
+def strip_and_fix(kernel: Compiled, lines: list[str], folder: Path) -> tuple[int, bool]:
+    """How many waits --fix puts back, and whether the result is clean."""
+    stripped, fixed = folder / "stripped.s", folder / "fixed.s"
+    stripped.write_text("".join(line for line in lines if not WAIT.match(line)))
+    check("--fix", *kernel.options, stripped, "-o", fixed)
+    return len(waits_in(fixed.read_text().splitlines())), check(*kernel.options, fixed).returncode == 0
 
-    put_back = unclean = 0
-    for path, lines in zip(paths, kernels, strict=True):
-        waits = waits_in(lines)
-        path.write_text("".join(line for place, line in enumerate(lines) if place not in waits))
-        path.write_text(fixed := check("--fix", path, "-o", "-").stdout)
-        put_back += len(waits_in(fixed.splitlines()))
-        unclean += not fixed or check(path).returncode != 0
-    print(f"{processor}: {false_alarms} findings before; {TRIALS - misses.total()} of {TRIALS} found; {dict(misses)}")
-    print(f"    --fix: {put_back} waits for the compiler's {len(places)}; {unclean} of {len(paths)} sources not clean")
+
+def print_rates(processor: str, kernels: list[Compiled], folder: Path, shows_misses: bool) -> None:
+    texts = {kernel: kernel.path.read_text().splitlines(keepends=True) for kernel in kernels}
+    places = [(kernel, place) for kernel, lines in texts.items() for place in waits_in(lines)]
+    trials = random.Random(processor).sample(places, TRIALS)
+    misses: collections.Counter[str] = collections.Counter()
+    false_alarms = put_back = unclean = 0
+    for kernel, lines in texts.items():
+        [findings] = reports(*kernel.options, kernel.path)
+        false_alarms += len(findings)
+        for place in sorted(missed_deletions(kernel, lines, [p for k, p in trials if k == kernel], folder)):
+            misses[reason := reason_for_miss(lines, place)] += 1
+            if shows_misses:
+                print(f"{kernel.path}:{place + 1}: {reason}: {lines[place].strip()}")
+        count, is_clean = strip_and_fix(kernel, lines, folder)
+        put_back += count
+        unclean += not is_clean
+    found = f"{100 * (TRIALS - misses.total()) / TRIALS:.1f}%"
+    cells = [processor, false_alarms, found, misses["fence"], misses["call"], misses["other"], len(places), put_back]
+    print("|", " | ".join(map(str, cells)), f"| {unclean} of {len(kernels)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["rates", "speed"])
+    parser.add_argument("processors", nargs="*", default=PROCESSORS.split(), help="for rates")
+    parser.add_argument("--first-variant", type=int, default=0, help="choose other variants of kernels.cl")
+    parser.add_argument("--misses", action="store_true", help="list each deletion that is not found")
+    arguments = parser.parse_args()
+    kept = BUILD / "bench/checker"
+    kept.mkdir(parents=True, exist_ok=True)
+    if arguments.what == "speed":
+        print_speed(BUILD / "wavesmith", kept)
+        return
+    print("| Processor | False alarms | Deletions found | Missed: fence | call | other | Waits | After `--fix` | Unclean |")
+    print("|---" * 9 + "|")
+    with tempfile.TemporaryDirectory() as folder:
+        for processor in arguments.processors:
+            kernels = compiled_for(processor, kept, arguments.first_variant)
+            print_rates(processor, kernels, Path(folder), arguments.misses)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        main(sys.argv[1], [Path(name) for name in sys.argv[2:]], Path(temporary))
+    main()

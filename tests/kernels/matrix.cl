@@ -80,6 +80,10 @@ WMMA(f32_16x16x16_f16_w32, half16, float8)
 WMMA(f32_16x16x16_f16_w32_gfx12, half8, float8)
 #endif
 #endif
+#ifdef __gfx1250__
+CHAIN(wmma_f16, half16, half16, float8, __builtin_amdgcn_wmma_f32_16x16x32_f16(0, a, 0, b, 0, c, false, false))
+CHAIN(wmma_fp8, int8, int8, float8, __builtin_amdgcn_wmma_f32_16x16x64_fp8_fp8(a, b, 0, c, false, false))
+#endif
 #if __has_builtin(__builtin_amdgcn_fdot2)
 CHAIN(dot2, half2, half2, float, __builtin_amdgcn_fdot2(a, b, c, true))
 #endif
