@@ -10,6 +10,9 @@
 void check_waits(const struct program *program, struct findings *findings, bool *is_needed);
 void check_hazards(const struct program *program, struct findings *findings, bool *is_needed);
 
+// For check_hazards(), once for each wave size.
+void check_forwarding(const struct program *program, const struct target *target, struct findings *findings);
+
 // Paths that leave the code, or enter it at a wrong place.
 void check_paths(const struct program *program, struct findings *findings);
 

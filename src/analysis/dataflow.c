@@ -55,6 +55,11 @@ static struct pending *like_at(const struct flow_state *state, size_t place, con
                : NULL;
 }
 
+struct pending *find_pending(const struct flow_state *state, const struct pending *pending)
+{
+    return like_at(state, place_of(state, pending), pending);
+}
+
 void add_pending(struct memory *memory, struct flow_state *state, struct pending pending)
 {
     const size_t place = place_of(state, &pending);
@@ -185,7 +190,7 @@ static const struct flow_state *state_after_call(struct solver *solver, const st
     FOR_PENDING (&solver->after_call, pending) {
         if (block_of(program, &program->steps.items[pending->origin])->routine == call->taken)
             continue;
-        const struct pending *ours = like_at(&solver->current, place_of(&solver->current, pending), pending);
+        const struct pending *ours = find_pending(&solver->current, pending);
         if (!ours)
             pending->left = pending->left_unpadded = 0;
         else if (ours->left <= pending->left)
@@ -214,6 +219,19 @@ static void run(struct solver *solver, uint32_t index, bool is_last)
     solver->dataflow->run_block(solver->dataflow->context, &solver->blocks[index], &solver->current, is_last);
 }
 
+// A function that has no descriptor may still be a kernel, so it starts without marks.
+static void enter_root(struct solver *solver, uint32_t index)
+{
+    const struct program *program = solver->dataflow->program;
+    const struct block *block = &solver->blocks[index];
+    struct flow_state state = solver->dataflow->unknown;
+    if (starts_kernel(program, block) || (!index && !is_typed_function(block->function)))
+        state = (struct flow_state){0};
+    else if (starts_function(program, block) && !block->starts_convention)
+        memset(state.marks, 0, sizeof state.marks);
+    pass_on(solver, 0, index, &state);
+}
+
 void solve_dataflow(const struct dataflow *dataflow)
 {
     const struct program *program = dataflow->program;
@@ -222,10 +240,8 @@ void solve_dataflow(const struct dataflow *dataflow)
     (void)VECTOR_PUSH(solver.memory, solver.current.pending); // FOR_PENDING must not add to a null pointer.
     (void)VECTOR_PUSH(solver.memory, solver.after_call.pending);
     for (uint32_t i = 0; i < program->blocks.count; i++) {
-        const struct block *block = &solver.blocks[i];
-        const bool is_fresh = starts_kernel(program, block) || (!i && !is_typed_function(block->function));
-        if (block->is_root)
-            pass_on(&solver, 0, i, is_fresh ? &(struct flow_state){0} : &dataflow->unknown);
+        if (solver.blocks[i].is_root)
+            enter_root(&solver, i);
     }
     while (solver.heap.count) {
         const uint32_t index = dequeue(&solver);

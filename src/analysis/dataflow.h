@@ -35,6 +35,9 @@ struct dataflow {
 
 void solve_dataflow(const struct dataflow *dataflow);
 
+// Its like, or NULL.
+struct pending *find_pending(const struct flow_state *state, const struct pending *pending);
+
 // Adds it, or replaces its like unless that has more left.
 void add_pending(struct memory *memory, struct flow_state *state, struct pending pending);
 

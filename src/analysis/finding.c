@@ -24,8 +24,16 @@ void offer_fix(struct findings *findings, struct finding *finding, struct slice 
     struct buffer *text = &findings->text;
     text->size = 0;
     buffer_printf(text, "%s; put", finding->message);
-    for (const char *line = finding->fix, *end; (end = strchr(line, '\n')); line = end + 1)
+    for (const char *line = finding->fix, *end; (end = strchr(line, '\n'));) {
+        const size_t size = (size_t)(end + 1 - line);
+        unsigned count = 1;
+        while (strncmp(line, line + count * size, size) == 0)
+            count++;
         buffer_printf(text, "%s '%.*s'", line == finding->fix ? "" : " and", (int)(end - line), line);
+        if (count > 1)
+            buffer_printf(text, " %u times", count);
+        line += count * size;
+    }
     buffer_append_text(text, " before this");
     finding->message = slice_copy(findings->memory, buffer_slice(text));
 }

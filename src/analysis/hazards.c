@@ -5,69 +5,50 @@
 // the analysis goes on as if the cure were there.
 #include "analysis/checks.h"
 #include "analysis/dataflow.h"
+#include "analysis/hazard_rules.h"
 #include "isa/forms.h"
 
+// The bits of a pending entry's variant.
 enum {
-    LONGEST_NOP = 8, // Every generation honours this many wait states in one s_nop.
-    DORMANT = 1,     // The variant of an entry until an instruction of `across` has come.
-    MOST_RULES = TIMED_HAZARD_ROWS + LASTING_HAZARD_ROWS,
+    DORMANT = 1,   // No instruction of `across` has come yet.
+    OUTLASTED = 2, // One of `outlasts` has.
+    LOW_ONLY = 4,  // The first instruction's operand is half of the register.
+    HIGH_ONLY = 8,
 };
 
 // The waits among an instruction's groups take effect before the instruction does.
 #define WAIT_GROUPS (2 * GROUP(VS_DONE) - GROUP(VA_VDST))
-
-struct party {
-    uint64_t all, none;
-    uint32_t roles;
-};
-
-// A row of either table.
-struct hazard_rule {
-    struct party first, second;
-    uint64_t ends, across, read_by;
-    uint64_t counts; // The groups whose instructions count `left` down.
-    int length;
-    int only_passes;
-    bool adds_passes, is_timed;
-    uint8_t name, link, cure;
-};
 
 struct hazard_check {
     const struct program *program;
     struct findings *findings;
     bool *is_needed;
     struct target target;
-    const struct hazard_primer_row *primer;
-    struct hazard_rule rules[MOST_RULES];
-    uint8_t rule_count;
+    struct hazard_rules rules;
 };
 
 // The worst hazard at a step, and what cures them all.
 struct clash {
     struct pending pending;
     struct use use;
-    unsigned wait_states;
-    uint64_t cures;
+    struct cure cure;
 };
 
-static bool takes_part(const struct party *party, uint64_t groups)
+static uint8_t half_of(const struct use *use)
 {
-    return (groups & party->all) == party->all && !(groups & party->none);
-}
-
-static bool has_roles(const struct use *use, uint32_t roles)
-{
-    return (use->roles & roles) == roles;
+    return (use->roles & ROLE(LOW_HALF) ? LOW_ONLY : 0) | (use->roles & ROLE(HIGH_HALF) ? HIGH_ONLY : 0);
 }
 
 static bool is_linked(const struct hazard_check *check, const struct pending *pending, const struct step *step,
-                      struct span registers)
+                      const struct use *use)
 {
-    const enum link link = check->rules[pending->rule].link;
+    const struct span registers = use->registers;
+    const enum link link = check->rules.items[pending->rule].link;
     const bool is_same = pending->registers.first == registers.first && pending->registers.count == registers.count;
     if (link == LINK_NONE || link == LINK_SAME)
         return link == LINK_NONE || is_same;
-    return spans_overlap(pending->registers, registers) && !(link == LINK_SHIFTED && is_same) &&
+    const bool is_other_half = ((pending->variant | half_of(use)) & (LOW_ONLY | HIGH_ONLY)) == (LOW_ONLY | HIGH_ONLY);
+    return spans_overlap(pending->registers, registers) && !is_other_half && !(link == LINK_SHIFTED && is_same) &&
            !(link == LINK_OTHER_OPCODE && check->program->steps.items[pending->origin].mnemonic == step->mnemonic);
 }
 
@@ -75,13 +56,13 @@ static bool is_linked(const struct hazard_check *check, const struct pending *pe
 static bool completes(const struct hazard_check *check, const struct pending *pending, const struct step *step,
                       struct use *out)
 {
-    const struct hazard_rule *rule = &check->rules[pending->rule];
-    if (!takes_part(&rule->second, step->groups) || pending->variant == DORMANT ||
+    const struct hazard_rule *rule = &check->rules.items[pending->rule];
+    if (!takes_part(&rule->second, step->groups) || pending->variant & DORMANT ||
         step->groups & rule->ends & WAIT_GROUPS)
         return false;
     *out = (struct use){0};
     FOR_USES (check->program, step, use) {
-        if (has_roles(use, rule->second.roles) && is_linked(check, pending, step, use->registers)) {
+        if (has_roles(use, rule->second.roles) && is_linked(check, pending, step, use)) {
             *out = *use;
             return true;
         }
@@ -89,34 +70,16 @@ static bool completes(const struct hazard_check *check, const struct pending *pe
     return !rule->second.roles;
 }
 
-static void append_cures(struct buffer *out, const struct target *target, const struct clash *clash)
-{
-    for (unsigned left = clash->wait_states, part; left; left -= part) {
-        part = left < LONGEST_NOP ? left : LONGEST_NOP;
-        buffer_printf(out, "s_nop %u\n", part - 1);
-    }
-    bool has_fields = false;
-    FOR_ROWS (hazard_cure, cure) {
-        if (!(clash->cures >> cure->group & 1) || !target_meets(target, cure->when))
-            continue;
-        if (*cure->field && has_fields)
-            out->size--;
-        else
-            buffer_append_text(out, cure->text);
-        has_fields = *cure->field;
-        buffer_printf(out, "%s%s%s\n", has_fields ? " " : "", cure->field, has_fields ? "(0)" : "");
-    }
-}
-
 static void report(const struct hazard_check *check, const struct step *step, const struct clash *clash)
 {
     const struct pending *pending = &clash->pending;
-    const struct hazard_rule *rule = &check->rules[pending->rule];
+    const struct hazard_rule *rule = &check->rules.items[pending->rule];
     const struct step *first = &check->program->steps.items[pending->origin];
     struct buffer *text = &check->findings->text;
     text->size = 0;
     buffer_printf(text, "%.*s ", SLICE_ARGS(mnemonic_name(step->mnemonic)));
-    if (rule->link != LINK_NONE) {
+    const bool is_shared = rule->link != LINK_NONE && rule->second.roles;
+    if (is_shared) {
         const bool reads = clash->use.roles & ROLE(READ) && !(rule->second.roles & ROLE(WRITE));
         buffer_append_text(text, reads ? "reads " : "overwrites ");
         append_shared_registers(text, pending->registers, clash->use.registers);
@@ -126,15 +89,17 @@ static void report(const struct hazard_check *check, const struct step *step, co
     if (rule->is_timed)
         buffer_printf(text, " %d wait state%s", pending->left, pending->left == 1 ? "" : "s");
     buffer_printf(text, " too soon after %.*s", SLICE_ARGS(mnemonic_name(first->mnemonic)));
-    if (rule->link == LINK_NONE && rule->first.roles & ROLE(WRITE)) {
+    if (!is_shared && rule->first.roles & ROLE(WRITE)) {
         buffer_append_text(text, " writes ");
         append_shared_registers(text, pending->registers, pending->registers);
     }
+    if (rule->name == FINDING_KIND_COMPILER_HAZARD)
+        buffer_append_text(text, ", by LLVM's rules");
     struct finding *finding = add_finding(check->findings, rule->name, site_of(step), "%s", buffer_text(text));
     finding->cause = site_of(first);
     finding->cause_message = "the first instruction is here";
     text->size = 0;
-    append_cures(text, &check->target, clash);
+    append_cure(text, &check->target, clash->cure);
     offer_fix(check->findings, finding, buffer_slice(text));
 }
 
@@ -142,7 +107,8 @@ static void report(const struct hazard_check *check, const struct step *step, co
 static void mark_padding(const struct hazard_check *check, const struct block *block, const struct pending *pending,
                          uint32_t end)
 {
-    for (uint32_t i = end; check->rules[pending->rule].is_timed && i > block->first && i - 1 != pending->origin; i--)
+    for (uint32_t i = end; check->rules.items[pending->rule].is_timed && i > block->first && i - 1 != pending->origin;
+         i--)
         check->is_needed[i - 1] = true;
 }
 
@@ -163,23 +129,27 @@ static bool reads_kind(const struct program *program, const struct step *step, u
 static bool replaces(const struct program *program, const struct step *step, const struct hazard_rule *rule,
                      const struct pending *pending)
 {
-    if (!(step->groups & GROUP(MATRIX)) || !(rule->first.roles & ROLE(WRITE)) || rule->link == LINK_NONE)
+    if (!(step->groups & GROUP(MATRIX)) || !rule->is_timed || !(rule->first.roles & ROLE(WRITE)) ||
+        rule->link == LINK_NONE)
         return false;
     const struct use *result = &program->uses.items[step->first_use];
     return result->registers.first <= pending->registers.first &&
            result->registers.first + result->registers.count >= pending->registers.first + pending->registers.count;
 }
 
-// A woken entry sorts before its dormant self, so adding it moves no entry that is still to come out of reach.
-static void wake_dormant(const struct hazard_check *check, const struct step *step, struct flow_state *state)
+// The variant is a part of an entry's identity, so an entry that changes it is taken out and added again.
+static void change_variants(const struct hazard_check *check, const struct step *step, struct flow_state *state)
 {
     for (size_t i = 0; i < state->pending.count; i++) {
         struct pending *pending = &state->pending.items[i];
-        if (pending->variant != DORMANT || !pending->left || !(step->groups & check->rules[pending->rule].across))
+        const struct hazard_rule *rule = &check->rules.items[pending->rule];
+        struct pending changed = *pending;
+        changed.variant ^= step->groups & rule->across ? changed.variant & DORMANT : 0;
+        changed.variant |= step->groups & rule->outlasts ? OUTLASTED : 0;
+        if (changed.variant == pending->variant || !pending->left)
             continue;
-        struct pending woken = *pending;
-        woken.variant = pending->left = pending->left_unpadded = 0;
-        add_pending(check->program->memory, state, woken);
+        pending->left = pending->left_unpadded = 0;
+        add_pending(check->program->memory, state, changed);
     }
 }
 
@@ -189,9 +159,11 @@ static uint64_t advance(const struct hazard_check *check, const struct step *ste
 {
     const bool is_padding = check->is_needed && (step->is_nop || step->is_wait);
     uint64_t protected = 0;
+    uint64_t changes = 0;
     FOR_PENDING (state, pending) {
-        const struct hazard_rule *rule = &check->rules[pending->rule];
-        if (step->groups & rule->ends ||
+        const struct hazard_rule *rule = &check->rules.items[pending->rule];
+        changes |= step->groups & (rule->across | rule->outlasts);
+        if (step->groups & (rule->ends | (pending->variant & OUTLASTED ? rule->outlasts : 0)) ||
             (step->groups & rule->read_by && reads_kind(check->program, step, rule->first.roles)) ||
             replaces(check->program, step, rule, pending)) {
             pending->left = pending->left_unpadded = 0;
@@ -201,9 +173,29 @@ static uint64_t advance(const struct hazard_check *check, const struct step *ste
             pending->left_unpadded = less(pending->left_unpadded, is_padding ? 0 : step->wait_states);
         }
     }
-    wake_dormant(check, step, state);
+    if (changes)
+        change_variants(check, step, state);
     drop_finished(state);
     return protected;
+}
+
+// A hazard of the guides is the one to show, and among those the one that needs the most wait states.
+static void add_clash(const struct hazard_check *check, const struct pending *pending, struct use use,
+                      struct clash *clash)
+{
+    const struct hazard_rule *rule = &check->rules.items[pending->rule];
+    const bool is_minor = rule->name >= FINDING_KIND_COMPILER_HAZARD;
+    const bool was_minor = check->rules.items[clash->pending.rule].name >= FINDING_KIND_COMPILER_HAZARD;
+    const unsigned wait_states = rule->is_timed ? pending->left : rule->cure == HAZARD_GROUP_ANY;
+    if (!clash->pending.left || (is_minor == was_minor ? wait_states > clash->cure.wait_states : was_minor)) {
+        clash->pending = *pending;
+        clash->use = use;
+    }
+    if (wait_states > clash->cure.wait_states)
+        clash->cure.wait_states = wait_states;
+    if (rule->cure == HAZARD_GROUP_VALU && pending->left > clash->cure.valu_count)
+        clash->cure.valu_count = pending->left;
+    clash->cure.groups |= UINT64_C(1) << rule->cure;
 }
 
 static void check_step(const struct hazard_check *check, const struct block *block, uint32_t index,
@@ -212,28 +204,21 @@ static void check_step(const struct hazard_check *check, const struct block *blo
     const struct step *step = &check->program->steps.items[index];
     struct clash clash = {0};
     FOR_PENDING (state, pending) {
-        const struct hazard_rule *rule = &check->rules[pending->rule];
         struct use use;
         if (!completes(check, pending, step, &use))
             continue;
         if (is_last && check->is_needed)
             mark_padding(check, block, pending, index);
-        if (!pending->left || !(check->findings->wanted >> rule->name & 1))
-            continue;
-        const unsigned wait_states = rule->is_timed ? pending->left : rule->cure == HAZARD_GROUP_ANY;
-        if (!clash.pending.left || wait_states > clash.wait_states) {
-            clash.pending = *pending;
-            clash.use = use;
-            clash.wait_states = wait_states;
-        }
-        clash.cures |= UINT64_C(1) << rule->cure;
+        if (pending->left && check->findings->wanted >> check->rules.items[pending->rule].name & 1)
+            add_clash(check, pending, use, &clash);
     }
-    if (!clash.cures)
+    if (!clash.cure.groups)
         return;
     if (is_last)
         report(check, step, &clash);
-    const struct step cure = {.groups = clash.cures | GROUP(ANY) | GROUP(NOT_SMEM) | GROUP(NOT_VMEM),
-                              .wait_states = (uint8_t)(clash.wait_states ? clash.wait_states : 1),
+    const unsigned length = clash.cure.wait_states + clash.cure.valu_count;
+    const struct step cure = {.groups = clash.cure.groups | GROUP(ANY) | GROUP(NOT_SMEM) | GROUP(NOT_VMEM),
+                              .wait_states = (uint8_t)(length ? length : 1),
                               .is_nop = true};
     advance(check, &cure, state);
 }
@@ -245,11 +230,11 @@ static size_t pair_of(unsigned scalar)
 
 static void prime(const struct hazard_check *check, const struct step *step, struct flow_state *state)
 {
-    if (step->groups & (uint64_t)check->primer->cleared_by)
+    if (step->groups & (uint64_t)check->rules.primer->cleared_by)
         memset(state->marks, 0, sizeof state->marks);
     FOR_USES (check->program, step, use) {
         const size_t pair = pair_of(use->registers.first);
-        if (step->groups & GROUP(VALU) && has_roles(use, (uint32_t)check->primer->roles))
+        if (step->groups & GROUP(VALU) && has_roles(use, (uint32_t)check->rules.primer->roles))
             state->marks[pair / 64] |= UINT64_C(1) << pair % 64;
     }
 }
@@ -262,7 +247,7 @@ static bool is_primed(const struct flow_state *state, const struct use *use)
 
 static void start_rule(const struct hazard_check *check, uint8_t number, uint32_t index, struct flow_state *state)
 {
-    const struct hazard_rule *rule = &check->rules[number];
+    const struct hazard_rule *rule = &check->rules.items[number];
     const struct step *step = &check->program->steps.items[index];
     const int length = rule->length + (rule->adds_passes ? step->passes : 0);
     if (length <= 0 || (rule->only_passes > 0 && step->passes != rule->only_passes) ||
@@ -279,54 +264,10 @@ static void start_rule(const struct hazard_check *check, uint8_t number, uint32_
     }
     FOR_USES (check->program, step, use) {
         pending.registers = use->registers;
+        pending.variant = (rule->across ? DORMANT : 0) | half_of(use);
         if (has_roles(use, rule->first.roles) && (rule->link != LINK_PRIMED || is_primed(state, use)))
             add_pending(check->program->memory, state, pending);
     }
-}
-
-static void add_rule(struct hazard_check *check, struct hazard_rule rule)
-{
-    // A rule costs time at each instruction that could start it, so one that nothing could complete is left out.
-    if ((check->program->groups & rule.first.all) == rule.first.all &&
-        (check->program->groups & rule.second.all) == rule.second.all &&
-        (check->is_needed || check->findings->wanted >> rule.name & 1))
-        check->rules[check->rule_count++] = rule;
-}
-
-static void choose_rules(struct hazard_check *check)
-{
-    FOR_ROWS (timed_hazard, row)
-        if (target_meets(&check->target, row->when))
-            add_rule(check,
-                     (struct hazard_rule){
-                         .first = {(uint64_t)row->first, (uint64_t)row->first_not, (uint32_t)row->first_roles},
-                         .second = {(uint64_t)row->second, (uint64_t)row->second_not, (uint32_t)row->second_roles},
-                         .counts = GROUP(ANY),
-                         .length = row->states,
-                         .only_passes = row->only,
-                         .adds_passes = row->passes == PASS_USE_ADDED,
-                         .is_timed = true,
-                         .name = row->name,
-                         .link = row->link,
-                         .cure = HAZARD_GROUP_ANY});
-    FOR_ROWS (lasting_hazard, row)
-        if (target_meets(&check->target, row->when))
-            add_rule(check, (struct hazard_rule){
-                                .first = {(uint64_t)row->first, (uint64_t)row->first_not, (uint32_t)row->first_roles},
-                                .second = {(uint64_t)row->second, 0, (uint32_t)row->second_roles},
-                                .ends = (uint64_t)row->ends,
-                                .across = (uint64_t)row->across,
-                                .read_by = (uint64_t)row->read_by,
-                                .counts = !row->length                    ? 0
-                                          : row->cure == HAZARD_GROUP_ANY ? GROUP(ANY)
-                                                                          : GROUP(VALU),
-                                .length = row->length ? row->length : 1,
-                                .name = row->name,
-                                .link = row->link,
-                                .cure = row->cure});
-    FOR_ROWS (hazard_primer, row)
-        if (target_meets(&check->target, row->when))
-            check->primer = row;
 }
 
 // The rules can depend on the wave size, so each size has a run of its own.
@@ -334,7 +275,8 @@ static void run_block(void *context, const struct block *block, struct flow_stat
 {
     const struct hazard_check *check = context;
     const bool is_ours = block->function->wave64 == target_has(&check->target, FEATURE_WAVE64);
-    if (block->is_open_entry && check->primer && check->primer->outlives_calls)
+    const struct hazard_primer_row *primer = check->rules.primer;
+    if (block->starts_convention && primer && primer->outlives_calls)
         memset(state->marks, UINT8_MAX, sizeof state->marks);
     for (uint32_t i = block->first; i < block->first + block->count; i++) {
         const struct step *step = &check->program->steps.items[i];
@@ -348,11 +290,13 @@ static void run_block(void *context, const struct block *block, struct flow_stat
             if (advance(check, step, state) & next && is_last && check->is_needed)
                 check->is_needed[i] = true;
         }
-        if (check->primer)
+        if (primer && primer->at_once)
             prime(check, step, state);
-        for (uint8_t rule = 0; rule < check->rule_count; rule++)
-            if (takes_part(&check->rules[rule].first, step->groups))
+        for (uint8_t rule = 0; rule < check->rules.count; rule++)
+            if (takes_part(&check->rules.items[rule].first, step->groups))
                 start_rule(check, rule, i, state);
+        if (primer && !primer->at_once)
+            prime(check, step, state);
     }
     FOR_PENDING (state, pending)
         if (is_last && check->is_needed && block->exit != FLOW_ENDS)
@@ -374,9 +318,13 @@ void check_hazards(const struct program *program, struct findings *findings, boo
         // Code for any setting of xnack may run with it on.
         target_set_feature(&check->target, FEATURE_XNACK,
                            check->target.xnack == SETTING_ON || check->target.xnack == SETTING_ANY);
-        choose_rules(check);
+        // A nop that only a rule which is turned off needs is not idle.
+        choose_hazard_rules(&check->target, program->groups, is_needed ? UINT64_MAX : findings->wanted, &check->rules);
         struct dataflow dataflow = {.program = program, .run_block = run_block, .context = check};
-        if (check->rule_count)
+        if (check->rules.primer && check->rules.primer->outlives_calls)
+            memset(dataflow.unknown.marks, UINT8_MAX, sizeof dataflow.unknown.marks);
+        if (check->rules.count)
             solve_dataflow(&dataflow);
+        check_forwarding(program, &check->target, findings);
     }
 }

@@ -197,10 +197,13 @@ static void find_open_functions(struct program *program)
     for (struct block *block = entry; block < program->blocks.items + program->blocks.count; block++) {
         const struct step *last = last_step(program, block);
         entry = block->function == entry->function ? entry : block;
-        block->is_open_return = block->exit == FLOW_RETURNS && block->routine == NO_BLOCK && !block->function->kernel &&
-                                is_typed_function(block->function) && last->use_count &&
-                                program->uses.items[last->first_use].registers.first == RETURN_ADDRESS;
+        const struct function *function = block->function;
+        if (block->exit != FLOW_RETURNS || function->kernel || !is_typed_function(function) || !last->use_count ||
+            program->uses.items[last->first_use].registers.first != RETURN_ADDRESS)
+            continue;
+        block->is_open_return = block->routine == NO_BLOCK || function->symbol->binding != STB_LOCAL;
         entry->is_open_entry |= block->is_open_return;
+        entry->starts_convention = true;
     }
 }
 

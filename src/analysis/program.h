@@ -15,8 +15,9 @@ struct block {
     uint32_t next_caller;  // ... of a block that calls: the list of the calls to one place.
     enum flow_exit exit;
     struct destination destination;
-    bool is_root; // Control may arrive here from where the graph does not show.
-    // The way in and the ways out of a function that follows the calling convention, and whose callers are not known.
+    bool is_root;           // Control may arrive here from where the graph does not show.
+    bool starts_convention; // It starts a function that returns as the calling convention has it.
+    // The way in and the ways out of such a function, if it may have callers that are not known.
     bool is_open_entry, is_open_return;
     bool is_reached; // From a root.
     bool is_certain; // From the start of a kernel or of a symbol that is typed as a function.
@@ -47,9 +48,14 @@ static inline const struct step *last_step(const struct program *program, const 
     return &program->steps.items[block->first + block->count - 1];
 }
 
+static inline bool starts_function(const struct program *program, const struct block *block)
+{
+    return program->steps.items[block->first].place.offset == block->function->start;
+}
+
 static inline bool starts_kernel(const struct program *program, const struct block *block)
 {
-    return block->function->kernel && program->steps.items[block->first].place.offset == block->function->start;
+    return block->function->kernel && starts_function(program, block);
 }
 
 static inline bool is_typed_function(const struct function *function)

@@ -10,11 +10,24 @@ enum {
     VGPR_BANK_BITS = 2,
     DESTINATION_BANK = 3,
     SDWA_WHOLE_REGISTER = 6,
-    FIRST_NARROW_FORMAT = 2, // In cbsz and blgp of an f8f6f4 instruction.
+    FIRST_NARROW_FORMAT = 2, // Of a matrix of an f8f6f4 instruction.
+    HWREG_OFFSET_LOW = 6,
+    HWREG_SIZE_LOW = 11,
+    HWREG_BIT_MASK = 31,
+    BYTE_SELECT_LOW = 2,    // In op_sel.
+    LONG_ADDRESS_SIZE = 16, // Of the instruction, in bytes.
+    ODD_OFFSET_BITS = 6,
 };
 
 // Instructions whose operand the checks need.
-enum special_operand { SPECIAL_NONE, SPECIAL_NOP, SPECIAL_DEPENDENCY_WAIT, SPECIAL_CLAUSE, SPECIAL_VGPR_BANKS };
+enum special_operand {
+    SPECIAL_NONE,
+    SPECIAL_NOP,
+    SPECIAL_DEPENDENCY_WAIT,
+    SPECIAL_CLAUSE,
+    SPECIAL_MESSAGE,
+    SPECIAL_VGPR_BANKS
+};
 
 struct mnemonic_facts {
     uint64_t groups; // 0 until the rest has been worked out.
@@ -23,7 +36,7 @@ struct mnemonic_facts {
     const struct matrix_passes_row *passes;
     uint8_t traffic[2]; // Without and with a result.
     uint8_t special;
-    bool traps, allocates_vgprs;
+    bool selects_byte, traps, allocates_vgprs;
 };
 
 void describer_init(struct describer *describer, struct memory *memory, use_list *uses)
@@ -73,9 +86,12 @@ static void learn_mnemonic(const struct target *target, const struct instruction
         if (facts->groups & GROUP(MATRIX) && !facts->passes && target_meets(target, row->when) &&
             mnemonic_fits(instruction, row->pattern))
             facts->passes = row;
+    FOR_ROWS (byte_result, row)
+        facts->selects_byte |= mnemonic_fits(instruction, row->pattern);
     facts->special = mnemonic_fits(instruction, "s_nop")                      ? SPECIAL_NOP
                      : mnemonic_fits(instruction, "s_wait@(cnt_depctr|_alu)") ? SPECIAL_DEPENDENCY_WAIT
                      : mnemonic_fits(instruction, "s_clause")                 ? SPECIAL_CLAUSE
+                     : mnemonic_fits(instruction, "s_sendmsg")                ? SPECIAL_MESSAGE
                      : sets_vgpr_banks(target, instruction)                   ? SPECIAL_VGPR_BANKS
                                                                               : SPECIAL_NONE;
     facts->traps = mnemonic_fits(instruction, "s_@(trap|sethalt|setkill)");
@@ -175,7 +191,7 @@ static void add_operand(struct describer *describer, const struct mnemonic_facts
     add_use(describer, step, use);
 }
 
-static bool shifts_result(const struct instruction *instruction, const struct operand *destination)
+static bool shifts_result(const struct instruction *instruction, const struct operand *destination, bool selects_byte)
 {
     if (instruction->form->suffix == SUFFIX_SDWA)
         return find_slot(form_layout(instruction->form), FIELD_DST_SEL) &&
@@ -187,6 +203,8 @@ static bool shifts_result(const struct instruction *instruction, const struct op
     // A packed instruction has op_sel_hi too. In the others, the last element of op_sel is the destination's.
     const struct layout *layout = form_layout(instruction->form);
     const struct slot *selection = find_slot(layout, FIELD_OP_SEL);
+    if (selection && selects_byte)
+        return get_value(instruction, selection) >> BYTE_SELECT_LOW;
     return selection && !find_slot(layout, FIELD_OP_SEL_HI) &&
            get_value(instruction, selection) >> (selection->count - 1) & 1;
 }
@@ -222,6 +240,14 @@ static uint64_t dependency_waits(const struct target *target, uint32_t operand)
     return groups;
 }
 
+static bool frees_vgprs(const struct target *target, uint32_t operand)
+{
+    FOR_ROWS (message, row)
+        if ((uint32_t)row->id == operand && target_meets(target, row->when))
+            return strcmp(row->name, "MSG_DEALLOC_VGPRS") == 0;
+    return false;
+}
+
 static void read_special_operand(struct describer *describer, const struct target *target, enum special_operand special,
                                  uint32_t operand, struct step *step)
 {
@@ -232,6 +258,8 @@ static void read_special_operand(struct describer *describer, const struct targe
         step->groups |= dependency_waits(target, operand);
     else if (special == SPECIAL_CLAUSE)
         step->clause_length = (uint8_t)((operand & CLAUSE_LENGTH_MASK) + 1);
+    else if (special == SPECIAL_MESSAGE)
+        step->groups |= frees_vgprs(target, operand) ? GROUP(FREES_VGPRS) : 0;
     else
         describer->vgpr_banks = operand;
 }
@@ -240,13 +268,27 @@ static void describe_memory(struct describer *describer, const struct instructio
 {
     if (step->traffic == TRAFFIC_LDS && get_field(instruction, FIELD_GDS))
         step->traffic = TRAFFIC_GDS;
-    if (step->traffic == TRAFFIC_GDS || (step->groups & GROUP(VMEM) && get_field(instruction, FIELD_LDS)))
+    const enum instruction_class class = instruction_class(instruction);
+    const bool changes_memory =
+        instruction_has_trait(instruction, TRAIT_STORES) || instruction_has_trait(instruction, TRAIT_ATOMIC);
+    if (step->traffic == TRAFFIC_LOAD && get_field(instruction, FIELD_LDS))
+        step->groups |= GROUP(TO_LDS) | (class == INSTRUCTION_CLASS_BUFFER ? 0 : GROUP(M0_USER));
+    if (step->traffic == TRAFFIC_GDS)
         step->groups |= GROUP(M0_USER);
+    if (class == INSTRUCTION_CLASS_IMAGE && instruction->size >= LONG_ADDRESS_SIZE)
+        step->groups |= GROUP(LONG_ADDRESS);
+    if (class == INSTRUCTION_CLASS_BUFFER && get_field(instruction, FIELD_OFFSET) & ODD_OFFSET_BITS)
+        step->groups |= GROUP(ODD_OFFSET);
     if (step->traffic == TRAFFIC_BARRIER)
         add_use(describer, step, (struct use){{LDS_CONTENTS, 1}, ROLE(READ)});
-    if (step->traffic == TRAFFIC_LDS &&
-        (instruction_has_trait(instruction, TRAIT_STORES) || instruction_has_trait(instruction, TRAIT_ATOMIC)))
+    else if (step->groups & GROUP(TO_LDS))
+        add_use(describer, step, (struct use){{LDS_ARRIVALS, 1}, ROLE(FILLED)});
+    else if (step->traffic == TRAFFIC_LDS && changes_memory)
         add_use(describer, step, (struct use){{LDS_CONTENTS, 1}, ROLE(WRITE)});
+    else if (step->traffic == TRAFFIC_LDS && instruction_has_trait(instruction, TRAIT_LOADS))
+        add_use(describer, step, (struct use){{LDS_ARRIVALS, 1}, ROLE(READ)});
+    else if (changes_memory && step->groups & GROUP(VMEM))
+        add_use(describer, step, (struct use){{MEMORY_CONTENTS, 1}, ROLE(STORED)});
     // The count in such a field is of VALU instructions, which is more than the rules follow: any wait will do.
     if (step->traffic == TRAFFIC_PARAMETER) {
         const struct slot *sources = find_slot(form_layout(instruction->form), FIELD_WAIT_VM_VSRC);
@@ -256,16 +298,39 @@ static void describe_memory(struct describer *describer, const struct instructio
     }
 }
 
+// MFMA and WMMA keep the formats in fields of different names.
+static bool has_narrow_matrices(const struct instruction *instruction)
+{
+    return (get_field(instruction, FIELD_CBSZ) | get_field(instruction, FIELD_MATRIX_A_FMT)) >= FIRST_NARROW_FORMAT &&
+           (get_field(instruction, FIELD_BLGP) | get_field(instruction, FIELD_MATRIX_B_FMT)) >= FIRST_NARROW_FORMAT;
+}
+
 static void describe_valu(const struct mnemonic_facts *facts, const struct instruction *instruction,
                           const struct operand *destination, struct step *step)
 {
     const unsigned suffix = instruction->form->suffix;
     step->groups |= suffix == SUFFIX_DPP || suffix == SUFFIX_E64_DPP ? GROUP(DPP) : 0;
-    step->groups |= destination && shifts_result(instruction, destination) ? GROUP(SHIFTS_RESULT) : 0;
+    step->groups |=
+        destination && shifts_result(instruction, destination, facts->selects_byte) ? GROUP(SHIFTS_RESULT) : 0;
+    if (!(step->groups & GROUP(MATRIX)) && get_field(instruction, FIELD_OP_SEL_HI) & 1)
+        step->groups |= GROUP(PACKED_HIGH);
     if (facts->passes)
-        step->passes = facts->passes->passes >>
-                       (facts->passes->by_format && get_field(instruction, FIELD_CBSZ) >= FIRST_NARROW_FORMAT &&
-                        get_field(instruction, FIELD_BLGP) >= FIRST_NARROW_FORMAT);
+        step->passes = facts->passes->passes >> (facts->passes->by_format && has_narrow_matrices(instruction));
+}
+
+static void describe_setting(struct describer *describer, const struct target *target, unsigned operand,
+                             struct step *step)
+{
+    const unsigned id = operand & HWREG_ID_MASK;
+    const int low = (int)(operand >> HWREG_OFFSET_LOW & HWREG_BIT_MASK);
+    const int high = low + (int)(operand >> HWREG_SIZE_LOW & HWREG_BIT_MASK);
+    FOR_ROWS (setting_group, row)
+        if ((unsigned)row->id == id && target_meets(target, row->when) &&
+            (row->bit < 0 || (row->bit >= low && row->bit <= high)))
+            step->groups |= UINT64_C(1) << row->group;
+    add_use(describer, step,
+            (struct use){{(uint16_t)(FIRST_HWREG + id), 1},
+                         ROLE(HWREG) | (step->groups & GROUP(SETREG) ? ROLE(WRITE) : ROLE(READ))});
 }
 
 static void describe_wait(const struct target *target, const struct mnemonic_facts *facts,
@@ -312,9 +377,7 @@ void describe_step(struct describer *describer, const struct target *target, con
     if (out->groups & GROUP(VALU))
         describe_valu(facts, instruction, count ? operands : NULL, out);
     if (out->groups & (GROUP(SETREG) | GROUP(GETREG)))
-        add_use(describer, out,
-                (struct use){{(uint16_t)(FIRST_HWREG + (get_field(instruction, FIELD_SIMM16) & HWREG_ID_MASK)), 1},
-                             ROLE(HWREG) | (out->groups & GROUP(SETREG) ? ROLE(WRITE) : ROLE(READ))});
+        describe_setting(describer, target, get_field(instruction, FIELD_SIMM16), out);
     if (facts->wait.waits)
         describe_wait(target, facts, instruction, out);
     if (facts->special)

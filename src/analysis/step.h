@@ -13,11 +13,15 @@ enum {
     FIRST_TTMP = FIRST_SGPR + 112,
     FIRST_SPECIAL = FIRST_TTMP + 16,
     FIRST_HWREG = FIRST_SPECIAL + 32,
+    // Memory counts as three more, so that the waits for it need no analysis of their own.
     LDS_CONTENTS = FIRST_HWREG + 64, // LDS stores write it, and barriers read it.
+    LDS_ARRIVALS,                    // Loads straight into LDS fill it, and LDS loads read it.
+    MEMORY_CONTENTS,                 // Vector stores change it.
     REGISTER_NUMBERS,
 };
 
 #define ROLE(name) (UINT32_C(1) << ROLE_##name)
+#define HALVES (ROLE(LOW_HALF) | ROLE(HIGH_HALF))
 #define GROUP(name) (UINT64_C(1) << HAZARD_GROUP_##name)
 
 struct span {
@@ -67,6 +71,11 @@ void describe_step(struct describer *describer, const struct target *target, con
                    struct step *out);
 
 bool sets_vgpr_banks(const struct target *target, const struct instruction *instruction);
+
+static inline bool has_roles(const struct use *use, uint32_t roles)
+{
+    return (use->roles & roles) == roles;
+}
 
 static inline bool spans_overlap(struct span a, struct span b)
 {

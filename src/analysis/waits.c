@@ -8,7 +8,9 @@
 #include "analysis/checks.h"
 #include "analysis/dataflow.h"
 
-#define HALVES (ROLE(LOW_HALF) | ROLE(HIGH_HALF))
+// In a state's first word of marks. Nothing shows which part of LDS an access is for, so a read of LDS is known to be
+// for a load that is in flight only while nothing else has put data there.
+enum { LDS_HAS_DATA = 1 };
 
 _Static_assert(STREAM_ROWS <= 32, "struct wait_check has a bit for each");
 
@@ -53,54 +55,37 @@ static bool apply_wait(const struct wait_check *check, const struct wait *wait, 
         }
     }
     const size_t count = state->pending.count;
-    // A wait on another counter may finish a row's entry, and with it all that is older in its queue.
-    uint8_t newest_finished[STREAM_ROWS] = {0};
-    FOR_PENDING (state, pending) {
-        uint8_t *newest = &newest_finished[stream_table[pending->rule].queue];
-        if (!finishes(check, wait, pending))
-            continue;
-        if (stream_table[pending->rule].queue && pending->left > *newest)
-            *newest = pending->left;
-        pending->left = 0;
-    }
     FOR_PENDING (state, pending)
-        if (pending->left < newest_finished[stream_table[pending->rule].queue])
+        if (finishes(check, wait, pending))
             pending->left = 0;
     drop_finished(state);
     return stalls || state->pending.count < count;
 }
 
-static bool clashes(const struct wait_check *check, const struct pending *pending, const struct step *step,
-                    const struct use *use)
+static bool is_memory(const struct pending *pending)
+{
+    return pending->registers.first >= LDS_CONTENTS;
+}
+
+static bool clashes(const struct pending *pending, const struct step *step, const struct use *use)
 {
     const struct stream_row *stream = &stream_table[pending->rule];
-    const uint32_t streams = check->streams[step->traffic];
-    if (pending->registers.first == LDS_CONTENTS)
+    if (is_memory(pending))
         return use->roles & ROLE(READ);
     if (pending->variant && use->roles & HALVES && !(use->roles >> pending->variant & 1))
         return false;
-    if (stream->holds & ROLE(WRITE))
-        return use->roles & ROLE(READ) || !(stream->overwrites && streams >> pending->rule & 1);
-    return use->roles & ROLE(WRITE) && !(check->ended[step->traffic] >> pending->rule & 1);
-}
-
-// Whether the step's own write cannot come before the pending instruction has read its sources.
-static bool queues_behind(const struct wait_check *check, const struct pending *pending, const struct step *step)
-{
-    const struct stream_row *stream = &stream_table[pending->rule];
-    const bool may = stream->overwrites && !(stream->holds & ROLE(WRITE));
-    for (uint32_t rows = may ? check->streams[step->traffic] : 0; rows; rows &= rows - 1)
-        if (stream_table[__builtin_ctz(rows)].queue == stream->queue)
-            return true;
-    return false;
+    return (use->roles & ROLE(READ) && stream->holds & ROLE(WRITE)) ||
+           (use->roles & ROLE(WRITE) && !(stream->passed_by >> step->traffic & 1));
 }
 
 static void add_clash(const struct wait_check *check, const struct pending *pending, struct use use,
                       struct clash *clash)
 {
     uint8_t *limit = &clash->wait.limits[stream_table[pending->rule].counter];
-    if (age_of(check, pending) < *limit) {
-        *limit = (uint8_t)age_of(check, pending);
+    // The entry for loads into LDS is the oldest one's, but the read may be for any of them.
+    const unsigned age = pending->registers.first == LDS_ARRIVALS ? 0 : age_of(check, pending);
+    if (age < *limit) {
+        *limit = (uint8_t)age;
         clash->pending = *pending;
         clash->use = use;
     }
@@ -108,48 +93,69 @@ static void add_clash(const struct wait_check *check, const struct pending *pend
 
 static enum finding_kind kind_of(const struct pending *pending)
 {
-    if (pending->registers.first == LDS_CONTENTS)
+    switch (pending->registers.first) {
+    case LDS_CONTENTS:
         return FINDING_KIND_BARRIER_WAIT;
-    return stream_table[pending->rule].counter == COUNTER_XCNT ? FINDING_KIND_REPLAY_WAIT : FINDING_KIND_MISSING_WAIT;
+    case LDS_ARRIVALS:
+        return FINDING_KIND_LDS_WAIT;
+    case MEMORY_CONTENTS:
+        return FINDING_KIND_RETURN_WAIT;
+    default:
+        return stream_table[pending->rule].counter == COUNTER_XCNT ? FINDING_KIND_REPLAY_WAIT
+                                                                   : FINDING_KIND_MISSING_WAIT;
+    }
+}
+
+// Returns what to say of the cause.
+static const char *describe_clash(struct buffer *text, enum finding_kind kind, const struct clash *clash)
+{
+    const bool is_load = stream_table[clash->pending.rule].holds & ROLE(WRITE);
+    switch (kind) {
+    case FINDING_KIND_BARRIER_WAIT:
+        buffer_append_text(text, "the other waves may pass this barrier before a write to LDS is done");
+        return "the write is here";
+    case FINDING_KIND_LDS_WAIT:
+        buffer_append_text(text, "LDS is read while the first load into it may be in flight");
+        return "the load is here";
+    case FINDING_KIND_RETURN_WAIT:
+        buffer_append_text(text, "the function returns while a memory instruction may be in flight");
+        return "that instruction is here";
+    default:
+        append_shared_registers(text, clash->pending.registers, clash->use.registers);
+        buffer_printf(text, " is %s while %s", clash->use.roles & ROLE(READ) && is_load ? "read" : "overwritten",
+                      is_load ? "a load into it may be in flight" : "a memory instruction may still read it");
+        return is_load ? "the load is here" : "that instruction is here";
+    }
 }
 
 static void report(const struct wait_check *check, const struct step *step, const struct clash *clash)
 {
     struct findings *findings = check->findings;
-    const bool is_load = stream_table[clash->pending.rule].holds & ROLE(WRITE);
-    const bool is_barrier = clash->pending.registers.first == LDS_CONTENTS;
+    const enum finding_kind kind = clash->use.roles ? kind_of(&clash->pending) : FINDING_KIND_RETURN_WAIT;
     struct buffer *text = &findings->text;
     text->size = 0;
-    if (is_barrier) {
-        buffer_append_text(text, "the other waves may pass this barrier before a write to LDS is done");
-    } else {
-        append_shared_registers(text, clash->pending.registers, clash->use.registers);
-        buffer_printf(text, " is %s while %s",
-                      !clash->use.roles                          ? "returned"
-                      : clash->use.roles & ROLE(READ) && is_load ? "read"
-                                                                 : "overwritten",
-                      is_load ? "a load into it may be in flight" : "a memory instruction may still read it");
-    }
+    const char *cause = describe_clash(text, kind, clash);
     buffer_append_text(text, step->clause_length ? ", in this clause" : "");
-    struct finding *finding = add_finding(findings, kind_of(&clash->pending), site_of(step), "%s", buffer_text(text));
+    struct finding *finding = add_finding(findings, kind, site_of(step), "%s", buffer_text(text));
     finding->cause = site_of(&check->program->steps.items[clash->pending.origin]);
-    finding->cause_message = is_barrier ? "the write is here"
-                             : is_load  ? "the load is here"
-                                        : "that instruction is here";
-    if (clash->pending.registers.count == FIRST_HWREG)
-        finding->cause_message = "a caller may have loads in flight when the function starts here";
+    finding->cause_message = clash->pending.registers.count == FIRST_HWREG
+                                 ? "a caller may have loads in flight when the function starts here"
+                                 : cause;
     text->size = 0;
     append_wait(text, &check->program->code->target, clash->wait);
     offer_fix(findings, finding, buffer_slice(text));
 }
 
 static void find_clashes(const struct wait_check *check, const struct step *step, const struct flow_state *state,
-                         struct clash *clash, struct clash *implied)
+                         struct clash *clash)
 {
-    FOR_PENDING (state, pending)
-        FOR_USES (check->program, step, use)
-            if (spans_overlap(pending->registers, use->registers) && clashes(check, pending, step, use))
-                add_clash(check, pending, *use, queues_behind(check, pending, step) ? implied : clash);
+    FOR_USES (check->program, step, use) {
+        if (use->registers.first == LDS_ARRIVALS && state->marks[0] & LDS_HAS_DATA)
+            continue;
+        FOR_PENDING (state, pending)
+            if (spans_overlap(pending->registers, use->registers) && clashes(pending, step, use))
+                add_clash(check, pending, *use, clash);
+    }
 }
 
 static void check_step(const struct wait_check *check, const struct block *block, const struct step *step,
@@ -157,18 +163,15 @@ static void check_step(const struct wait_check *check, const struct block *block
 {
     const struct step *last = last_step(check->program, block);
     struct clash clash = {.wait = no_wait()};
-    struct clash implied = clash;
-    find_clashes(check, step, state, &clash, &implied);
+    find_clashes(check, step, state, &clash);
     // A clause may hold no wait, so its s_clause answers for all of it.
     for (ptrdiff_t i = 1; i <= step->clause_length && i <= last - step && step[i].traffic; i++)
-        find_clashes(check, &step[i], state, &clash, &implied);
-    // The calling convention has a function wait for its own loads before it returns.
-    if (block->is_open_return && step == last)
+        find_clashes(check, &step[i], state, &clash);
+    // The calling convention has a function wait for its own accesses before it returns.
+    if (block->is_open_return && step == last && check->findings->wanted & FINDING(RETURN_WAIT))
         FOR_PENDING (state, pending)
-            if (stream_table[pending->rule].holds & ROLE(WRITE) && pending->registers.first != LDS_CONTENTS)
-                add_clash(check, pending, (struct use){pending->registers, 0}, &clash);
-    if (implied.pending.left)
-        apply_wait(check, &implied.wait, state);
+            if (stream_table[pending->rule].holds & (ROLE(WRITE) | ROLE(STORED)))
+                add_clash(check, pending, (struct use){0}, &clash);
     if (!clash.pending.left)
         return;
     if (is_last)
@@ -189,6 +192,10 @@ static void hold_registers(const struct wait_check *check, const struct step *st
                                         .origin = (uint32_t)(step - check->program->steps.items)};
         // A kind that is turned off must not hide a finding of another behind the wait that it would get.
         const enum finding_kind kind = kind_of(&pending);
+        if (use->registers.first == LDS_CONTENTS && use->roles & ROLE(WRITE))
+            state->marks[0] |= LDS_HAS_DATA;
+        if (kind == FINDING_KIND_LDS_WAIT && (state->marks[0] & LDS_HAS_DATA || find_pending(state, &pending)))
+            continue;
         if (use->roles & (uint32_t)stream->holds && !(use->roles & ROLE(M0)) &&
             (kind == FINDING_KIND_MISSING_WAIT || check->findings->wanted >> kind & 1))
             add_pending(check->program->memory, state, pending);
@@ -231,6 +238,16 @@ static void assume_loads(const struct wait_check *check, const struct block *blo
     }
 }
 
+// Only a wait that is really there fills LDS: one that stands for a fix would hide its own finding in a loop.
+static bool pass_wait(const struct wait_check *check, const struct wait *wait, struct flow_state *state)
+{
+    if (check->program->groups & GROUP(TO_LDS))
+        FOR_PENDING (state, pending)
+            if (pending->registers.first == LDS_ARRIVALS && finishes(check, wait, pending))
+                state->marks[0] |= LDS_HAS_DATA;
+    return apply_wait(check, wait, state);
+}
+
 static void run_block(void *context, const struct block *block, struct flow_state *state, bool is_last)
 {
     const struct wait_check *check = context;
@@ -243,7 +260,7 @@ static void run_block(void *context, const struct block *block, struct flow_stat
             state->pending.count = 0;
             memcpy(state->levels, check->capacities, sizeof state->levels);
         }
-        if (memcmp(&step->wait, &none, sizeof none) != 0 && apply_wait(check, &step->wait, state) && is_last &&
+        if (memcmp(&step->wait, &none, sizeof none) != 0 && pass_wait(check, &step->wait, state) && is_last &&
             check->is_needed)
             check->is_needed[i] = true;
         if (state->pending.count)
@@ -267,7 +284,8 @@ void check_waits(const struct program *program, struct findings *findings, bool 
             check.ended[traffic] |= (stream->ended_by >> traffic & 1U) << row;
         }
     }
-    struct dataflow dataflow = {.program = program, .run_block = run_block, .context = &check};
+    struct dataflow dataflow = {
+        .program = program, .run_block = run_block, .context = &check, .unknown.marks = {LDS_HAS_DATA}};
     memcpy(dataflow.unknown.levels, check.capacities, sizeof check.capacities);
     solve_dataflow(&dataflow);
 }

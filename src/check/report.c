@@ -4,7 +4,10 @@
 
 #include <inttypes.h>
 
-enum { LONGEST_CHAIN = 16 };
+enum {
+    LONGEST_CHAIN = 16,
+    MOST_COMPILER_HAZARDS = 3, // Code that was written to AMD's guides can have thousands, which would bury the rest.
+};
 
 static struct slice disassembly_at(const struct inspection *inspection, struct place place)
 {
@@ -71,8 +74,11 @@ static void report_site(struct inspection *inspection, struct site site, const c
 
 void report_findings(struct inspection *inspection, struct diagnostics *diagnostics)
 {
+    size_t compiler_hazards = 0;
     for (size_t i = 0; i < inspection->findings.list.count; i++) {
         const struct finding *finding = &inspection->findings.list.items[i];
+        if (finding->kind == FINDING_KIND_COMPILER_HAZARD && ++compiler_hazards > MOST_COMPILER_HAZARDS)
+            continue;
         char name[FINDING_NAME_CAPACITY];
         report_site(inspection, finding->site, finding_name(finding->kind, name), finding->message, diagnostics);
         if (finding->cause_message)
@@ -80,6 +86,11 @@ void report_findings(struct inspection *inspection, struct diagnostics *diagnost
         if (finding->obstacle)
             diagnostics_report(diagnostics, SEVERITY_NOTE, inspection->name, "not fixed: %s", finding->obstacle);
     }
+    if (compiler_hazards > MOST_COMPILER_HAZARDS)
+        diagnostics_report(diagnostics, SEVERITY_NOTE, inspection->name,
+                           "%zu more places lack wait states that LLVM leaves and AMD's guides do not ask for; "
+                           "-Wno-compiler-hazard turns them off",
+                           compiler_hazards - MOST_COMPILER_HAZARDS);
 }
 
 void report_unchecked(const struct inspection *inspection, struct diagnostics *diagnostics)

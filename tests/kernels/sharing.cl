@@ -50,7 +50,9 @@ kernel void straight_to_lds(global uint *data, int rounds)
     for (int i = 0; i < rounds; i++) {
         __builtin_amdgcn_global_load_lds(data + global_index() + 512 * i, tile, 4, 0, 0);
         __builtin_amdgcn_global_load_lds(data + global_index() + 512 * i + 256, tile + 256, 4, 0, 0);
+        group_barrier();
         sum += tile[(lane_in_group() + sum) & 511];
+        group_barrier();
     }
     data[global_index()] = sum;
 }

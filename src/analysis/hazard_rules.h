@@ -1,0 +1,49 @@
+// The tables of isa/hazards.isa in one shape: the rules that hold for a target, and the text of their cures.
+#ifndef WAVESMITH_ANALYSIS_HAZARD_RULES_H
+#define WAVESMITH_ANALYSIS_HAZARD_RULES_H
+
+#include "analysis/step.h"
+
+enum { MOST_HAZARD_RULES = TIMED_HAZARD_ROWS + LASTING_HAZARD_ROWS };
+
+struct party {
+    uint64_t all, none; // Groups.
+    uint32_t roles;
+};
+
+// A row of either table.
+struct hazard_rule {
+    struct party first, second;
+    uint64_t ends, across, outlasts, read_by;
+    uint64_t counts; // The groups whose instructions count towards `length`.
+    int length;
+    int only_passes;
+    bool adds_passes, is_timed;
+    uint8_t name, link, cure;
+};
+
+struct hazard_rules {
+    struct hazard_rule items[MOST_HAZARD_RULES];
+    uint8_t count;
+    const struct hazard_primer_row *primer; // Or NULL.
+};
+
+// Leaves out the rules of other kinds than `wanted`, and those that code with only these groups cannot break.
+void choose_hazard_rules(const struct target *target, uint64_t groups, uint64_t wanted, struct hazard_rules *out);
+
+static inline bool takes_part(const struct party *party, uint64_t groups)
+{
+    return (groups & party->all) == party->all && !(groups & party->none);
+}
+
+// What must come between two instructions.
+struct cure {
+    uint64_t groups; // Rows of table hazard_cure.
+    unsigned wait_states;
+    unsigned valu_count; // How many of the row for `valu`.
+};
+
+// Appends the instructions, each with a line end.
+void append_cure(struct buffer *out, const struct target *target, struct cure cure);
+
+#endif

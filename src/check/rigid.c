@@ -1,0 +1,78 @@
+#include "check/rigid.h"
+
+#include "analysis/pc_sequence.h"
+
+enum { SMALLEST_INSTRUCTION = 4 };
+
+// `counts` holds differences until all spans are in. The span has the places before these steps.
+static void add_span(const struct program *program, int32_t *counts, const struct step *first, const struct step *last)
+{
+    counts[first - program->steps.items]++;
+    counts[last + 1 - program->steps.items]--;
+}
+
+static struct destination literal_destination(const struct code_object *code, struct pc_sequence sequence, size_t index)
+{
+    sequence.literals[0] = sequence.literals[index];
+    return pc_sequence_destination(code, &sequence);
+}
+
+// In `sym@rel32@lo+12`, the number counts the bytes from s_getpc. If it counts more than there are, the address misses
+// the start of its function or its halves disagree: a wait has been taken out, and one can go back in.
+static bool counts_too_much(const struct code_object *code, const struct pc_sequence *sequence)
+{
+    const struct destination low = literal_destination(code, *sequence, 0);
+    const struct destination high = literal_destination(code, *sequence, sequence->literal_count - 1);
+    const struct function *function = low.through_got ? NULL : function_at(code, low.place);
+    const struct object_relocation *relocation =
+        relocation_at(code, (struct place){sequence->base.section, sequence->literals[0].offset});
+    if (!relocation)
+        return false;
+    if (low.through_got || !low.place.section)
+        return relocation->addend >=
+                   (int64_t)(sequence->literals[0].offset - sequence->base.offset) + SMALLEST_INSTRUCTION &&
+               (low.through_got || (low.symbol && low.symbol->type != STT_OBJECT));
+    return high.place.offset > low.place.offset ||
+           (function && !function->is_data && low.place.offset - function->start == SMALLEST_INSTRUCTION);
+}
+
+static void add_address_spans(const struct program *program, int32_t *counts, const struct step *getpc)
+{
+    const struct function *function = function_at(program->code, getpc->place);
+    struct target target;
+    struct instruction instruction;
+    struct pc_sequence sequences[MOST_PC_SEQUENCES];
+    function_target(program->code, function, &target);
+    decode_instruction(&target, function->section->data + getpc->place.offset, getpc->size, &instruction);
+    const size_t count = find_pc_sequences(&target, function, getpc->place.offset, &instruction, sequences);
+    for (const struct pc_sequence *sequence = sequences; sequence < sequences + count; sequence++) {
+        const struct step *last = step_around(program, (struct place){function->section, sequence->end - 1});
+        if (last && !(sequence->literal_count && counts_too_much(program->code, sequence)))
+            add_span(program, counts, getpc + 1, last);
+    }
+}
+
+int32_t *count_rigid_spans(const struct inspection *inspection)
+{
+    const struct program *program = &inspection->program;
+    const struct step *const end = program->steps.items + program->steps.count;
+    int32_t *counts = MEMORY_ARRAY(program->memory, int32_t, program->steps.count + 1);
+    for (const struct step *step = program->steps.items; step < end; step++) {
+        const struct origin *origin = origin_at(inspection, step->place);
+        const struct step *target = NULL;
+        if (origin && origin->stated_distance)
+            target = step_around(program, (struct place){step->place.section, step->place.offset + step->size +
+                                                                                  (uint64_t)origin->stated_distance});
+        // A branch back would also skip what is put before its target.
+        if (target)
+            add_span(program, counts, target > step ? step + 1 : target, target > step ? target : step);
+        if (step->clause_length)
+            add_span(program, counts, step + 1,
+                     step->clause_length < end - step ? step + step->clause_length : end - 1);
+        if (step->reads_pc)
+            add_address_spans(program, counts, step);
+    }
+    for (size_t i = 1; i < program->steps.count; i++)
+        counts[i] += counts[i - 1];
+    return counts;
+}
