@@ -87,7 +87,7 @@ def main() -> None:
     parser.add_argument("processors", nargs="*", default=PROCESSORS.split(), help="for rates")
     parser.add_argument("--first-variant", type=int, default=0, help="choose other variants of kernels.cl")
     parser.add_argument("--misses", action="store_true", help="list each deletion that is not found")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     kept = BUILD / "bench/checker"
     kept.mkdir(parents=True, exist_ok=True)
     if arguments.what == "speed":

@@ -14,7 +14,7 @@ struct pending {
     uint32_t origin; // The step.
 };
 
-enum { MARK_WORDS = 2 };
+enum { MARK_WORDS = 4 };
 
 // Where paths join, the marks add up and the higher levels count.
 struct flow_state {

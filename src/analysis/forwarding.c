@@ -45,13 +45,27 @@ static void report(const struct forwarding_check *check, const struct step *step
     offer_fix(check->findings, finding, buffer_slice(text));
 }
 
+// In two whole operands of their own.
+static bool reads_both(const struct program *program, const struct step *step, const struct pending *pending)
+{
+    const struct use *first = NULL;
+    const struct use *second = NULL;
+    FOR_USES (program, step, use) {
+        if (!has_roles(use, ROLE(SOURCE) | ROLE(VGPR)) || use->roles & HALVES)
+            continue;
+        if (spans_overlap(use->registers, partner_of(pending)))
+            second = use;
+        else if (spans_overlap(use->registers, pending->registers))
+            first = use;
+    }
+    return first && second;
+}
+
 static void check_reads(const struct forwarding_check *check, const struct step *step, struct flow_state *state,
                         bool is_last)
 {
-    const uint32_t roles = ROLE(SOURCE) | ROLE(VGPR);
     FOR_PENDING (state, pending) {
-        if (pending->rule == PAIRED && uses(check->program, step, roles, pending->registers) &&
-            uses(check->program, step, roles, partner_of(pending))) {
+        if (pending->rule == PAIRED && reads_both(check->program, step, pending)) {
             if (is_last)
                 report(check, step, pending);
             state->pending.count = 0;
@@ -73,9 +87,9 @@ static void pair_with(const struct forwarding_check *check, uint8_t vgpr, struct
     }
 }
 
-static unsigned whole_vgprs_written(const struct use *use)
+static unsigned vgprs_written(const struct use *use)
 {
-    return has_roles(use, ROLE(WRITE) | ROLE(VGPR)) && !(use->roles & HALVES) ? use->registers.count : 0;
+    return has_roles(use, ROLE(WRITE) | ROLE(VGPR)) ? use->registers.count : 0;
 }
 
 static void pass_valu(const struct forwarding_check *check, uint32_t index, struct flow_state *state)
@@ -89,14 +103,14 @@ static void pass_valu(const struct forwarding_check *check, uint32_t index, stru
             pending->left = 0;
     drop_finished(state);
     FOR_USES (program, step, use)
-        for (unsigned i = 0; i < whole_vgprs_written(use); i++)
+        for (unsigned i = 0; i < vgprs_written(use); i++)
             pair_with(check, (uint8_t)(use->registers.first + i), state);
     FOR_PENDING (state, pending)
         pending->left--;
     drop_finished(state);
     struct pending written = {.rule = WRITTEN, .left = (uint8_t)(check->row->apart + 1), .origin = index};
     FOR_USES (program, step, use) {
-        for (unsigned i = 0; i < whole_vgprs_written(use); i++) {
+        for (unsigned i = 0; i < vgprs_written(use); i++) {
             written.registers = (struct span){(uint16_t)(use->registers.first + i), 1};
             add_pending(program->memory, state, written);
         }

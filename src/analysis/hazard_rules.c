@@ -47,8 +47,7 @@ static void consider(struct hazard_rule rule, uint64_t groups, uint64_t wanted, 
 
 void choose_hazard_rules(const struct target *target, uint64_t groups, uint64_t wanted, struct hazard_rules *out)
 {
-    out->count = 0;
-    out->primer = NULL;
+    *out = (struct hazard_rules){0};
     FOR_ROWS (timed_hazard, row)
         if (target_meets(target, row->when))
             consider(timed_rule(row), groups, wanted, out);
@@ -57,7 +56,7 @@ void choose_hazard_rules(const struct target *target, uint64_t groups, uint64_t 
             consider(lasting_rule(row), groups, wanted, out);
     FOR_ROWS (hazard_primer, row)
         if (target_meets(target, row->when))
-            out->primer = row;
+            out->primers[row->link - LINK_PRIMED] = row;
 }
 
 void append_cure(struct buffer *out, const struct target *target, struct cure cure)

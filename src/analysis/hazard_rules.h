@@ -4,7 +4,7 @@
 
 #include "analysis/step.h"
 
-enum { MOST_HAZARD_RULES = TIMED_HAZARD_ROWS + LASTING_HAZARD_ROWS };
+enum { MOST_HAZARD_RULES = TIMED_HAZARD_ROWS + LASTING_HAZARD_ROWS, PRIMER_COUNT = LINK_COUNT - LINK_PRIMED };
 
 struct party {
     uint64_t all, none; // Groups.
@@ -25,7 +25,7 @@ struct hazard_rule {
 struct hazard_rules {
     struct hazard_rule items[MOST_HAZARD_RULES];
     uint8_t count;
-    const struct hazard_primer_row *primer; // Or NULL.
+    const struct hazard_primer_row *primers[PRIMER_COUNT]; // For each link from LINK_PRIMED on, or NULL.
 };
 
 // Leaves out the rules of other kinds than `wanted`, and those that code with only these groups cannot break.

@@ -223,26 +223,49 @@ static void check_step(const struct hazard_check *check, const struct block *blo
     advance(check, &cure, state);
 }
 
-static size_t pair_of(unsigned scalar)
+// Each primer has a bit in the state's marks for each pair of scalar registers.
+enum { PRIMER_WORDS = MARK_WORDS / PRIMER_COUNT };
+
+static uint64_t *mark_word(struct flow_state *state, enum link link, unsigned scalar)
 {
-    return (scalar - FIRST_SGPR) / 2;
+    return &state->marks[(link - LINK_PRIMED) * PRIMER_WORDS + (scalar - FIRST_SGPR) / 2 / 64];
 }
 
-static void prime(const struct hazard_check *check, const struct step *step, struct flow_state *state)
+static uint64_t mark_bit(unsigned scalar)
 {
-    if (step->groups & (uint64_t)check->rules.primer->cleared_by)
-        memset(state->marks, 0, sizeof state->marks);
-    FOR_USES (check->program, step, use) {
-        const size_t pair = pair_of(use->registers.first);
-        if (step->groups & GROUP(VALU) && has_roles(use, (uint32_t)check->rules.primer->roles))
-            state->marks[pair / 64] |= UINT64_C(1) << pair % 64;
+    return UINT64_C(1) << (scalar - FIRST_SGPR) / 2 % 64;
+}
+
+static void fill_marks(struct flow_state *state, enum link link, int byte)
+{
+    memset(mark_word(state, link, FIRST_SGPR), byte, PRIMER_WORDS * sizeof *state->marks);
+}
+
+static void prime(const struct hazard_check *check, const struct step *step, bool at_once, struct flow_state *state)
+{
+    for (size_t i = 0; i < PRIMER_COUNT; i++) {
+        const struct hazard_primer_row *primer = check->rules.primers[i];
+        if (!primer || (bool)primer->at_once != at_once)
+            continue;
+        if (step->groups & (uint64_t)primer->cleared_by)
+            fill_marks(state, primer->link, 0);
+        FOR_USES (check->program, step, use) {
+            const unsigned first = use->registers.first;
+            if (primer->until_written && has_roles(use, ROLE(WRITE) | ROLE(GENERAL)))
+                for (unsigned scalar = first; scalar < first + use->registers.count; scalar++)
+                    *mark_word(state, primer->link, scalar) &= ~mark_bit(scalar);
+        }
+        FOR_USES (check->program, step, use)
+            if (step->groups & GROUP(VALU) && has_roles(use, (uint32_t)primer->roles))
+                *mark_word(state, primer->link, use->registers.first) |= mark_bit(use->registers.first);
     }
 }
 
-static bool is_primed(const struct flow_state *state, const struct use *use)
+static void assume_marks(const struct hazard_rules *rules, struct flow_state *state)
 {
-    const size_t pair = pair_of(use->registers.first);
-    return state->marks[pair / 64] >> pair % 64 & 1;
+    for (size_t i = 0; i < PRIMER_COUNT; i++)
+        if (rules->primers[i] && rules->primers[i]->outlives_calls)
+            fill_marks(state, rules->primers[i]->link, UINT8_MAX);
 }
 
 static void start_rule(const struct hazard_check *check, uint8_t number, uint32_t index, struct flow_state *state)
@@ -265,7 +288,9 @@ static void start_rule(const struct hazard_check *check, uint8_t number, uint32_
     FOR_USES (check->program, step, use) {
         pending.registers = use->registers;
         pending.variant = (rule->across ? DORMANT : 0) | half_of(use);
-        if (has_roles(use, rule->first.roles) && (rule->link != LINK_PRIMED || is_primed(state, use)))
+        if (has_roles(use, rule->first.roles) &&
+            (rule->link < LINK_PRIMED ||
+             *mark_word(state, rule->link, use->registers.first) & mark_bit(use->registers.first)))
             add_pending(check->program->memory, state, pending);
     }
 }
@@ -275,9 +300,8 @@ static void run_block(void *context, const struct block *block, struct flow_stat
 {
     const struct hazard_check *check = context;
     const bool is_ours = block->function->wave64 == target_has(&check->target, FEATURE_WAVE64);
-    const struct hazard_primer_row *primer = check->rules.primer;
-    if (block->starts_convention && primer && primer->outlives_calls)
-        memset(state->marks, UINT8_MAX, sizeof state->marks);
+    if (block->starts_convention)
+        assume_marks(&check->rules, state);
     for (uint32_t i = block->first; i < block->first + block->count; i++) {
         const struct step *step = &check->program->steps.items[i];
         if (!is_ours || !step->groups) {
@@ -290,13 +314,11 @@ static void run_block(void *context, const struct block *block, struct flow_stat
             if (advance(check, step, state) & next && is_last && check->is_needed)
                 check->is_needed[i] = true;
         }
-        if (primer && primer->at_once)
-            prime(check, step, state);
+        prime(check, step, true, state);
         for (uint8_t rule = 0; rule < check->rules.count; rule++)
             if (takes_part(&check->rules.items[rule].first, step->groups))
                 start_rule(check, rule, i, state);
-        if (primer && !primer->at_once)
-            prime(check, step, state);
+        prime(check, step, false, state);
     }
     FOR_PENDING (state, pending)
         if (is_last && check->is_needed && block->exit != FLOW_ENDS)
@@ -321,8 +343,7 @@ void check_hazards(const struct program *program, struct findings *findings, boo
         // A nop that only a rule which is turned off needs is not idle.
         choose_hazard_rules(&check->target, program->groups, is_needed ? UINT64_MAX : findings->wanted, &check->rules);
         struct dataflow dataflow = {.program = program, .run_block = run_block, .context = check};
-        if (check->rules.primer && check->rules.primer->outlives_calls)
-            memset(dataflow.unknown.marks, UINT8_MAX, sizeof dataflow.unknown.marks);
+        assume_marks(&check->rules, &dataflow.unknown);
         if (check->rules.count)
             solve_dataflow(&dataflow);
         check_forwarding(program, &check->target, findings);

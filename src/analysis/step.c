@@ -309,6 +309,7 @@ static void describe_valu(const struct mnemonic_facts *facts, const struct instr
                           const struct operand *destination, struct step *step)
 {
     const unsigned suffix = instruction->form->suffix;
+    step->groups |= instruction->second ? GROUP(DUAL) : 0;
     step->groups |= suffix == SUFFIX_DPP || suffix == SUFFIX_E64_DPP ? GROUP(DPP) : 0;
     step->groups |=
         destination && shifts_result(instruction, destination, facts->selects_byte) ? GROUP(SHIFTS_RESULT) : 0;

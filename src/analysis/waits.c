@@ -55,8 +55,18 @@ static bool apply_wait(const struct wait_check *check, const struct wait *wait, 
         }
     }
     const size_t count = state->pending.count;
+    // A wait on another counter may finish a row's entry, and with it all that is older in its queue.
+    uint8_t newest_finished[STREAM_ROWS] = {0};
+    FOR_PENDING (state, pending) {
+        uint8_t *newest = &newest_finished[stream_table[pending->rule].queue];
+        if (!finishes(check, wait, pending))
+            continue;
+        if (stream_table[pending->rule].queue && pending->left > *newest)
+            *newest = pending->left;
+        pending->left = 0;
+    }
     FOR_PENDING (state, pending)
-        if (finishes(check, wait, pending))
+        if (pending->left < newest_finished[stream_table[pending->rule].queue])
             pending->left = 0;
     drop_finished(state);
     return stalls || state->pending.count < count;
@@ -74,8 +84,16 @@ static bool clashes(const struct pending *pending, const struct step *step, cons
         return use->roles & ROLE(READ);
     if (pending->variant && use->roles & HALVES && !(use->roles >> pending->variant & 1))
         return false;
-    return (use->roles & ROLE(READ) && stream->holds & ROLE(WRITE)) ||
-           (use->roles & ROLE(WRITE) && !(stream->passed_by >> step->traffic & 1));
+    if (stream->holds & ROLE(WRITE))
+        return use->roles & ROLE(READ) || !(stream->passed_by >> step->traffic & 1);
+    return use->roles & ROLE(WRITE) && !(stream->ended_by >> step->traffic & 1);
+}
+
+// Whether the step's own write cannot come before the pending instruction has read its sources.
+static bool queues_behind(const struct pending *pending, const struct step *step)
+{
+    const struct stream_row *stream = &stream_table[pending->rule];
+    return !(stream->holds & ROLE(WRITE)) && stream->passed_by >> step->traffic & 1;
 }
 
 static void add_clash(const struct wait_check *check, const struct pending *pending, struct use use,
@@ -147,14 +165,14 @@ static void report(const struct wait_check *check, const struct step *step, cons
 }
 
 static void find_clashes(const struct wait_check *check, const struct step *step, const struct flow_state *state,
-                         struct clash *clash)
+                         struct clash *clash, struct clash *implied)
 {
     FOR_USES (check->program, step, use) {
         if (use->registers.first == LDS_ARRIVALS && state->marks[0] & LDS_HAS_DATA)
             continue;
         FOR_PENDING (state, pending)
             if (spans_overlap(pending->registers, use->registers) && clashes(pending, step, use))
-                add_clash(check, pending, *use, clash);
+                add_clash(check, pending, *use, queues_behind(pending, step) ? implied : clash);
     }
 }
 
@@ -163,15 +181,18 @@ static void check_step(const struct wait_check *check, const struct block *block
 {
     const struct step *last = last_step(check->program, block);
     struct clash clash = {.wait = no_wait()};
-    find_clashes(check, step, state, &clash);
+    struct clash implied = clash;
+    find_clashes(check, step, state, &clash, &implied);
     // A clause may hold no wait, so its s_clause answers for all of it.
     for (ptrdiff_t i = 1; i <= step->clause_length && i <= last - step && step[i].traffic; i++)
-        find_clashes(check, &step[i], state, &clash);
+        find_clashes(check, &step[i], state, &clash, &implied);
     // The calling convention has a function wait for its own accesses before it returns.
     if (block->is_open_return && step == last && check->findings->wanted & FINDING(RETURN_WAIT))
         FOR_PENDING (state, pending)
             if (stream_table[pending->rule].holds & (ROLE(WRITE) | ROLE(STORED)))
                 add_clash(check, pending, (struct use){0}, &clash);
+    if (implied.pending.left)
+        apply_wait(check, &implied.wait, state);
     if (!clash.pending.left)
         return;
     if (is_last)

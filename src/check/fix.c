@@ -9,15 +9,17 @@ struct insertion {
     const struct finding *finding;
 };
 
-// A wait for counters does the same further up, as long as it passes no label and no memory instruction.
+// A fix does the same further up, as long as it stays after every label and after its cause. A wait for counters must
+// also stay after every memory instruction.
 static const struct step *step_to_fix(const struct program *program, const struct finding *finding,
                                       const int32_t *rigid_spans)
 {
     const struct step *steps = program->steps.items;
-    const struct step *site = step_around(program, finding->site.place);
-    const struct step *first = &steps[block_of(program, site)->first];
-    const struct step *step = site;
-    while (WAIT_FINDINGS >> finding->kind & 1 && rigid_spans[step - steps] && step > first && !step[-1].traffic)
+    const struct step *step = step_around(program, finding->site.place);
+    const struct step *first = &steps[block_of(program, step)->first];
+    const struct step *cause = step_around(program, finding->cause.place);
+    while (rigid_spans[step - steps] && step > first && step - 1 != cause &&
+           !(WAIT_FINDINGS >> finding->kind & 1 && step[-1].traffic))
         step--;
     return rigid_spans[step - steps] ? NULL : step;
 }
@@ -63,15 +65,18 @@ static void append_fix(struct buffer *out, struct slice text, const struct inser
 size_t fix_source(struct inspection *inspection, struct slice text, struct buffer *out)
 {
     struct findings *findings = &inspection->findings;
-    const int32_t *rigid_spans =
-        findings->list.count && inspection->program.memory ? count_rigid_spans(inspection) : NULL;
+    const bool has_code = findings->list.count && inspection->program.memory;
+    const int32_t *rigid_spans = has_code ? count_rigid_spans(inspection, true) : NULL;
+    // A clause may hold an s_nop, and then merely ends sooner.
+    const int32_t *rigid_for_nops = has_code ? count_rigid_spans(inspection, false) : NULL;
     struct insertion *insertions = MEMORY_ARRAY(findings->memory, struct insertion, findings->list.count + 1);
     size_t count = 0;
-    for (size_t i = 0; rigid_spans && i < findings->list.count; i++) {
+    for (size_t i = 0; has_code && i < findings->list.count; i++) {
         struct finding *finding = &findings->list.items[i];
         if (!finding->fix)
             continue;
-        const struct step *step = step_to_fix(&inspection->program, finding, rigid_spans);
+        const struct step *step = step_to_fix(
+            &inspection->program, finding, finding->kind == FINDING_KIND_CLAUSE_HAZARD ? rigid_for_nops : rigid_spans);
         if (!(finding->obstacle = obstacle_at(inspection, step)))
             insertions[count++] = (struct insertion){origin_at(inspection, step->place)->location.where, finding};
     }

@@ -11,29 +11,26 @@ static void add_span(const struct program *program, int32_t *counts, const struc
     counts[last + 1 - program->steps.items]--;
 }
 
-static struct destination literal_destination(const struct code_object *code, struct pc_sequence sequence, size_t index)
+// How far the relocation of a literal points past its symbol; 0 if it has none.
+static int64_t excess_of(const struct code_object *code, const struct pc_sequence *sequence, size_t index)
 {
-    sequence.literals[0] = sequence.literals[index];
-    return pc_sequence_destination(code, &sequence);
+    const uint64_t offset = sequence->literals[index].offset;
+    const struct object_relocation *relocation = relocation_at(code, (struct place){sequence->base.section, offset});
+    return relocation ? (int64_t)((uint64_t)relocation->addend - (offset - sequence->base.offset)) : 0;
 }
 
-// In `sym@rel32@lo+12`, the number counts the bytes from s_getpc. If it counts more than there are, the address misses
-// the start of its function or its halves disagree: a wait has been taken out, and one can go back in.
+// In `sym@rel32@lo+12`, the number counts the bytes from s_getpc. If it counts more than there are, the halves disagree
+// or the address misses the start of a function: a wait has been taken out, and one can go back in.
 static bool counts_too_much(const struct code_object *code, const struct pc_sequence *sequence)
 {
-    const struct destination low = literal_destination(code, *sequence, 0);
-    const struct destination high = literal_destination(code, *sequence, sequence->literal_count - 1);
-    const struct function *function = low.through_got ? NULL : function_at(code, low.place);
-    const struct object_relocation *relocation =
-        relocation_at(code, (struct place){sequence->base.section, sequence->literals[0].offset});
-    if (!relocation)
-        return false;
-    if (low.through_got || !low.place.section)
-        return relocation->addend >=
-                   (int64_t)(sequence->literals[0].offset - sequence->base.offset) + SMALLEST_INSTRUCTION &&
-               (low.through_got || (low.symbol && low.symbol->type != STT_OBJECT));
-    return high.place.offset > low.place.offset ||
-           (function && !function->is_data && low.place.offset - function->start == SMALLEST_INSTRUCTION);
+    const int64_t excess = excess_of(code, sequence, 0);
+    const struct destination destination = pc_sequence_destination(code, sequence);
+    const struct function *function = function_at(code, destination.place);
+    if (excess_of(code, sequence, sequence->literal_count - 1) > excess)
+        return true;
+    return excess >= SMALLEST_INSTRUCTION &&
+           (destination.through_got ||
+            (function && !function->is_data && destination.place.offset - function->start == SMALLEST_INSTRUCTION));
 }
 
 static void add_address_spans(const struct program *program, int32_t *counts, const struct step *getpc)
@@ -52,7 +49,7 @@ static void add_address_spans(const struct program *program, int32_t *counts, co
     }
 }
 
-int32_t *count_rigid_spans(const struct inspection *inspection)
+int32_t *count_rigid_spans(const struct inspection *inspection, bool counts_clauses)
 {
     const struct program *program = &inspection->program;
     const struct step *const end = program->steps.items + program->steps.count;
@@ -66,7 +63,7 @@ int32_t *count_rigid_spans(const struct inspection *inspection)
         // A branch back would also skip what is put before its target.
         if (target)
             add_span(program, counts, target > step ? step + 1 : target, target > step ? target : step);
-        if (step->clause_length)
+        if (step->clause_length && counts_clauses)
             add_span(program, counts, step + 1,
                      step->clause_length < end - step ? step + step->clause_length : end - 1);
         if (step->reads_pc)

@@ -5,6 +5,6 @@
 #include "check/inspection.h"
 
 // For the place before each step, how many spans of code lie around it whose length the source states as a number.
-int32_t *count_rigid_spans(const struct inspection *inspection);
+int32_t *count_rigid_spans(const struct inspection *inspection, bool counts_clauses);
 
 #endif
