@@ -93,7 +93,7 @@ def main() -> None:
     if arguments.what == "speed":
         print_speed(BUILD / "wavesmith", kept)
         return
-    print("| Processor | False alarms | Deletions found | Missed: fence | call | other | Waits | After `--fix` | Unclean |")
+    print("| Processor | False alarms | Found | Missed: fence | call | other | Waits | After `--fix` | Unclean |")
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
         for processor in arguments.processors:

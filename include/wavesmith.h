@@ -388,7 +388,7 @@ WS_API ws_status ws_assemble_files(const ws_file *files, size_t count, const ws_
 
 enum ws_check_flag {
     WS_CHECK_REDUNDANT = 1 << 0, /* Also report waits and s_nops that do nothing. */
-    WS_CHECK_STRICT = 1 << 1,    /* Also ask for the wait states that only LLVM's compiler leaves. */
+    WS_CHECK_STRICT = 1 << 1,    /* Also ask for wait states on which AMD's guides and LLVM disagree. */
     WS_CHECK_BINARY = 1 << 2     /* The input must be a code object, and is never read as a source. */
 };
 

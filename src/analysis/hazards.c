@@ -107,8 +107,8 @@ static void report(const struct hazard_check *check, const struct step *step, co
 static void mark_padding(const struct hazard_check *check, const struct block *block, const struct pending *pending,
                          uint32_t end)
 {
-    for (uint32_t i = end; check->rules.items[pending->rule].is_timed && i > block->first && i - 1 != pending->origin;
-         i--)
+    for (uint32_t i = end;
+         check->rules.items[pending->rule].counts & GROUP(ANY) && i > block->first && i - 1 != pending->origin; i--)
         check->is_needed[i - 1] = true;
 }
 

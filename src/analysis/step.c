@@ -264,21 +264,10 @@ static void read_special_operand(struct describer *describer, const struct targe
         describer->vgpr_banks = operand;
 }
 
-static void describe_memory(struct describer *describer, const struct instruction *instruction, struct step *step)
+static void add_memory_use(struct describer *describer, const struct instruction *instruction, struct step *step)
 {
-    if (step->traffic == TRAFFIC_LDS && get_field(instruction, FIELD_GDS))
-        step->traffic = TRAFFIC_GDS;
-    const enum instruction_class class = instruction_class(instruction);
     const bool changes_memory =
         instruction_has_trait(instruction, TRAIT_STORES) || instruction_has_trait(instruction, TRAIT_ATOMIC);
-    if (step->traffic == TRAFFIC_LOAD && get_field(instruction, FIELD_LDS))
-        step->groups |= GROUP(TO_LDS) | (class == INSTRUCTION_CLASS_BUFFER ? 0 : GROUP(M0_USER));
-    if (step->traffic == TRAFFIC_GDS)
-        step->groups |= GROUP(M0_USER);
-    if (class == INSTRUCTION_CLASS_IMAGE && instruction->size >= LONG_ADDRESS_SIZE)
-        step->groups |= GROUP(LONG_ADDRESS);
-    if (class == INSTRUCTION_CLASS_BUFFER && get_field(instruction, FIELD_OFFSET) & ODD_OFFSET_BITS)
-        step->groups |= GROUP(ODD_OFFSET);
     if (step->traffic == TRAFFIC_BARRIER)
         add_use(describer, step, (struct use){{LDS_CONTENTS, 1}, ROLE(READ)});
     else if (step->groups & GROUP(TO_LDS))
@@ -289,6 +278,24 @@ static void describe_memory(struct describer *describer, const struct instructio
         add_use(describer, step, (struct use){{LDS_ARRIVALS, 1}, ROLE(READ)});
     else if (changes_memory && step->groups & GROUP(VMEM))
         add_use(describer, step, (struct use){{MEMORY_CONTENTS, 1}, ROLE(STORED)});
+}
+
+static void describe_memory(struct describer *describer, const struct instruction *instruction, struct step *step)
+{
+    if (step->traffic == TRAFFIC_LDS && get_field(instruction, FIELD_GDS))
+        step->traffic = TRAFFIC_GDS;
+    const enum instruction_class class = instruction_class(instruction);
+    if (step->traffic == TRAFFIC_LOAD && get_field(instruction, FIELD_LDS))
+        step->groups |= GROUP(TO_LDS);
+    if (step->traffic == TRAFFIC_LOAD && step->groups & GROUP(TO_LDS) && class != INSTRUCTION_CLASS_BUFFER)
+        step->traffic = TRAFFIC_GLOBAL_TO_LDS;
+    if (step->traffic == TRAFFIC_GDS || step->traffic == TRAFFIC_GLOBAL_TO_LDS)
+        step->groups |= GROUP(M0_USER);
+    if (class == INSTRUCTION_CLASS_IMAGE && instruction->size >= LONG_ADDRESS_SIZE)
+        step->groups |= GROUP(LONG_ADDRESS);
+    if (class == INSTRUCTION_CLASS_BUFFER && get_field(instruction, FIELD_OFFSET) & ODD_OFFSET_BITS)
+        step->groups |= GROUP(ODD_OFFSET);
+    add_memory_use(describer, instruction, step);
     // The count in such a field is of VALU instructions, which is more than the rules follow: any wait will do.
     if (step->traffic == TRAFFIC_PARAMETER) {
         const struct slot *sources = find_slot(form_layout(instruction->form), FIELD_WAIT_VM_VSRC);

@@ -102,7 +102,7 @@ static void add_clash(const struct wait_check *check, const struct pending *pend
     uint8_t *limit = &clash->wait.limits[stream_table[pending->rule].counter];
     // The entry for loads into LDS is the oldest one's, but the read may be for any of them.
     const unsigned age = pending->registers.first == LDS_ARRIVALS ? 0 : age_of(check, pending);
-    if (age < *limit) {
+    if (age < *limit || (age == *limit && use.roles & ~clash->use.roles & ROLE(READ))) {
         *limit = (uint8_t)age;
         clash->pending = *pending;
         clash->use = use;

@@ -11,6 +11,11 @@ V2, V3 = LOAD.format(2), LOAD.format(3)
 USE = "v_mov_b32 v9, v2"
 MFMA = "v_mfma_f32_32x32x8f16 a[0:15], v[0:1], v[2:3], a[0:15]"
 WMMA = "v_wmma_f32_16x16x16_f16 v[{}], v[{}], v[16:23], v[24:31]"
+WIDE_WMMA = "v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]"
+TO_LDS = "global_load_lds_dword v[0:1], off"
+WAVE64 = "gfx1100 -mattr=+wavefrontsize64"
+MASK = "v_cndmask_b32 v1, v2, v3, s[2:3]"
+DEPCTR = "s_waitcnt_depctr depctr_"
 
 # A processor, the code, and what must be put where the `?` is.
 CASES = [
@@ -45,6 +50,50 @@ CASES = [
     ("gfx1100", "v_rcp_f32 v1, v0|?|v_add_f32 v2, v1, v1", "s_waitcnt_depctr depctr_va_vdst(0)"),
     ("gfx1100", f"{WMMA.format('0:7', '8:15')}|?|{WMMA.format('32:39', '0:7')}", "v_nop"),
     ("gfx1201", "v_mov_b32 v0, s1|s_mov_b32 s0, 66|?|s_mov_b32 s2, s0", "s_wait_alu depctr_sa_sdst(0)"),
+    ("gfx942", f"{TO_LDS}|{TO_LDS}|?|ds_read_b32 v2, v0", "s_waitcnt vmcnt(0)"),
+    ("gfx942", f"1:|{TO_LDS}|?|ds_read_b32 v2, v0|s_cbranch_scc0 1b", "s_waitcnt vmcnt(0)"),
+    ("gfx1250", "global_load_async_to_lds_b32 v2, v[0:1], off|?|ds_load_b32 v3, v2", "s_wait_asynccnt 0"),
+    ("gfx1250", "tensor_load_to_lds s[0:3], s[4:11]|?|ds_load_b32 v3, v2", "s_wait_tensorcnt 0"),
+    ("gfx1100", "lds_param_load v1, attr0.x|?|v_mov_b32 v2, v1", "s_waitcnt expcnt(0)"),
+    ("gfx900", ".type f, @function|f:|?|s_setpc_b64 s[30:31]", "s_waitcnt vmcnt(0) lgkmcnt(0)"),
+    ("gfx900", "s_setreg_b32 hwreg(1, 28, 1), s0|?|v_mov_b32 v0, 0", "s_nop 1"),
+    ("gfx942", "s_mov_b32 m0, 0|?|buffer_load_dword v0, s[0:3], 0 offen lds", "s_nop 0"),
+    ("gfx942", "v_cmp_eq_u32 vcc, v0, v1|?|v_cndmask_b32 v1, v2, v3, vcc", "s_nop 1"),
+    ("gfx942", "v_cvt_sr_fp8_f32 v0, v1, v2 op_sel:[0,0,1,0]|?|v_mov_b32 v3, v0", "s_nop 0"),
+    ("gfx942", "v_mfma_f64_4x4x4_4b_f64 v[0:1], v[2:3], v[4:5], 0|?|ds_write_b32 v8, v1", "s_nop 7|s_nop 0"),
+    ("gfx942", "v_mfma_f64_16x16x4_f64 v[0:7], v[8:9], v[8:9], 0|?|v_mov_b32 v8, v1", "s_nop 7|s_nop 2"),
+    ("gfx908", "v_mov_b32 v1, 0|v_accvgpr_write_b32 a0, 0|?|ds_write_b32 v0, v1", "s_nop 0"),
+    (
+        "gfx1010:xnack-",
+        "image_sample_d v0, [v1, v3, v5, v7, v9, v11], s[0:7], s[8:11] dmask:1 dim:2D"
+        "|?|buffer_load_dword v2, off, s[0:3], 0 offset:2",
+        "s_nop 0",
+    ),
+    ("gfx1100", "v_rcp_f32 v1, v0|v_rcp_f32 v3, v0|?|v_mov_b32 v2, v1", f"{DEPCTR}va_vdst(0)"),
+    (WAVE64, "v_mov_b32 v0, 0|s_mov_b64 exec, -1|v_mov_b32 v1, 0|?|v_add_f32 v2, v0, v1", f"{DEPCTR}va_vdst(0)"),
+    (WAVE64, f"{MASK}|s_mov_b64 s[2:3], 0|?|{MASK}", f"{DEPCTR}sa_sdst(0)"),
+    (WAVE64, f"{MASK}|v_cmp_eq_u32 s[2:3], v0, v1|?|{MASK}", f"{DEPCTR}va_sdst(0)"),
+    ("gfx1201", "v_cmpx_eq_u32 v0, v1|?|v_permlane16_b32 v1, v2, s0, s0", "v_mov_b32 v0, v0"),
+    ("gfx1201", "s_setprio 1|?|s_getreg_b32 s0, hwreg(HW_REG_STATE_PRIV)", "s_nop 0"),
+    ("gfx1250", "v_rcp_f32 v1, v0|?|v_mov_b32 v0, 0", "v_nop"),
+    ("gfx1250", f"{WIDE_WMMA}|v_mov_b32 v30, 0|s_mov_b32 s0, 0|?|v_mov_b32 v9, 0", "v_nop|v_nop|v_nop"),
+    ("gfx1030", f"{V2}|?|s_getpc_b64 s[0:1]|{USE}|s_add_u32 s0, s0, 64|s_addc_u32 s1, s1, 0", "s_waitcnt vmcnt(0)"),
+]
+
+# Each is a near miss of a rule.
+SOUND = [
+    ("gfx942", f"{TO_LDS}|{TO_LDS}|s_waitcnt vmcnt(1)|ds_read_b32 v2, v0"),
+    ("gfx942", f"ds_write_b32 v0, v1|ds_read_b32 v2, v0|{TO_LDS}|s_waitcnt lgkmcnt(1)|{USE}"),
+    ("gfx942", f"ds_write_b32 v0, v1|{TO_LDS}|ds_read_b32 v2, v0"),
+    ("gfx942", "v_add_co_u32 v0, vcc, v0, v1|v_addc_co_u32 v2, vcc, v2, v3, vcc"),
+    ("gfx900", "s_setreg_b32 hwreg(1, 0, 4), s0|v_mov_b32 v0, 0"),
+    ("gfx900", f"flat_load_dword v2, v[0:1]|s_waitcnt lgkmcnt(0)|{V2}"),
+    ("gfx1100", "v_rcp_f32 v1, v0|v_rcp_f32 v3, v0|v_rcp_f32 v4, v0|v_mov_b32 v2, v1"),
+    ("gfx1100", "v_rcp_f16 v1.l, v0.l|v_mov_b16 v2.l, v1.h"),
+    ("gfx1100", "v_mov_b32 v0, 0|s_mov_b32 exec_lo, -1|v_mov_b32 v1, 0|v_add_f32 v2, v0, v1"),
+    (WAVE64, "v_mov_b32 v0, 0|v_nop|v_nop|v_nop|s_mov_b64 exec, -1|v_mov_b32 v1, 0|v_add_f32 v2, v0, v1"),
+    ("gfx1201", ".type k, @function|k:|s_mov_b32 s0, 66|s_mov_b32 s2, s0|s_endpgm"),
+    ("gfx1250", "global_store_b32 v[0:1], v2, off|global_load_b32 v2, v[4:5], off|v_mov_b32 v0, 0"),
 ]
 
 KERNEL = """.amdgcn_target "amdgcn-amd-amdhsa--gfx90a"
@@ -106,10 +155,36 @@ def findings(wavesmith):
 
 @pytest.mark.parametrize(("processor", "code", "fix"), CASES)
 def test_weakest_fix_goes_before_the_use(wavesmith, findings, processor, code, fix):
+    options = f"-mcpu={processor}".split()
     wrong, right = lines(code.replace("?|", "")), lines(code.replace("?", fix))
-    assert len(findings(f"-mcpu={processor}", "-", stdin=wrong)) == 1
-    assert wavesmith("check", "--fix", f"-mcpu={processor}", "-", stdin=wrong).stdout == right
-    assert findings("--redundant", f"-mcpu={processor}", "-", stdin=right) == []
+    assert len(findings(*options, "-", stdin=wrong)) == 1
+    assert wavesmith("check", "--fix", *options, "-", stdin=wrong).stdout == right
+    assert findings("--redundant", *options, "-", stdin=right) == []
+
+
+@pytest.mark.parametrize(("processor", "code"), SOUND)
+def test_near_misses_are_clean(findings, processor, code):
+    assert findings(*f"-mcpu={processor}".split(), "-", stdin=lines(code)) == []
+
+
+def test_strict_adds_what_a_guide_rules_out(findings):
+    code = lines("v_add_co_u32 v0, vcc, v0, v1|v_addc_co_u32 v2, vcc, v2, v3, vcc")
+    assert [each["name"] for each in findings("--strict", "-mcpu=gfx942", "-", stdin=code)] == ["strict-hazard"]
+
+
+def test_many_compiler_hazards_are_summed_up(wavesmith, findings):
+    code = lines("v_cmp_eq_u32 vcc, v0, v1|v_cndmask_b32 v1, v2, v3, vcc") * 10
+    said = wavesmith("check", "-mcpu=gfx942", "-", stdin=code, status=1).stderr
+    assert (said.count("[compiler-hazard]"), "7 more places" in said) == (3, True)
+    assert len(findings("-mcpu=gfx942", "-", stdin=code)) == 10
+
+
+@pytest.mark.parametrize(("low", "high", "status"), [(8, 20, 0), (4, 12, 1), (8, 16, 1)])
+def test_fix_enters_an_address_only_where_its_offsets_count_the_wait(wavesmith, low, high, status):
+    sums = f"s_add_co_u32 s0, s0, t@rel32@lo+{low}|s_add_co_ci_u32 s1, s1, t@rel32@hi+{high}"
+    source = lines(f"v_mov_b32 v0, s0|s_getpc_b64 s[0:1]|{sums}|s_endpgm|.data|t: .quad 0")
+    fixed = wavesmith("check", "--fix", "-mcpu=gfx1201", "-", stdin=source, status=status).stdout
+    assert ("s_wait_alu" in fixed) == (status == 0)
 
 
 def test_a_routine_returns_each_caller_its_own_loads(findings):
@@ -155,6 +230,8 @@ def test_macro_chain_and_comment(wavesmith, findings):
 def test_fix_keeps_labels_line_ends_and_numbered_branches(wavesmith):
     fixed = wavesmith("check", "--fix", "-mcpu=gfx900", "-", stdin=f"{V2}\r\nx: {USE} ; y\r\n").stdout
     assert fixed == f"{V2}\r\nx: s_waitcnt vmcnt(0)\r\n{USE} ; y\r\n"
+    fixed = wavesmith("check", "--fix", "-mcpu=gfx900", "-", stdin=f"{V2}\r\n{USE}").stdout
+    assert fixed == f"{V2}\r\ns_waitcnt vmcnt(0)\r\n{USE}"
     source = lines(f"{V2}|s_cbranch_scc0 1|{USE}|s_endpgm")
     assert wavesmith("check", "--fix", "-mcpu=gfx900", "-", stdin=source, status=1).stdout == source
 
@@ -171,10 +248,13 @@ def test_says_what_it_did_not_check(wavesmith):
 
 @pytest.mark.parametrize(
     ("processor", "kernel"),
-    [("908", "matrix"), ("942", "lanes"), ("1010", "calls"), ("1100", "reduce"), ("1201", "lanes"), ("1250", "tables")],
+    [
+        *[("908", "matrix"), ("942", "lanes"), ("950", "sharing"), ("1010", "calls")],
+        *[("1100", "reduce"), ("1201", "lanes"), ("1250", "sharing")],
+    ],
 )
 def test_compiled_kernels_are_clean_and_need_their_waits(llvm, findings, root, processor, kernel):
     options = ["-S", "-O2", "-w", "-cl-std=CL2.0", "-nogpulib", "--target=amdgcn-amd-amdhsa", f"-mcpu=gfx{processor}"]
     source = llvm("clang", *options, root / f"tests/kernels/{kernel}.cl", "-o", "-").stdout
-    assert findings("--strict", "-", stdin=source) == []
+    assert findings("-", stdin=source) == []
     assert findings("-", stdin=re.sub(r"\ts_wait.*cnt.*\n", "", source)) != []
