@@ -64,6 +64,15 @@ def compare_assembly(ours, theirs, texts):
             yield "refuses", text, our_code, their_code
 
 
+def prefer_originals(ours, theirs, originals, found):
+    """If a text's original gets the same two answers, the change is not the cause, and the original is reported."""
+    plain = set(compare_assembly(ours, theirs, [originals[text] for _, text, _, _ in found]))
+    return [
+        (kind, originals[text] if (kind, originals[text], *answers) in plain else text, *answers)
+        for kind, text, *answers in found
+    ]
+
+
 def compare_disassembly(ours, theirs, samples):
     # Only legal instructions have a text that both must agree on, and LLVM crashes on many of the others.
     codes = assemble(ours, [text for _, text in samples])
@@ -100,7 +109,8 @@ def run_batch(job):
         change(rng, text) if change and "/*" not in text else text
         for change, (_, text) in zip(changes, samples, strict=True)
     ]
-    found = list(compare_assembly(ours, theirs, texts))
+    originals = {text: sample[1] for text, sample in zip(texts, samples, strict=True)}
+    found = prefer_originals(ours, theirs, originals, list(compare_assembly(ours, theirs, texts)))
     lister = [ours[0], "dis", "--raw", "--llvm-syntax", *flags[1:], "-"]
     disputed = [code for kind, _, code, _ in found if kind in ("accepts", "bytes") and "A" not in code]
     found += compare_portable_text(ours, theirs, lister, disputed)
