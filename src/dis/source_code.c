@@ -185,7 +185,7 @@ static void write_instructions(struct code_writer *code, uint64_t at, uint64_t e
     const uint32_t nop = writer->source->nop;
     while (at < end && !writer->job->out->failed) {
         const uint64_t stop = writer->next_mark < end ? writer->next_mark : end;
-        if (!code->waiting_count && at < stop)
+        if (!code->waiting_count && at < stop && code->syntax == EXACT_WAVESMITH)
             at = (uint64_t)(print_plain_lines(&code->target, bytes + at, bytes + stop, bytes + end, nop, writer->out) -
                             bytes);
         if (at == end)

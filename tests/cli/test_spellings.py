@@ -26,6 +26,7 @@ SOURCES = {
     """,
     "gfx950": """
         v_dot2c_f32_f16 v1, -|100|, v2
+        v_cvt_scalef32_sr_fp8_f16 v1, 0x3800, v2, v3
         v_accvgpr_write acc[1], 1.
     """,
     "gfx1030": """
