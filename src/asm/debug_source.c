@@ -39,7 +39,7 @@ static uint32_t add_file(struct assembler *as, const char *name, struct slice te
     struct debug_state *debug = as->debug;
     uint32_t *number = MEMORY_NEW(as->memory, uint32_t);
     *number = debug->files.count ? (uint32_t)debug->files.count : debug->version < 5;
-    struct debug_file file = {.name = relative_name(as, name), .has_checksum = debug->version >= 5};
+    struct debug_file file = {.name = relative_name(as, name), .has_checksum = debug->version >= 5 && text.data};
     if (file.has_checksum) {
         MD5_CTX context;
         MD5Init(&context);
@@ -66,7 +66,9 @@ static struct line_row current_line(struct assembler *as)
     struct diagnostic place;
     location_describe(location, &place);
     const uint32_t *number = name_map_get(&as->debug->file_numbers, slice_of(place.file));
-    return (struct line_row){.file = number ? *number : add_file(as, place.file, location.source->whole_file),
+    // The text of a file that a line marker names is not known.
+    const struct slice text = place.file == location.source->file ? location.source->whole_file : (struct slice){0};
+    return (struct line_row){.file = number ? *number : add_file(as, place.file, text),
                              .line = (uint32_t)place.line,
                              .flags = LINE_IS_STATEMENT};
 }

@@ -54,12 +54,6 @@ const struct expression *asm_binary(struct assembler *as, enum expression_operat
     return asm_operator_node(as, code, left, right);
 }
 
-const struct expression *asm_unary(struct assembler *as, enum expression_operator code,
-                                   const struct expression *operand)
-{
-    return asm_binary(as, code, operand, NULL);
-}
-
 const struct expression *asm_function(struct assembler *as, enum expression_function function,
                                       const struct expression *const *arguments, size_t count)
 {

@@ -80,8 +80,6 @@ const char *specifier_name(enum specifier specifier);
 // The builders give a number if all their operands are numbers.
 const struct expression *asm_number(struct assembler *as, int64_t number);
 const struct expression *asm_reference(struct assembler *as, struct asm_symbol *symbol, enum specifier specifier);
-const struct expression *asm_unary(struct assembler *as, enum expression_operator code,
-                                   const struct expression *operand);
 const struct expression *asm_binary(struct assembler *as, enum expression_operator code, const struct expression *left,
                                     const struct expression *right);
 const struct expression *asm_function(struct assembler *as, enum expression_function function,

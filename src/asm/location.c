@@ -4,6 +4,7 @@
 #include "base/search.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 // A long chain of expansions shows only so many of its innermost and its outermost steps.
 enum { CHAIN_HEAD = 10, CHAIN_TAIL = 3, LONGEST_SHOWN_NAME = 200 };
@@ -25,12 +26,36 @@ struct slice location_expansion(struct location location)
     return location.source->name;
 }
 
+// line_marker = '#' BLANK+ DECIMAL BLANK+ STRING ...
+static void note_line_marker(struct source *source, const char *line)
+{
+    const char *p = line + 1 + strspn(line + 1, " \t");
+    if (p == line + 1 || !char_is(*p, CHAR_DIGIT))
+        return;
+    char *after;
+    const size_t number = strtoull(p, &after, 10);
+    p = after + strspn(after, " \t");
+    if (p == after || *p != '"' || number > INT32_MAX)
+        return;
+    struct buffer file = {.memory = source->storage.memory};
+    for (p++; *p && !strchr("\"\r\n", *p); p++) {
+        p += *p == '\\' && (p[1] == '\\' || p[1] == '"');
+        buffer_append_char(&file, *p);
+    }
+    if (*p == '"')
+        *VECTOR_PUSH(file.memory, source->markers) =
+            (struct line_marker){source->line_starts.count, number, slice_copy(file.memory, buffer_slice(&file))};
+    buffer_free(&file);
+}
+
 // From 0.
 static size_t line_index(struct source *source, const char *where)
 {
     if (!source->line_starts.count) {
         *VECTOR_PUSH(source->storage.memory, source->line_starts) = source->text;
         for (const char *p = source->text; p < source->end;) {
+            if (*p == '#' && !source->name.size)
+                note_line_marker(source, p);
             p = skip_line(p, source->end);
             if (p[-1] == '\n' || p[-1] == '\r')
                 *VECTOR_PUSH(source->storage.memory, source->line_starts) = p;
@@ -54,10 +79,21 @@ static void trace_to_file(struct source *source)
         while (!next->body.source->file)
             next = next->body.source;
         next->file = next->body.source->file;
+        next->home = next->body.source->home ? next->body.source->home : next->body.source;
         next->first_line = line_number(next->body.source, next->body.where);
         next->body_lines = line_index(next->body.source, next->body.where + next->body_size) -
                            line_index(next->body.source, next->body.where);
     }
+}
+
+static void follow_line_markers(const struct source *file, struct diagnostic *place)
+{
+    const size_t count = PARTITION_POINT(file->markers.count, i, file->markers.items[i].from < place->line);
+    if (!count)
+        return;
+    const struct line_marker *marker = &file->markers.items[count - 1];
+    place->file = marker->file;
+    place->line = marker->line + (place->line - 1 - marker->from);
 }
 
 void location_describe(struct location location, struct diagnostic *out)
@@ -75,6 +111,7 @@ void location_describe(struct location location, struct diagnostic *out)
     out->line = line_number(source, location.where);
     out->column = (size_t)(location.where - start) + 1;
     out->source_line = slice_between(start, end);
+    follow_line_markers(source->home ? source->home : source, out);
 }
 
 size_t location_trace(struct location location, struct diagnostics *diagnostics)

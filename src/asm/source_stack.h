@@ -4,6 +4,12 @@
 
 #include "asm/assemble.h"
 
+// A preprocessor's `# 12 "file"`: the line with the index `from` is that line of that file.
+struct line_marker {
+    size_t from, line;
+    const char *file;
+};
+
 struct source {
     const char *text;
     const char *end;        // At the NUL; for a loop that runs in place, at its .endr statement.
@@ -21,9 +27,11 @@ struct source {
 
     // Worked out when a line number is first asked for.
     const char *file;
+    const struct source *home; // The file that an expansion's body was written in; NULL for a file.
     size_t first_line;
     size_t body_lines;
     VECTOR(const char *) line_starts;
+    VECTOR(struct line_marker) markers; // Only of a file.
 
     struct buffer storage; // Holds the text of an expansion.
     bool pinned;           // A location points into it, so it is never reused.

@@ -217,7 +217,7 @@ bool function_is_left_out(const struct source *source, const struct function *fu
            (kernel && source->kernel_is_left_out[kernel - source->code.kernels.items]);
 }
 
-void write_wave_size(struct buffer *out, const struct source *source, bool wave64)
+static void write_wave_size(struct buffer *out, const struct source *source, bool wave64)
 {
     buffer_printf(out,
                   source->options->llvm_syntax ? "\t; From here on, LLVM needs -mattr=+wavefrontsize%d.\n"

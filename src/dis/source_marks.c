@@ -156,7 +156,7 @@ static void write_definition(struct writer *writer, const struct object_symbol *
     buffer_append_char(out, '\n');
 }
 
-void write_demangled_comment(struct buffer *out, struct slice name)
+static void write_demangled_comment(struct buffer *out, struct slice name)
 {
     const size_t start = out->size;
     buffer_append_text(out, "; ");

@@ -168,7 +168,6 @@ static inline bool size_ends_in_section(const struct object_symbol *symbol)
 
 // Also writes the size, unless write_sizes() will.
 void write_symbol_type(struct buffer *out, const struct source *source, const struct object_symbol *symbol);
-void write_demangled_comment(struct buffer *out, struct slice name);
 
 // Reports the problem, and writes it as a comment on a line of its own.
 void warn_at(const struct writer *writer, uint64_t at, const char *problem);
@@ -199,9 +198,6 @@ uint64_t write_loop_alignment(struct writer *writer, uint64_t at, uint64_t end);
 
 void write_function(const struct source *source, const struct job *job, const struct function *function);
 bool function_is_left_out(const struct source *source, const struct function *function);
-
-// Writes the directive that changes the wave size.
-void write_wave_size(struct buffer *out, const struct source *source, bool wave64);
 
 // Bytes with no marks among them.
 void write_bytes(struct stream *out, struct slice bytes);

@@ -11,7 +11,7 @@
 #define LARGEST_SECTION (UINT64_C(1) << 40)
 enum { NO_PRIORITY = 65536 };
 
-struct output_section *link_add_section(struct linker *linker, struct slice name, uint32_t type, uint64_t flags)
+static struct output_section *add_section(struct linker *linker, struct slice name, uint32_t type, uint64_t flags)
 {
     struct output_section *section = MEMORY_NEW(linker->memory, struct output_section);
     *section = (struct output_section){.name = name, .type = type, .flags = flags, .alignment = 1};
@@ -26,7 +26,7 @@ static void place_chunk(struct output_section *section, struct chunk *chunk)
     section->alignment = chunk->alignment > section->alignment ? chunk->alignment : section->alignment;
 }
 
-void link_append_chunk(struct linker *linker, struct output_section *section, struct chunk *chunk)
+static void append_chunk(struct linker *linker, struct output_section *section, struct chunk *chunk)
 {
     chunk->output = section;
     *VECTOR_PUSH(linker->memory, section->chunks) = chunk;
@@ -38,7 +38,7 @@ struct chunk *link_add_table(struct linker *linker, struct slice name, uint32_t 
 {
     struct chunk *chunk = MEMORY_NEW(linker->memory, struct chunk);
     *chunk = (struct chunk){.size = size, .alignment = alignment, .data = memory_alloc(linker->memory, size, 1)};
-    link_append_chunk(linker, link_add_section(linker, name, type, flags), chunk);
+    append_chunk(linker, add_section(linker, name, type, flags), chunk);
     return chunk;
 }
 
@@ -74,7 +74,7 @@ static struct output_section *section_named(struct linker *linker, struct slice 
 {
     void **slot = name_map_slot(linker->memory, &linker->sections_by_name, name);
     if (!*slot) {
-        struct output_section *section = link_add_section(linker, name, type, 0);
+        struct output_section *section = add_section(linker, name, type, 0);
         section->entry_size = entry_size;
         *slot = section;
     }
@@ -97,7 +97,7 @@ static void gather_section(struct linker *linker, const struct link_input *input
     const struct slice name = link_layout_names(linker, from->name) ? from->name : output_name(from->name);
     struct output_section *section = section_named(linker, name, from->type, from->entry_size);
     section->flags |= from->flags & ~(uint64_t)SHF_GROUP;
-    link_append_chunk(linker, section, chunk);
+    append_chunk(linker, section, chunk);
 }
 
 static bool is_left_out(const struct link_input *input, const struct object_section *section)
@@ -182,7 +182,7 @@ static void finish_section(struct linker *linker, struct output_section *section
     if (slice_is(section->name, ".eh_frame")) {
         struct chunk *end = MEMORY_NEW(linker->memory, struct chunk);
         *end = (struct chunk){.size = 4, .alignment = 1};
-        link_append_chunk(linker, section, end);
+        append_chunk(linker, section, end);
     }
 }
 

@@ -161,12 +161,6 @@ void link_extend_segment(struct segment *segment, struct output_section *section
 // The PF_* flags that a section needs of its PT_LOAD.
 uint32_t link_permissions(const struct output_section *section);
 
-// Appends a section, which has no chunks yet.
-struct output_section *link_add_section(struct linker *linker, struct slice name, uint32_t type, uint64_t flags);
-
-// Appends a chunk to a section, at its alignment.
-void link_append_chunk(struct linker *linker, struct output_section *section, struct chunk *chunk);
-
 // Appends a section with one chunk, whose bytes are zero and may be written.
 struct chunk *link_add_table(struct linker *linker, struct slice name, uint32_t type, uint64_t flags,
                              uint64_t alignment, uint64_t size);

@@ -32,7 +32,6 @@ enum relocation_type {
 enum note_type {
     // Of the owner "AMD".
     NOTE_HSA_CODE_OBJECT_VERSION = 1,
-    NOTE_HSA_HSAIL = 2,
     NOTE_HSA_ISA_VERSION = 3,
     NOTE_HSA_METADATA = 10,
     NOTE_HSA_ISA_NAME = 11,

@@ -23,7 +23,8 @@ struct reader {
     struct object_symbol **exported; // By their index in that table.
 };
 
-bool is_linker_table(const struct elf_section *section)
+// True for the tables that a linker makes, and no input gives. The GOT is not among them: it reads as plain data.
+static bool is_linker_table(const struct elf_section *section)
 {
     switch (section->type) {
     case SHT_NULL:

@@ -5,9 +5,6 @@
 #include "object/elf_reader.h"
 #include "object/object.h"
 
-// True for the tables that a linker makes, and no input gives. The GOT is not among them: it reads as plain data.
-bool is_linker_table(const struct elf_section *section);
-
 // Dynamic relocations become the ones that cause them, and exported symbols are in the order that the linker met them.
 // Kernel descriptors and .eh_frame get their relocations back; what the linker resolved in code stays as bytes.
 // `*addresses` gets each section's, by its ordinal.

@@ -39,6 +39,13 @@ def test_every_page_is_listed_and_every_link_leads_somewhere(root):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"
 
 
+def test_a_layer_includes_only_those_above_it(root):
+    layers = re.findall(r"^\| `src/(\w+)`", (root / "docs/architecture.md").read_text(), re.MULTILINE)
+    for path in root.glob("src/*/*.[ch]"):
+        allowed = layers[: layers.index(path.parent.name) + 1]
+        assert set(re.findall(r'#include "(\w+)/', path.read_text())) <= set(allowed), path
+
+
 def test_patching_guide(shell, wavesmith, root):
     guide = (root / "docs/patching.md").read_text()
     assert shell("".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL))).stderr == ""

@@ -122,6 +122,18 @@ def test_every_error_is_reported_in_one_run(wavesmith):
     assert len(errors(wavesmith(*MC, stdin=source, status=1))) == 3001
 
 
+def test_a_preprocessors_line_markers_move_messages(wavesmith):
+    source = '.err\n# 7 "a \\"b\\".h" 1\n.macro m\n\n.err\n.endm\n# 3 words\n.err\n# 40 "k.S" 2\n\nm\n'
+    places = re.findall(r"^(.*):(\d+):1: ", wavesmith(*MC, stdin=source, status=1).stderr, re.MULTILINE)
+    assert places == [("<stdin>", "1"), ('a "b".h', "12"), ('a "b".h', "9"), ("k.S", "41")]
+
+
+def test_line_markers_reach_the_line_table(wavesmith, llvm):
+    wavesmith(*MC, "-g", stdin='# 7 "a.h" 1\ns_nop 0\n# 40 "k.S" 2\ns_nop 0\n# 9 "a.h" 1\ns_endpgm\n')
+    lines = llvm("llvm-addr2line", "-s", "-e", "out.o", 0, 4, 8).stdout
+    assert lines.split() == ["a.h:7", "k.S:40", "a.h:9"]
+
+
 def test_an_error_shows_its_chain_of_expansions(wavesmith, golden):
     Path("inner.inc").write_text(".macro put value\n  .byte \\value\n.endm\n")
     Path("outer.inc").write_text('.include "inner.inc"\n.irp n, 1, 300\n\n  put \\n\n.endr\n')
