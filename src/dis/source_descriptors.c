@@ -98,8 +98,8 @@ static bool has_block(const struct source *source, const struct job *job, const 
     if (!is_undisturbed(source, job, kernel))
         return false;
     if (kernel->is_version2)
-        return fields_cover_header(source, kernel);
-    return identity_version(source->code.object.identity) > 2 && symbols_fit_block(source, kernel) &&
+        return takes_version2_kernels(source) && fields_cover_header(source, kernel);
+    return !takes_version2_kernels(source) && symbols_fit_block(source, kernel) &&
            (!source->options->llvm_syntax || is_exact(source, kernel));
 }
 

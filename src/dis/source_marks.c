@@ -131,8 +131,10 @@ void write_symbol_type(struct buffer *out, const struct source *source, const st
     const char *const type = symbol->type == STT_FUNC     ? ",@function"
                              : symbol->type == STT_OBJECT ? ",@object"
                              : symbol->type == STT_COMMON ? ",@common"
-                             : symbol->type == STT_TLS    ? ",@tls_object"
-                                                          : "";
+                             : symbol->type == STT_GNU_IFUNC && !takes_version2_kernels(source)
+                                 ? ",@gnu_indirect_function"
+                             : symbol->type == STT_TLS ? ",@tls_object"
+                                                       : "";
     if (*type || symbol->type == SYMBOL_TYPE_HSA_KERNEL) {
         append_directive(out, *type ? "\t.type " : "\t.amdgpu_hsa_kernel ", name);
         buffer_append_text(out, type);

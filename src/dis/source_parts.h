@@ -156,6 +156,12 @@ static inline bool is_defined_by_label(const struct source *source, const struct
     return source->names[symbol->ordinal].size && source->made_by_descriptor[symbol->ordinal] != MAKES_DEFINITION;
 }
 
+// Whether the assembler takes .amdgpu_hsa_kernel and .amd_kernel_code_t. Their symbol type has the number of an ifunc.
+static inline bool takes_version2_kernels(const struct source *source)
+{
+    return identity_version(source->code.object.identity) <= 2;
+}
+
 static inline bool lies_in_section(const struct object_symbol *symbol)
 {
     return symbol->place == SYMBOL_IN_SECTION && symbol->value <= symbol->section->size;

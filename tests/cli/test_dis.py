@@ -355,6 +355,11 @@ def test_a_relocation_whose_symbol_is_left_out_is_pointed_out(altered, llvm):
     assert "R_AMDGPU_REL32" in llvm("llvm-objdump", "-r", "again.o").stdout
 
 
+def test_an_indirect_function_is_no_kernel_of_version_2(altered, llvm):
+    assert altered(".globl f\n.type f,@gnu_indirect_function\nf: .fill 80, 4, 0xbf810000", b"f", b"f") == ""
+    assert described(llvm, "again.o") == described(llvm, "original.o")
+
+
 def test_an_lds_symbol_that_will_not_assemble_is_pointed_out(altered):
     assert "larger than the LDS" in altered(
         ".amdgpu_lds a, 4660\n.long a", struct.pack("<Q", 4660), struct.pack("<Q", 1 << 20)

@@ -62,6 +62,7 @@ def test_error_keeps_the_old_output(wavesmith):
     assert_nothing_changed()
 
 
+@pytest.mark.uninstrumented
 def test_failed_write_keeps_the_old_output(wavesmith):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))

@@ -25,12 +25,14 @@ def test_libraries_export_exactly_the_header(run, build, declared):
     )
 
 
+@pytest.mark.uninstrumented
 def test_shared_library_has_a_soname_and_is_small(run, build):
     assert "[libwavesmith.so.0]" in run("readelf", "-d", build / "libwavesmith.so").stdout
     run("strip", build / "libwavesmith.so", "-o", "stripped.so")
     assert Path("stripped.so").stat().st_size < 2_000_000
 
 
+@pytest.mark.uninstrumented
 def test_library_cannot_exit_print_or_open_files(run, build):
     needed = symbols(run, "-D", "--undefined-only", build / "libwavesmith.so")
     assert "free" in needed
