@@ -360,6 +360,26 @@ def test_an_indirect_function_is_no_kernel_of_version_2(altered, llvm):
     assert described(llvm, "again.o") == described(llvm, "original.o")
 
 
+def test_labels_keep_clear_of_symbols_that_look_like_them(altered, llvm):
+    assert altered(".globl xx_4, xx1_4\nxx_4: s_branch 0\ns_nop 0\nxx1_4: s_endpgm", b"xx", b".L") == ""
+    assert "s_branch .L2_4" in Path("k.s").read_text()
+    assert described(llvm, "again.o") == described(llvm, "original.o")
+
+
+def test_a_section_stays_linked_to_another(wavesmith):
+    put("original.o", assembled('.Lf: s_endpgm\n.section notes,"ao",@progbits,.Lf\n.long 1', "gfx900"))
+    wavesmith("as", "-c", "-", "-o", "again.o", stdin=wavesmith("dis", "original.o").stdout)
+    assert Elf("again.o")["notes"] == Elf("original.o")["notes"]
+
+
+def test_attributes_are_stated_in_the_source(wavesmith):
+    put("original.o", assembled("v_cmp_eq_u32 vcc, v0, v1", "gfx1030", "-mattr=+wavefrontsize64"))
+    source = wavesmith("dis", "-mattr=+wavefrontsize64", "original.o").stdout
+    assert "vcc, v0, v1" in source
+    wavesmith("as", "-c", "-", "-o", "again.o", stdin=source)
+    assert Elf("again.o")[".text"].data == Elf("original.o")[".text"].data
+
+
 def test_an_lds_symbol_that_will_not_assemble_is_pointed_out(altered):
     assert "larger than the LDS" in altered(
         ".amdgpu_lds a, 4660\n.long a", struct.pack("<Q", 4660), struct.pack("<Q", 1 << 20)

@@ -1,4 +1,4 @@
-"""What is said about bad source, where the language differs from LLVM's, and files as people save them."""
+"""What is said about bad source, and where the language differs from LLVM's."""
 
 import re
 import struct
@@ -108,6 +108,35 @@ def errors(result):
         (".long 1\n\ufeff.long 2", "2:1", "byte-order mark"),
         ("caf\u00e9:", "1:4", "U+00E9 may stand only in a string, a quoted name or a comment"),
         (".long 1\n\0", "2:1", "the byte 0x00"),
+        (".:", "1:1", "cannot be a label"),
+        (".section a,#code", "1:13", "alloc, write, execinstr or tls"),
+        ('.section a,"a",progbits', "1:16", "a section type such as @progbits"),
+        ('.section a,"a",@program', "1:16", "unknown section type 'program'"),
+        ('.section a,"ao",@progbits,later', "1:27", "a label that is defined before this line"),
+        ('.section a,"aM",@progbits,0', "1:1", "entry size must be positive"),
+        ('.section a,"a",@progbits,4', "1:26", "expected 'unique'"),
+        ('.section "a\\0"', "1:1", "cannot hold a NUL byte"),
+        (".subsection -1", "1:1", "must be 0 to 2147483647"),
+        (".comm a, -4", "1:1", "the size is negative"),
+        (".comm a, 4\nb = a", "2:1", "can have no alias"),
+        (".reloc ., R_X86_64_32", "1:11", "unknown relocation type"),
+        (".else", "1:1", "has no '.if' before it"),
+        (".macro m a:opt\n.endm", "1:12", "'req' or 'vararg'"),
+        (".abort\n.err", "1:1", "asks to abort"),
+        (".octa 0x100000000000000000000000000000000", "1:7", "more than 128 bits"),
+        (".float one", "1:8", "a floating-point number"),
+        (".fill n\nn = -1", "1:7", "the count is negative"),
+        (".bss\n.zero n\nn = 1 << 50", "2:7", "more than 2^44 bytes"),
+        (".bss\n.zero 1 << 57", "2:1", "beyond 2^56 bytes"),
+        (".p2align 4,,0", "1:10", "must be at least 1"),
+        ('.include "a\\0"', "1:10", "cannot hold a NUL byte"),
+        ('.file 1 "a"\n.file 1 "b"', "2:7", "already taken"),
+        ('.file 1000000000 "a"', "1:7", "numbered without gaps"),
+        ('.file 1 "a"\n.loc 1 1 0 stmt', "2:12", "is_stmt, prologue_end"),
+        (".cfi_startproc\n.cfi_startproc\n.cfi_endproc", "2:1", "needs its .cfi_endproc first"),
+        (".cfi_sections .frames", "1:15", ".eh_frame or .debug_frame"),
+        (".amdgpu_metadata\na: 1", "1:1", "'.end_amdgpu_metadata' is missing"),
+        (".wavesmith_layout", "1:1", "has no .end_wavesmith_layout"),
     ],
 )
 def test_one_mistake_gives_one_error(wavesmith, source, place, message):
@@ -115,6 +144,20 @@ def test_one_mistake_gives_one_error(wavesmith, source, place, message):
     assert message in found_message
     assert found_place == place
     assert not Path("out.o").exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "message", "data"),
+    [
+        (".fill 1, 9, 1", "makes each copy 8 bytes, not 9", b"\1" + bytes(7)),
+        (".fill 1, 8, 0x100000002", "only the low 32 bits", b"\2" + bytes(7)),
+        (".fill -1", "emits nothing", b""),
+        (".macro m a:req=1\n.byte \\a\n.endm\nm 2", "is never used", b"\2"),
+    ],
+)
+def test_what_is_probably_not_meant_gets_a_warning(wavesmith, source, message, data):
+    assert re.search(f"warning: .*{message}", wavesmith(*MC, stdin=source).stderr)
+    assert text_section() == data
 
 
 def test_every_error_is_reported_in_one_run(wavesmith):

@@ -202,3 +202,26 @@ def test_errors(wavesmith, source, message):
     errors = assemble(wavesmith, source, "-mcpu=gfx900", status=1)
     assert re.search(message, errors)
     assert errors.count("error:") == 1
+
+
+def test_one_kernel_of_a_version_2_object_keeps_its_own_metadata(wavesmith):
+    source = ".p2align 8".join([HEADER, re.sub(r"\bk\b", "bare", HEADER)]) + METADATA2
+    wavesmith("as", "-mcpu=gfx803", "-", "-o", "both.hsaco", stdin=source)
+    one = wavesmith("dis", "--kernel=bare", "both.hsaco").stdout
+    assert re.findall(r"SymbolName: +(\S+)", one) == re.findall(r"\.amdgpu_hsa_kernel (\S+)", one) == ["bare"]
+    wavesmith("as", "-", "-o", "one.hsaco", stdin=one)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (PAL_DOCUMENT.replace("5: 6", "0x2e13: 6"), "this register is set twice"),
+        (PAL_DOCUMENT.replace("5: 6", "five: 6"), "must start with its number"),
+        (".amdgpu_pal_metadata\namdpal.pipelines: 1\n.end_amdgpu_pal_metadata", "must be a list of maps"),
+        (PAL_DOCUMENT * 2, "has PAL metadata already"),
+        (PAL_DOCUMENT + ".amd_amdgpu_pal_metadata 1, 2", "has PAL metadata already"),
+        (".amd_amdgpu_pal_metadata 1, 1 << 32", "does not fit in 32 bits"),
+    ],
+)
+def test_errors_in_pal_metadata(wavesmith, source, message):
+    assert message in wavesmith("mc", "-triple=amdgcn--amdpal", "-mcpu=gfx900", stdin=source, status=1).stderr

@@ -108,3 +108,8 @@ n = 400
 .file 1 "a.c"
 .loc 1 7
 .long 0
+//--- return-column
+.cfi_startproc
+.cfi_return_column 40
+s_endpgm
+.cfi_endproc

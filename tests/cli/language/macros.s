@@ -272,3 +272,11 @@ this is not ( assembly
 .byte 1
 .end
 not read
+//--- macros-off
+.macro s_endpgm
+  s_nop 1
+.endm
+.macros_off
+s_endpgm
+.macros_on
+s_endpgm

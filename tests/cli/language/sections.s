@@ -168,3 +168,13 @@ n = 5
 .ident "two"
 //--- version no-listing
 .version "x"
+//--- push-a-subsection
+.pushsection .data, 2
+.byte 2
+.popsection
+.pushsection .data, 1, "aw"
+.byte 1
+.popsection
+//--- numbered-group
+.section .text.a,"axG",@progbits,12,comdat
+s_endpgm
