@@ -14,7 +14,8 @@ static unsigned threads_within(unsigned count, int resource, rlim_t for_a_thread
     return limit.rlim_cur < for_a_thread ? 1 : (unsigned)(limit.rlim_cur / for_a_thread);
 }
 
-unsigned default_thread_count(void)
+// One for each core that this process may use, or fewer under a limit on memory.
+static unsigned default_thread_count(void)
 {
     cpu_set_t cores;
     const unsigned count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;

@@ -7,9 +7,6 @@
 
 #define JOBS_OPTION {"-j --jobs", "N", "Use N threads (default: one for each core)", OPTION_JOINED}
 
-// One for each core that this process may use, or fewer under a limit on memory.
-unsigned default_thread_count(void);
-
 // Reads a JOBS_OPTION. Reports a bad value and returns false.
 bool thread_count_from_option(const struct invocation *invocation, size_t option, unsigned *thread_count);
 
