@@ -263,7 +263,7 @@ static bool encode_immediate(struct encoder *encoder, const struct slot *slot, c
     return encode_number(encoder, slot, argument, argument->number.bits);
 }
 
-bool encode_argument(struct encoder *encoder, const struct slot *slot, const struct argument *argument)
+static bool encode_argument(struct encoder *encoder, const struct slot *slot, const struct argument *argument)
 {
     unsigned code;
     switch (slot->notation) {

@@ -139,8 +139,6 @@ static inline void start_form(struct encoder *encoder, const struct form *form)
     encoder->beyond_llvm = false;
 }
 
-bool encode_argument(struct encoder *encoder, const struct slot *slot, const struct argument *argument);
-
 // Starts the form and puts in all the operands.
 bool encode_operands(struct encoder *encoder, const struct form *form, const struct argument *arguments, size_t count);
 

@@ -51,16 +51,3 @@ size_t instruction_modifiers(const struct instruction *instruction,
     }
     return count;
 }
-
-bool instruction_modifier(const struct instruction *instruction, const char *name, int64_t *value)
-{
-    const struct layout *layout = form_layout(instruction->second ? instruction->second : instruction->form);
-    for (size_t i = 0; i < layout->modifier_count; i++) {
-        const struct slot *slot = layout_modifier(layout, i);
-        if (*name == *field_names[slot->field] && strcmp(name, field_names[slot->field]) == 0) {
-            *value = get_number(instruction, slot);
-            return true;
-        }
-    }
-    return false;
-}

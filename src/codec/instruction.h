@@ -38,9 +38,6 @@ bool instruction_has_trait(const struct instruction *instruction, enum trait tra
 // If the instruction has a PC-relative target, gives its distance in bytes from the end of the instruction.
 bool instruction_branch_distance(const struct instruction *instruction, int64_t *distance);
 
-// The value of a named modifier such as "offset" or "glc"; false if the form has none of that name.
-bool instruction_modifier(const struct instruction *instruction, const char *name, int64_t *value);
-
 struct named_modifier {
     const char *name;
     int64_t value;
