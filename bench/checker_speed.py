@@ -7,7 +7,7 @@ from pathlib import Path
 
 from checker_kernels import compiled_for
 from corpus import instruction_lines
-from measure import Timer, run
+from measure import Command, Timer, run
 from workloads import DIALECTS, header, kernel, small_kernels
 
 SIZE = 1_000_000
@@ -47,9 +47,13 @@ def chain_of_calls(processor: str, count: int, _: Path) -> str:
     return in_one_kernel(processor, [*routines, f".L{count // 10}:\ns_setpc_b64 s[4:5]\n"])
 
 
+def many_kernels(processor: str, count: int, _: Path) -> str:
+    return small_kernels(processor, count // 10).split(".amdgpu_metadata")[0]
+
+
 SHAPES: dict[str, Callable[[str, int, Path], str]] = {
     "compiled kernels": compiled_code,
-    "kernels of ten instructions": lambda processor, count, _: small_kernels(processor, count // 10),
+    "kernels of ten instructions": many_kernels,
     "overlapping loops with 200 loads in flight": overlapping_loops,
     "a chain of calls": chain_of_calls,
 }
@@ -68,7 +72,7 @@ def print_speed(wavesmith: Path, folder: Path) -> None:
             cells = [shape, processor]
             for suffix in (".hsaco", ".s"):
                 # The shell drops the exit status, since some shapes have findings.
-                command = ["sh", "-c", '"$0" check -j1 "$1" 2>/dev/null || [ $? = 1 ]', wavesmith]
+                command: Command = ["sh", "-c", '"$0" check -j1 "$1" 2>/dev/null || [ $? = 1 ]', wavesmith]
                 tenth, whole = timer.best(*([[*command, source.with_suffix(suffix)]] for source in sources))
                 cells += [f"{whole:.2f} s", f"{whole / tenth:.1f}"]
             print("|", " | ".join(cells), "|", flush=True)

@@ -125,16 +125,21 @@ static bool reads_kind(const struct program *program, const struct step *step, u
     return false;
 }
 
-// The later of two results in the same vector registers is the one to wait for.
+// Of two matrix results in the same registers, the later is the one to wait for. A scalar write waits by itself for an
+// earlier one, and so ends its hazards, though LLVM makes no use of that.
 static bool replaces(const struct program *program, const struct step *step, const struct hazard_rule *rule,
                      const struct pending *pending)
 {
-    if (!(step->groups & GROUP(MATRIX)) || !rule->is_timed || !(rule->first.roles & ROLE(WRITE)) ||
-        rule->link == LINK_NONE)
+    const bool is_scalar =
+        step->groups & GROUP(SALU) && rule->first.all & GROUP(VALU) && rule->name < FINDING_KIND_COMPILER_HAZARD;
+    if (!rule->is_timed || !(rule->first.roles & ROLE(WRITE)) ||
+        !(is_scalar || (step->groups & GROUP(MATRIX) && rule->link != LINK_NONE)))
         return false;
-    const struct use *result = &program->uses.items[step->first_use];
-    return result->registers.first <= pending->registers.first &&
-           result->registers.first + result->registers.count >= pending->registers.first + pending->registers.count;
+    FOR_USES (program, step, use)
+        if (use->roles & ROLE(WRITE) && use->registers.first <= pending->registers.first &&
+            use->registers.first + use->registers.count >= pending->registers.first + pending->registers.count)
+            return true;
+    return false;
 }
 
 // The variant is a part of an entry's identity, so an entry that changes it is taken out and added again.
