@@ -1,5 +1,5 @@
-// A work list that sweeps over the blocks in their order. What a backward branch changes waits for the next sweep, so
-// that loops which overlap settle together.
+// A work list that sweeps over the blocks, forwards and backwards in turn. What changes behind a sweep waits for the
+// next, so that loops which overlap settle together.
 //
 // A call passes its state into the routine. What comes back is what the routine's returns have, less what only other
 // callers brought in.
@@ -18,28 +18,29 @@ struct solver {
     struct memory *memory;
     const struct block *blocks;
     struct node *nodes;
-    VECTOR(uint64_t) heap; // The sweep is in the high half, and the block in the low.
+    VECTOR(uint64_t) heap; // The sweep is in the high half, and the block in the low: inverted, if it goes back.
     uint64_t position;
-    struct flow_state current, after_call, joined;
+    struct flow_state current, after_call;
 };
 
 static uint64_t identity_of(const struct pending *pending)
 {
-    return (uint64_t)pending->rule << 40 | (uint64_t)pending->variant << 32 | (uint64_t)pending->registers.first << 16 |
-           pending->registers.count;
+    return (uint64_t)pending->registers.first << 32 | (uint32_t)pending->registers.count << 16 |
+           (uint32_t)pending->variant << 8 | pending->rule;
 }
 
 // Returns whether `into` has changed.
 static bool absorb(struct pending *into, const struct pending *other)
 {
-    const bool changes = other->left > into->left || other->left_unpadded > into->left_unpadded;
+    if (other->left <= into->left && other->left_unpadded <= into->left_unpadded)
+        return false;
     if (other->left > into->left) {
         into->left = other->left;
         into->origin = other->origin;
     }
     if (other->left_unpadded > into->left_unpadded)
         into->left_unpadded = other->left_unpadded;
-    return changes;
+    return true;
 }
 
 static size_t place_of(const struct flow_state *state, const struct pending *pending)
@@ -83,49 +84,71 @@ void drop_finished(struct flow_state *state)
     state->pending.count = kept;
 }
 
-static void copy_pending(struct memory *memory, struct flow_state *to, const struct flow_state *from)
+static void reserve_pending(struct memory *memory, struct flow_state *state, size_t count)
 {
-    if (to->pending.capacity < from->pending.count) {
-        to->pending.items = memory_resize(memory, to->pending.items, from->pending.count, sizeof(struct pending));
-        to->pending.capacity = from->pending.count;
+    if (state->pending.capacity < count) {
+        state->pending.items = memory_resize(memory, state->pending.items, count, sizeof(struct pending));
+        state->pending.capacity = count;
     }
-    if ((to->pending.count = from->pending.count))
-        memcpy(to->pending.items, from->pending.items, from->pending.count * sizeof(struct pending));
 }
 
 static void copy_state(struct memory *memory, struct flow_state *to, const struct flow_state *from)
 {
-    copy_pending(memory, to, from);
+    reserve_pending(memory, to, from->pending.count);
+    if ((to->pending.count = from->pending.count))
+        memcpy(to->pending.items, from->pending.items, from->pending.count * sizeof(struct pending));
     memcpy(to->marks, from->marks, sizeof to->marks);
     memcpy(to->levels, from->levels, sizeof to->levels);
 }
 
-static bool join_pending(struct solver *solver, struct flow_state *into, const struct flow_state *other)
+// From the end, so that it needs no second list.
+static void insert_missing(struct memory *memory, struct flow_state *into, const struct flow_state *other, size_t count)
 {
-    struct flow_state *joined = &solver->joined;
-    bool changes = false;
-    size_t i = 0;
-    joined->pending.count = 0;
-    for (size_t j = 0; j < other->pending.count; j++) {
-        const struct pending *theirs = &other->pending.items[j];
-        for (; i < into->pending.count && identity_of(&into->pending.items[i]) < identity_of(theirs); i++)
-            *VECTOR_PUSH(solver->memory, joined->pending) = into->pending.items[i];
-        struct pending *like = like_at(into, i, theirs);
-        changes |= !like || absorb(like, theirs);
-        if (!like)
-            *VECTOR_PUSH(solver->memory, joined->pending) = *theirs;
+    size_t ours = into->pending.count;
+    size_t theirs = other->pending.count;
+    reserve_pending(memory, into, ours + count);
+    into->pending.count += count;
+    struct pending *items = into->pending.items;
+    while (count) {
+        const uint64_t identity = identity_of(&other->pending.items[--theirs]);
+        for (; ours && identity_of(&items[ours - 1]) > identity; ours--)
+            items[ours - 1 + count] = items[ours - 1];
+        if (!ours || identity_of(&items[ours - 1]) != identity)
+            items[ours + --count] = other->pending.items[theirs];
     }
-    for (; changes && i < into->pending.count; i++)
-        *VECTOR_PUSH(solver->memory, joined->pending) = into->pending.items[i];
-    if (changes)
-        copy_pending(solver->memory, into, joined);
-    return changes;
+}
+
+static bool join_pending(struct memory *memory, struct flow_state *into, const struct flow_state *other)
+{
+    if (!into->pending.count || !other->pending.count) {
+        insert_missing(memory, into, other, other->pending.count);
+        return other->pending.count;
+    }
+    struct pending *ours = into->pending.items;
+    const struct pending *const end = ours + into->pending.count;
+    bool changes = false;
+    size_t missing = 0;
+    FOR_PENDING (other, theirs) {
+        // Mostly the two lists go side by side.
+        if (ours == end || memcmp(ours, theirs, offsetof(struct pending, left)) != 0) {
+            const uint64_t identity = identity_of(theirs);
+            while (ours < end && identity_of(ours) < identity)
+                ours++;
+            if (ours == end || identity_of(ours) != identity) {
+                missing++;
+                continue;
+            }
+        }
+        changes |= absorb(ours++, theirs);
+    }
+    insert_missing(memory, into, other, missing);
+    return changes || missing;
 }
 
 // A level that rises around a loop goes to the top at once, where it would else take a round for each unit.
 static bool join(struct solver *solver, struct flow_state *into, const struct flow_state *other, bool closes_loop)
 {
-    bool changes = join_pending(solver, into, other);
+    bool changes = join_pending(solver->memory, into, other);
     for (size_t i = 0; i < MARK_WORDS; i++) {
         changes |= (other->marks[i] & ~into->marks[i]) != 0;
         into->marks[i] |= other->marks[i];
@@ -139,12 +162,19 @@ static bool join(struct solver *solver, struct flow_state *into, const struct fl
     return changes;
 }
 
+static uint32_t turned(uint64_t sweep, uint32_t block)
+{
+    return sweep % 2 ? ~block : block;
+}
+
 static void enqueue(struct solver *solver, uint32_t block)
 {
     if (solver->nodes[block].is_queued)
         return;
     solver->nodes[block].is_queued = true;
-    const uint64_t turn = ((solver->position >> 32) + (block < (uint32_t)solver->position)) << 32 | block;
+    uint64_t sweep = solver->position >> 32;
+    sweep += turned(sweep, block) < (uint32_t)solver->position;
+    const uint64_t turn = sweep << 32 | turned(sweep, block);
     size_t place = solver->heap.count;
     (void)VECTOR_PUSH(solver->memory, solver->heap);
     for (; place && solver->heap.items[(place - 1) / 2] > turn; place = (place - 1) / 2)
@@ -156,7 +186,7 @@ static uint32_t dequeue(struct solver *solver)
 {
     uint64_t *heap = solver->heap.items;
     solver->position = heap[0];
-    const uint32_t first = (uint32_t)solver->position;
+    const uint32_t first = turned(solver->position >> 32, (uint32_t)solver->position);
     const size_t count = --solver->heap.count;
     size_t place = 0;
     for (size_t child = 1; child < count; place = child, child = 2 * child + 1) {

@@ -18,7 +18,7 @@ enum { MARK_WORDS = 4 };
 
 // Where paths join, the marks add up and the higher levels count.
 struct flow_state {
-    VECTOR(struct pending) pending; // Sorted.
+    VECTOR(struct pending) pending; // Sorted by their first registers.
     uint64_t marks[MARK_WORDS];
     uint8_t levels[COUNTER_COUNT];
 };

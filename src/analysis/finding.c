@@ -1,20 +1,20 @@
 #include "analysis/finding.h"
 
-#include <stdlib.h>
+#include "base/sort.h"
 
 struct finding *add_finding(struct findings *findings, enum finding_kind kind, struct site site, const char *format,
                             ...)
 {
-    struct buffer message = {.memory = findings->memory};
+    struct buffer *message = &findings->message;
+    message->size = 0;
     va_list arguments;
     va_start(arguments, format);
-    buffer_vprintf(&message, format, arguments);
+    buffer_vprintf(message, format, arguments);
     va_end(arguments);
     struct finding *finding =
         findings->wanted >> kind & 1 ? VECTOR_PUSH(findings->memory, findings->list) : &findings->dropped;
-    *finding = (struct finding){kind, site, slice_copy(findings->memory, buffer_slice(&message)),
+    *finding = (struct finding){kind, site, slice_copy(findings->memory, buffer_slice(message)),
                                 .sequence = findings->list.count};
-    buffer_free(&message);
     return finding;
 }
 
@@ -23,13 +23,16 @@ void offer_fix(struct findings *findings, struct finding *finding, struct slice 
     finding->fix = slice_copy(findings->memory, instructions);
     struct buffer *text = &findings->text;
     text->size = 0;
-    buffer_printf(text, "%s; put", finding->message);
+    buffer_append_text(text, finding->message);
+    buffer_append_text(text, "; put");
     for (const char *line = finding->fix, *end; (end = strchr(line, '\n'));) {
         const size_t size = (size_t)(end + 1 - line);
         unsigned count = 1;
         while (strncmp(line, line + count * size, size) == 0)
             count++;
-        buffer_printf(text, "%s '%.*s'", line == finding->fix ? "" : " and", (int)(end - line), line);
+        buffer_append_text(text, line == finding->fix ? " '" : " and '");
+        buffer_append_slice(text, slice_between(line, end));
+        buffer_append_char(text, '\'');
         if (count > 1)
             buffer_printf(text, " %u times", count);
         line += count * size;
@@ -53,8 +56,7 @@ static int compare_findings(const void *left, const void *right)
 
 void sort_findings(struct findings *findings)
 {
-    if (findings->list.count)
-        qsort(findings->list.items, findings->list.count, sizeof *findings->list.items, compare_findings);
+    sort_unless_sorted(findings->list.items, findings->list.count, sizeof *findings->list.items, compare_findings);
 }
 
 char *finding_name(enum finding_kind kind, char out[FINDING_NAME_CAPACITY])

@@ -38,6 +38,7 @@ struct findings {
     uint64_t wanted; // A bit for each kind.
     VECTOR(struct finding) list;
     struct buffer text;     // For whoever builds a message.
+    struct buffer message;  // For add_finding() itself.
     struct finding dropped; // Stands in for one that is not wanted.
 };
 

@@ -77,7 +77,7 @@ static void check_reads(const struct forwarding_check *check, const struct step 
 // New entries sort after those that they come from, which therefore keep their places.
 static void pair_with(const struct forwarding_check *check, uint8_t vgpr, struct flow_state *state)
 {
-    for (size_t i = 0; i < state->pending.count && state->pending.items[i].rule != PAIRED; i++) {
+    for (size_t i = 0; i < state->pending.count; i++) {
         const struct pending first = state->pending.items[i];
         // The second writer itself is still to be counted.
         if (first.rule == CROSSED)
@@ -119,8 +119,10 @@ static void pass_valu(const struct forwarding_check *check, uint32_t index, stru
 
 static void cross(struct memory *memory, struct flow_state *state)
 {
-    for (size_t i = 0; i < state->pending.count && state->pending.items[i].rule == WRITTEN; i++) {
+    for (size_t i = 0; i < state->pending.count; i++) {
         struct pending crossed = state->pending.items[i];
+        if (crossed.rule != WRITTEN)
+            continue;
         crossed.rule = CROSSED;
         add_pending(memory, state, crossed);
     }

@@ -2,6 +2,9 @@
 
 enum { LONGEST_NOP = 8 }; // Every generation honours this many wait states in one s_nop.
 
+// The waits among an instruction's groups take effect before the instruction does.
+#define WAIT_GROUPS (2 * GROUP(VS_DONE) - GROUP(VA_VDST))
+
 _Static_assert(MOST_HAZARD_RULES <= UINT8_MAX, "a pending entry has a byte for its rule");
 
 static struct hazard_rule timed_rule(const struct timed_hazard_row *row)
@@ -57,6 +60,27 @@ void choose_hazard_rules(const struct target *target, uint64_t groups, uint64_t 
     FOR_ROWS (hazard_primer, row)
         if (target_meets(target, row->when))
             out->primers[row->link - LINK_PRIMED] = row;
+}
+
+static bool takes_part(const struct party *party, uint64_t groups)
+{
+    return (groups & party->all) == party->all && !(groups & party->none);
+}
+
+const struct rule_parts *parts_of(struct hazard_rules *rules, uint64_t groups)
+{
+    struct rule_parts *parts = &rules->known_parts[groups * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_PARTS_BITS)];
+    if (parts->groups == groups)
+        return parts;
+    parts->groups = groups;
+    parts->start_count = 0;
+    for (uint8_t i = 0; i < rules->count; i++) {
+        const struct hazard_rule *rule = &rules->items[i];
+        if (takes_part(&rule->first, groups))
+            parts->starts[parts->start_count++] = i;
+        parts->completes[i] = takes_part(&rule->second, groups) && !(groups & rule->ends & WAIT_GROUPS);
+    }
+    return parts;
 }
 
 void append_cure(struct buffer *out, const struct target *target, struct cure cure)

@@ -22,7 +22,18 @@ struct hazard_rule {
     uint8_t name, link, cure;
 };
 
+// The rules that an instruction of exactly these groups has a part in.
+struct rule_parts {
+    uint64_t groups;
+    uint8_t starts[MOST_HAZARD_RULES];
+    uint8_t start_count;
+    bool completes[MOST_HAZARD_RULES];
+};
+
+enum { KNOWN_PARTS_BITS = 7 };
+
 struct hazard_rules {
+    struct rule_parts known_parts[1 << KNOWN_PARTS_BITS]; // Code has few different sets of groups.
     struct hazard_rule items[MOST_HAZARD_RULES];
     uint8_t count;
     const struct hazard_primer_row *primers[PRIMER_COUNT]; // For each link from LINK_PRIMED on, or NULL.
@@ -31,10 +42,8 @@ struct hazard_rules {
 // Leaves out the rules of other kinds than `wanted`, and those that code with only these groups cannot break.
 void choose_hazard_rules(const struct target *target, uint64_t groups, uint64_t wanted, struct hazard_rules *out);
 
-static inline bool takes_part(const struct party *party, uint64_t groups)
-{
-    return (groups & party->all) == party->all && !(groups & party->none);
-}
+// The result holds until the next call. `groups` is not 0.
+const struct rule_parts *parts_of(struct hazard_rules *rules, uint64_t groups);
 
 // What must come between two instructions.
 struct cure {

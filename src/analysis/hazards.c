@@ -16,9 +16,6 @@ enum {
     HIGH_ONLY = 8,
 };
 
-// The waits among an instruction's groups take effect before the instruction does.
-#define WAIT_GROUPS (2 * GROUP(VS_DONE) - GROUP(VA_VDST))
-
 struct hazard_check {
     const struct program *program;
     struct findings *findings;
@@ -52,14 +49,11 @@ static bool is_linked(const struct hazard_check *check, const struct pending *pe
            !(link == LINK_OTHER_OPCODE && check->program->steps.items[pending->origin].mnemonic == step->mnemonic);
 }
 
-// Whether the step is the second instruction of the pending hazard, and through which operand.
+// Whether the step, whose groups fit, is the second instruction of the pending hazard, and through which operand.
 static bool completes(const struct hazard_check *check, const struct pending *pending, const struct step *step,
                       struct use *out)
 {
     const struct hazard_rule *rule = &check->rules.items[pending->rule];
-    if (!takes_part(&rule->second, step->groups) || pending->variant & DORMANT ||
-        step->groups & rule->ends & WAIT_GROUPS)
-        return false;
     *out = (struct use){0};
     FOR_USES (check->program, step, use) {
         if (has_roles(use, rule->second.roles) && is_linked(check, pending, step, use)) {
@@ -204,13 +198,13 @@ static void add_clash(const struct hazard_check *check, const struct pending *pe
 }
 
 static void check_step(const struct hazard_check *check, const struct block *block, uint32_t index,
-                       struct flow_state *state, bool is_last)
+                       const struct rule_parts *parts, struct flow_state *state, bool is_last)
 {
     const struct step *step = &check->program->steps.items[index];
     struct clash clash = {0};
     FOR_PENDING (state, pending) {
         struct use use;
-        if (!completes(check, pending, step, &use))
+        if (!parts->completes[pending->rule] || pending->variant & DORMANT || !completes(check, pending, step, &use))
             continue;
         if (is_last && check->is_needed)
             mark_padding(check, block, pending, index);
@@ -300,10 +294,23 @@ static void start_rule(const struct hazard_check *check, uint8_t number, uint32_
     }
 }
 
+static void start_rules(const struct hazard_check *check, const struct rule_parts *parts, uint32_t index,
+                        struct flow_state *state)
+{
+    uint32_t written = 0;
+    FOR_USES (check->program, &check->program->steps.items[index], use)
+        written |= use->roles & ROLE(WRITE) ? use->roles : 0;
+    for (uint8_t part = 0; part < parts->start_count; part++) {
+        const uint32_t roles = check->rules.items[parts->starts[part]].first.roles;
+        if (!(roles & ROLE(WRITE)) || !(roles & ~written))
+            start_rule(check, parts->starts[part], index, state);
+    }
+}
+
 // The rules can depend on the wave size, so each size has a run of its own.
 static void run_block(void *context, const struct block *block, struct flow_state *state, bool is_last)
 {
-    const struct hazard_check *check = context;
+    struct hazard_check *check = context;
     const bool is_ours = block->function->wave64 == target_has(&check->target, FEATURE_WAVE64);
     if (block->starts_convention)
         assume_marks(&check->rules, state);
@@ -313,16 +320,15 @@ static void run_block(void *context, const struct block *block, struct flow_stat
             state->pending.count = 0;
             continue;
         }
+        const struct rule_parts *parts = parts_of(&check->rules, step->groups);
         if (state->pending.count) {
-            check_step(check, block, i, state, is_last);
+            check_step(check, block, i, parts, state, is_last);
             const uint64_t next = step == last_step(check->program, block) ? UINT64_MAX : step[1].groups;
             if (advance(check, step, state) & next && is_last && check->is_needed)
                 check->is_needed[i] = true;
         }
         prime(check, step, true, state);
-        for (uint8_t rule = 0; rule < check->rules.count; rule++)
-            if (takes_part(&check->rules.items[rule].first, step->groups))
-                start_rule(check, rule, i, state);
+        start_rules(check, parts, i, state);
         prime(check, step, false, state);
     }
     FOR_PENDING (state, pending)

@@ -7,8 +7,7 @@
 #include "analysis/checks.h"
 #include "analysis/pc_sequence.h"
 #include "base/bytes.h"
-
-#include <stdlib.h>
+#include "base/sort.h"
 
 struct survey {
     const struct code_object *code;
@@ -25,16 +24,6 @@ static int compare_stretches(const void *left, const void *right)
     const struct stretch *b = right;
     return a->section != b->section ? (a->section > b->section) - (a->section < b->section)
                                     : (a->start > b->start) - (a->start < b->start);
-}
-
-static void sort_stretches(struct outline *outline)
-{
-    for (size_t i = 1; i < outline->count; i++) {
-        if (compare_stretches(&outline->stretches[i - 1], &outline->stretches[i]) > 0) {
-            qsort(outline->stretches, outline->count, sizeof *outline->stretches, compare_stretches);
-            return;
-        }
-    }
 }
 
 static bool is_padding(const struct survey *survey, uint64_t start, uint64_t end)
@@ -117,7 +106,7 @@ const bool *screen_functions(const struct code_object *code, struct outline *out
 {
     bool *is_wanted = MEMORY_ARRAY(code->object.memory, bool, code->functions.count + 1);
     bool has_doubts = false;
-    sort_stretches(outline);
+    sort_unless_sorted(outline->stretches, outline->count, sizeof *outline->stretches, compare_stretches);
     const struct stretch *first = outline->stretches;
     const struct stretch *const all_end = first + outline->count;
     for (size_t i = 0; i < code->functions.count; i++) {

@@ -7,10 +7,13 @@
 // After a finding the analysis goes on as if the wait were there, so one missing wait is one finding.
 #include "analysis/checks.h"
 #include "analysis/dataflow.h"
+#include "base/search.h"
 
 // In a state's first word of marks. Nothing shows which part of LDS an access is for, so a read of LDS is known to be
 // for a load that is in flight only while nothing else has put data there.
 enum { LDS_HAS_DATA = 1 };
+
+enum { MOST_TICKS = 128 }; // A counter's capacity on top of this still fits `left`.
 
 _Static_assert(STREAM_ROWS <= 32, "struct wait_check has a bit for each");
 
@@ -18,9 +21,15 @@ struct wait_check {
     const struct program *program;
     struct findings *findings;
     bool *is_needed;
+    uint32_t rows;                   // Those that hold for the target.
     uint32_t streams[TRAFFIC_COUNT]; // The rows that the traffic raises.
     uint32_t ended[TRAFFIC_COUNT];
     uint8_t capacities[COUNTER_COUNT];
+    // Within a block, how much is still to be taken from the `left` of each row's entries. It spares each memory
+    // instruction a pass over all of them.
+    uint8_t ticks[STREAM_ROWS];
+    uint32_t same_queue[STREAM_ROWS];
+    unsigned widest; // No entry has more registers.
 };
 
 // The clash that asks for the strongest wait, and the wait that ends them all.
@@ -30,22 +39,55 @@ struct clash {
     struct wait wait;
 };
 
-static unsigned age_of(const struct wait_check *check, const struct pending *pending)
+static bool is_finished(const struct wait_check *check, const struct pending *pending)
 {
-    return (unsigned)check->capacities[stream_table[pending->rule].counter] - pending->left;
+    return pending->left <= check->ticks[pending->rule];
 }
 
-static bool finishes(const struct wait_check *check, const struct wait *wait, const struct pending *pending)
+static unsigned age_of(const struct wait_check *check, const struct pending *pending)
 {
-    const struct stream_row *stream = &stream_table[pending->rule];
+    return (unsigned)check->capacities[stream_table[pending->rule].counter] + check->ticks[pending->rule] -
+           pending->left;
+}
+
+// The wait finishes the row's entries whose `left` is at most this.
+static uint8_t reach_of(const struct wait_check *check, const struct wait *wait, unsigned row)
+{
+    const struct stream_row *stream = &stream_table[row];
+    unsigned limit = check->capacities[stream->counter];
     for (unsigned counters = stream->implied_by | 1U << stream->counter; counters; counters &= counters - 1)
-        if (wait->limits[__builtin_ctz(counters)] <= age_of(check, pending))
-            return true;
-    return false;
+        limit = wait->limits[__builtin_ctz(counters)] < limit ? wait->limits[__builtin_ctz(counters)] : limit;
+    return (uint8_t)(check->capacities[stream->counter] - limit + check->ticks[row]);
+}
+
+// Drops the entries whose `left` is at most their row's reach, and takes the ticks from the others.
+static void settle(struct wait_check *check, const uint8_t reach[STREAM_ROWS], struct flow_state *state)
+{
+    struct pending *kept = state->pending.items;
+    FOR_PENDING (state, pending) {
+        if (pending->left > reach[pending->rule]) {
+            *kept = *pending;
+            kept++->left = (uint8_t)(pending->left - check->ticks[pending->rule]);
+        }
+    }
+    state->pending.count = (size_t)(kept - state->pending.items);
+    memset(check->ticks, 0, sizeof check->ticks);
+}
+
+// A wait on another counter may finish a row's entry, and with it all that is older in its queue.
+static void reach_through_queues(const struct wait_check *check, const struct flow_state *state,
+                                 uint8_t reach[STREAM_ROWS])
+{
+    FOR_PENDING (state, pending) {
+        const bool finishes = stream_table[pending->rule].implied_by && pending->left <= reach[pending->rule];
+        for (uint32_t rows = finishes ? check->same_queue[pending->rule] : 0; rows; rows &= rows - 1)
+            if (reach[__builtin_ctz(rows)] < pending->left - 1)
+                reach[__builtin_ctz(rows)] = (uint8_t)(pending->left - 1);
+    }
 }
 
 // Returns whether the wait can ever stall.
-static bool apply_wait(const struct wait_check *check, const struct wait *wait, struct flow_state *state)
+static bool apply_wait(struct wait_check *check, const struct wait *wait, struct flow_state *state)
 {
     bool stalls = false;
     for (size_t i = 0; i < COUNTER_COUNT; i++) {
@@ -54,21 +96,15 @@ static bool apply_wait(const struct wait_check *check, const struct wait *wait, 
             stalls = true;
         }
     }
+    if (check->is_needed)
+        settle(check, check->ticks, state);
     const size_t count = state->pending.count;
-    // A wait on another counter may finish a row's entry, and with it all that is older in its queue.
-    uint8_t newest_finished[STREAM_ROWS] = {0};
-    FOR_PENDING (state, pending) {
-        uint8_t *newest = &newest_finished[stream_table[pending->rule].queue];
-        if (!finishes(check, wait, pending))
-            continue;
-        if (stream_table[pending->rule].queue && pending->left > *newest)
-            *newest = pending->left;
-        pending->left = 0;
-    }
-    FOR_PENDING (state, pending)
-        if (pending->left < newest_finished[stream_table[pending->rule].queue])
-            pending->left = 0;
-    drop_finished(state);
+    uint8_t reach[STREAM_ROWS] = {0};
+    for (uint32_t rows = count ? check->rows : 0; rows; rows &= rows - 1)
+        reach[__builtin_ctz(rows)] = reach_of(check, wait, (unsigned)__builtin_ctz(rows));
+    if (check->capacities[COUNTER_XCNT])
+        reach_through_queues(check, state, reach);
+    settle(check, reach, state);
     return stalls || state->pending.count < count;
 }
 
@@ -164,19 +200,28 @@ static void report(const struct wait_check *check, const struct step *step, cons
     offer_fix(findings, finding, buffer_slice(text));
 }
 
+// Something is pending.
 static void find_clashes(const struct wait_check *check, const struct step *step, const struct flow_state *state,
                          struct clash *clash, struct clash *implied)
 {
+    const struct pending *const items = state->pending.items;
+    const struct pending *const end = items + state->pending.count;
     FOR_USES (check->program, step, use) {
-        if (use->registers.first == LDS_ARRIVALS && state->marks[0] & LDS_HAS_DATA)
+        const struct span used = use->registers;
+        if (used.first + used.count <= items->registers.first ||
+            end[-1].registers.first + check->widest <= used.first ||
+            (used.first == LDS_ARRIVALS && state->marks[0] & LDS_HAS_DATA))
             continue;
-        FOR_PENDING (state, pending)
-            if (spans_overlap(pending->registers, use->registers) && clashes(pending, step, use))
+        const size_t first =
+            PARTITION_POINT(state->pending.count, i, items[i].registers.first + check->widest <= used.first);
+        for (const struct pending *pending = items + first;
+             pending < end && pending->registers.first < used.first + used.count; pending++)
+            if (spans_overlap(pending->registers, used) && !is_finished(check, pending) && clashes(pending, step, use))
                 add_clash(check, pending, *use, queues_behind(pending, step) ? implied : clash);
     }
 }
 
-static void check_step(const struct wait_check *check, const struct block *block, const struct step *step,
+static void check_step(struct wait_check *check, const struct block *block, const struct step *step,
                        struct flow_state *state, bool is_last)
 {
     const struct step *last = last_step(check->program, block);
@@ -189,7 +234,7 @@ static void check_step(const struct wait_check *check, const struct block *block
     // The calling convention has a function wait for its own accesses before it returns.
     if (block->is_open_return && step == last && check->findings->wanted & FINDING(RETURN_WAIT))
         FOR_PENDING (state, pending)
-            if (stream_table[pending->rule].holds & (ROLE(WRITE) | ROLE(STORED)))
+            if (stream_table[pending->rule].holds & (ROLE(WRITE) | ROLE(STORED)) && !is_finished(check, pending))
                 add_clash(check, pending, (struct use){0}, &clash);
     if (implied.pending.left)
         apply_wait(check, &implied.wait, state);
@@ -200,16 +245,18 @@ static void check_step(const struct wait_check *check, const struct block *block
     apply_wait(check, &clash.wait, state);
 }
 
-static void hold_registers(const struct wait_check *check, const struct step *step, uint8_t row,
-                           struct flow_state *state)
+static void hold_registers(struct wait_check *check, const struct step *step, uint8_t row, struct flow_state *state)
 {
     const struct stream_row *stream = &stream_table[row];
     FOR_USES (check->program, step, use) {
+        if (!(use->roles & (uint32_t)stream->holds) || use->roles & ROLE(M0))
+            continue;
+        check->widest = use->registers.count > check->widest ? use->registers.count : check->widest;
         const struct pending pending = {.registers = use->registers,
                                         .rule = row,
                                         .variant =
                                             use->roles & HALVES ? (uint8_t)__builtin_ctz(use->roles & HALVES) : 0,
-                                        .left = check->capacities[stream->counter],
+                                        .left = (uint8_t)(check->capacities[stream->counter] + check->ticks[row]),
                                         .origin = (uint32_t)(step - check->program->steps.items)};
         // A kind that is turned off must not hide a finding of another behind the wait that it would get.
         const enum finding_kind kind = kind_of(&pending);
@@ -217,30 +264,31 @@ static void hold_registers(const struct wait_check *check, const struct step *st
             state->marks[0] |= LDS_HAS_DATA;
         if (kind == FINDING_KIND_LDS_WAIT && (state->marks[0] & LDS_HAS_DATA || find_pending(state, &pending)))
             continue;
-        if (use->roles & (uint32_t)stream->holds && !(use->roles & ROLE(M0)) &&
-            (kind == FINDING_KIND_MISSING_WAIT || check->findings->wanted >> kind & 1))
+        if (kind == FINDING_KIND_MISSING_WAIT || check->findings->wanted >> kind & 1)
             add_pending(check->program->memory, state, pending);
     }
 }
 
-static void issue(const struct wait_check *check, const struct step *step, struct flow_state *state)
+static void issue(struct wait_check *check, const struct step *step, struct flow_state *state)
 {
-    uint32_t queues = 0;
+    uint32_t aged = 0;
     for (uint32_t rows = check->streams[step->traffic]; rows; rows &= rows - 1) {
         const struct stream_row *stream = &stream_table[__builtin_ctz(rows)];
         // How far a scalar load raises its counter depends on its size and on the cache.
         uint8_t *level = &state->levels[stream->counter];
         *level = stream->queue && *level < check->capacities[stream->counter] ? *level + 1
                                                                               : check->capacities[stream->counter];
-        queues |= stream->queue ? 1U << stream->queue : 0;
+        aged |= check->same_queue[__builtin_ctz(rows)];
     }
-    FOR_PENDING (state, pending) {
-        if (check->ended[step->traffic] >> pending->rule & 1)
-            pending->left = 0;
-        else if (queues >> stream_table[pending->rule].queue & 1)
-            pending->left--;
+    bool is_due = false;
+    for (; aged; aged &= aged - 1)
+        is_due |= ++check->ticks[__builtin_ctz(aged)] == MOST_TICKS;
+    if (is_due || check->ended[step->traffic]) {
+        uint8_t reach[STREAM_ROWS];
+        for (unsigned row = 0; row < STREAM_ROWS; row++)
+            reach[row] = check->ended[step->traffic] >> row & 1 ? UINT8_MAX : check->ticks[row];
+        settle(check, reach, state);
     }
-    drop_finished(state);
     for (uint32_t rows = check->streams[step->traffic]; rows; rows &= rows - 1)
         hold_registers(check, step, (uint8_t)__builtin_ctz(rows), state);
 }
@@ -260,21 +308,25 @@ static void assume_loads(const struct wait_check *check, const struct block *blo
 }
 
 // Only a wait that is really there fills LDS: one that stands for a fix would hide its own finding in a loop.
-static bool pass_wait(const struct wait_check *check, const struct wait *wait, struct flow_state *state)
+static bool pass_wait(struct wait_check *check, const struct wait *wait, struct flow_state *state)
 {
     if (check->program->groups & GROUP(TO_LDS))
         FOR_PENDING (state, pending)
-            if (pending->registers.first == LDS_ARRIVALS && finishes(check, wait, pending))
+            if (pending->registers.first == LDS_ARRIVALS && pending->left <= reach_of(check, wait, pending->rule))
                 state->marks[0] |= LDS_HAS_DATA;
     return apply_wait(check, wait, state);
 }
 
 static void run_block(void *context, const struct block *block, struct flow_state *state, bool is_last)
 {
-    const struct wait_check *check = context;
+    struct wait_check *check = context;
     const struct wait none = no_wait();
     if (block->is_open_entry)
         assume_loads(check, block, state);
+    unsigned widest = 1;
+    FOR_PENDING (state, pending)
+        widest = pending->registers.count > widest ? pending->registers.count : widest;
+    check->widest = widest;
     for (uint32_t i = block->first; i < block->first + block->count; i++) {
         const struct step *step = &check->program->steps.items[i];
         if (!step->groups) {
@@ -289,6 +341,7 @@ static void run_block(void *context, const struct block *block, struct flow_stat
         if (step->traffic)
             issue(check, step, state);
     }
+    settle(check, check->ticks, state);
 }
 
 void check_waits(const struct program *program, struct findings *findings, bool *is_needed)
@@ -300,6 +353,10 @@ void check_waits(const struct program *program, struct findings *findings, bool 
         check.capacities[counter] = (uint8_t)counter_capacity(target, counter);
     for (unsigned row = 0; row < STREAM_ROWS; row++) {
         const struct stream_row *stream = &stream_table[row];
+        check.rows |= (uint32_t)target_meets(target, stream->when) << row;
+        for (unsigned other = 0; stream->queue && other < STREAM_ROWS; other++)
+            if (stream_table[other].queue == stream->queue && target_meets(target, stream_table[other].when))
+                check.same_queue[row] |= 1U << other;
         for (unsigned traffic = 0; target_meets(target, stream->when) && traffic < TRAFFIC_COUNT; traffic++) {
             check.streams[traffic] |= (stream->traffic >> traffic & 1U) << row;
             check.ended[traffic] |= (stream->ended_by >> traffic & 1U) << row;

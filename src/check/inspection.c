@@ -1,6 +1,7 @@
 #include "check/inspection.h"
 
 #include "base/scan.h"
+#include "base/sort.h"
 
 #include <stdlib.h>
 
@@ -8,7 +9,8 @@
 
 void inspection_init(struct inspection *inspection, struct memory *memory, const char *name, uint64_t wanted)
 {
-    *inspection = (struct inspection){.name = name, .findings = {memory, wanted, .text.memory = memory}};
+    *inspection = (struct inspection){.name = name,
+                                      .findings = {memory, wanted, .text.memory = memory, .message.memory = memory}};
 }
 
 static void hear(void *context, const struct placed_instruction *placed)
@@ -86,8 +88,7 @@ struct object *inspect_source(struct inspection *inspection, const struct source
     listening.outline = &outline;
     listening.listener = (struct instruction_listener){hear, inspection};
     struct object *object = assemble(inspection->findings.memory, file, &listening, diagnostics);
-    if (inspection->origins.count)
-        qsort(inspection->origins.items, inspection->origins.count, sizeof(struct origin), compare_origins);
+    sort_unless_sorted(inspection->origins.items, inspection->origins.count, sizeof(struct origin), compare_origins);
     if (object && outline.target) {
         code_object_index(object, outline.target, &inspection->code);
         check_code(&inspection->code, &inspection->findings, &inspection->program);
