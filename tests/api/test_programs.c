@@ -119,13 +119,20 @@ static void arrays_take_what_fits(void **state)
     ws_buffer_free(&bytes);
 }
 
+static void each_status_has_its_own_words(void **state)
+{
+    (void)state;
+    for (ws_status later = WS_OK; later <= WS_WRITE_FAILED + 1; later++)
+        for (ws_status earlier = WS_OK; earlier < later; earlier++)
+            assert_string_not_equal(ws_status_text(earlier), ws_status_text(later));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(options_of_other_versions_work),
-        cmocka_unit_test(included_text_is_copied),
-        cmocka_unit_test(metadata_calls_chain),
-        cmocka_unit_test(arrays_take_what_fits),
+        cmocka_unit_test(options_of_other_versions_work), cmocka_unit_test(included_text_is_copied),
+        cmocka_unit_test(metadata_calls_chain),           cmocka_unit_test(arrays_take_what_fits),
+        cmocka_unit_test(each_status_has_its_own_words),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,12 +1,15 @@
 """The Python package."""
 
+import contextlib
 import copy
 import ctypes
 import doctest
 import gc
 import json
 import pickle
+import random
 import re
+import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -157,6 +160,33 @@ def test_instructions_are_values():
         add.with_operand(0, Operand(OperandKind.SGPR, 1))
 
 
+def test_modifiers_are_listed_set_or_not():
+    load = Instruction.parse("ds_read_b32 v1, v2 offset:16", "gfx900")
+    assert load.modifiers == {"offset": 16, "gds": 0}
+
+
+def test_dual_issue_is_built_from_its_operands():
+    pair = Instruction.parse("v_dual_mov_b32 v0, v1 :: v_dual_add_f32 v3, v2, v4", "gfx1201")
+    assert Instruction.build(f"{pair.mnemonic} :: {pair.second_mnemonic}", pair.operands, "gfx1201") == pair
+
+
+def test_exact_text_of_any_words_gives_them_back():
+    noise, texts = random.Random(1), []
+    for _ in range(2000):
+        with contextlib.suppress(ws.Error):
+            instruction = next(ws.decode(noise.randbytes(20), "gfx1201"))
+            texts.append((instruction.text(exact=True), bytes(instruction)))
+    assert any(text.startswith(".long") for text, _ in texts)
+    code = ws.assemble("\n".join(text for text, _ in texts), "gfx1201", output="raw", on_diagnostic=lambda _: None)
+    assert code == b"".join(data for _, data in texts)
+
+
+def test_metadata_of_every_kind():
+    extra = "extra: [-2, 1.5, true, text, {a: 1}]"
+    source = f".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels: []\n{extra}\n.end_amdgpu_metadata"
+    assert ws.CodeObject(ws.assemble(source, "gfx942")).metadata["extra"] == [-2, 1.5, True, "text", {"a": 1}]
+
+
 def test_decode_names_the_bad_place():
     with pytest.raises(ws.Error, match="at 0x104"):
         list(ws.decode(bytes.fromhex("000081bf ff02067e"), "gfx942", 0x100))
@@ -172,6 +202,16 @@ def test_targets():
 def test_threads(source):
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(ws.assemble, [source] * 50)) == {ws.assemble(source)}
+
+
+def test_deepest_expressions_fit_the_stated_stack():
+    sources = [f".long {start * 990}x{end * 990}\nx = 1" for start, end in [("(", ")"), ("-", ""), ("max(1,", ")")]]
+    usual = threading.stack_size(512 * 1024)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            assert set(pool.map(lambda text: ws.assemble(text, "gfx942", output="raw"), sources)) == {b"\1\0\0\0"}
+    finally:
+        threading.stack_size(usual)
 
 
 def test_check_gives_findings_with_their_notes():
