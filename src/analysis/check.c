@@ -2,11 +2,17 @@
 
 #include "analysis/checks.h"
 
-// RDNA has uses of s_nop that no rule describes, so only where wait states are the whole story is one called idle.
+// On RDNA 1 the assembler puts an s_nop after a branch of one certain length.
+static bool may_pad_branch(const struct program *program, uint32_t step)
+{
+    return target_has(&program->code->target, FEATURE_BRANCH_OFFSET_3F_BUG) && step &&
+           program->steps.items[step - 1].groups & GROUP(BRANCH);
+}
+
 static void report_idle(const struct program *program, const bool *is_needed, struct findings *findings)
 {
     const struct target *target = &program->code->target;
-    const bool knows_nops = target_has(target, FEATURE_HAZARD_RULES) && !target_has(target, FEATURE_WAVE32_SUPPORT);
+    const bool knows_nops = target_has(target, FEATURE_HAZARD_RULES);
     const struct wait none = no_wait();
     for (size_t i = 0; i < program->blocks.count; i++) {
         const struct block *block = &program->blocks.items[i];
@@ -15,7 +21,7 @@ static void report_idle(const struct program *program, const bool *is_needed, st
             if (!is_needed[j] && step->is_wait && memcmp(&step->wait, &none, sizeof none) != 0)
                 add_finding(findings, FINDING_KIND_REDUNDANT_WAIT, site_of(step),
                             "no path has anything in flight that this waits for");
-            else if (!is_needed[j] && step->is_nop && knows_nops)
+            else if (!is_needed[j] && step->is_nop && knows_nops && !may_pad_branch(program, j))
                 add_finding(findings, FINDING_KIND_REDUNDANT_NOP, site_of(step), "no known hazard needs this s_nop");
         }
     }

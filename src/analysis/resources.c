@@ -30,6 +30,8 @@ struct register_counts allowed_registers(const struct target *target, const stru
     const struct descriptor_registers_row *units = descriptor_registers(target);
     unsigned vectors = field_with_role(target, kernel, DESCRIPTOR_ROLE_VGPRS) + 1;
     vectors *= (unsigned)(kernel->wave64 ? units->vgprs64 : units->vgprs32);
+    if (kernel->declared_vgprs && kernel->declared_vgprs < vectors)
+        vectors = kernel->declared_vgprs;
     if (kernel->wave64 && target_has(target, FEATURE_WAVE32_SUPPORT))
         vectors += SHARED_VGPR_UNIT * field_with_role(target, kernel, DESCRIPTOR_ROLE_SHARED_VGPRS);
     struct register_counts counts = {vectors, vectors, UINT16_MAX, vectors};

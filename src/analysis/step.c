@@ -285,6 +285,10 @@ static void describe_memory(struct describer *describer, const struct instructio
     if (step->traffic == TRAFFIC_LDS && get_field(instruction, FIELD_GDS))
         step->traffic = TRAFFIC_GDS;
     const enum instruction_class class = instruction_class(instruction);
+    FOR_ROWS (export_traffic, row)
+        if (step->traffic == TRAFFIC_EXPORT && (int)get_field(instruction, FIELD_TARGET) >= row->first &&
+            (int)get_field(instruction, FIELD_TARGET) <= row->last)
+            step->traffic = row->traffic;
     if (step->traffic == TRAFFIC_LOAD && get_field(instruction, FIELD_LDS))
         step->groups |= GROUP(TO_LDS);
     if (step->traffic == TRAFFIC_LOAD && step->groups & GROUP(TO_LDS) && class != INSTRUCTION_CLASS_BUFFER)

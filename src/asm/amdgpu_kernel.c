@@ -27,6 +27,7 @@ struct kernel {
     const char *places[DESCRIPTOR_FIELD_ROWS]; // Of each value, in the same text as `start`.
     char flipped[DESCRIPTOR_SIZE];             // The bits that .wavesmith_descriptor_bits inverts.
     struct position position;
+    const struct asm_symbol *descriptor;
 };
 
 static struct location location_of(const struct kernel *kernel, size_t field)
@@ -171,6 +172,13 @@ static bool encode(struct assembler *as, const struct kernel *kernel, char bytes
     return true;
 }
 
+static void declare_vgprs(struct assembler *as, const struct kernel *kernel)
+{
+    const size_t field = descriptor_field_with_role(&as->target, DESCRIPTOR_ROLE_VGPRS);
+    *ASM_PUSH(as, as->outliner.declarations) =
+        (struct declared_vgprs){kernel->descriptor, kernel->values.numbers[field]};
+}
+
 static void finish_late(struct assembler *as, void *context)
 {
     struct kernel *kernel = context;
@@ -183,6 +191,7 @@ static void finish_late(struct assembler *as, void *context)
     char bytes[DESCRIPTOR_SIZE];
     if (!encode(as, kernel, bytes))
         return;
+    declare_vgprs(as, kernel);
     char *place = asm_bytes_at(kernel->position);
     memcpy(place, bytes, DESCRIPTOR_ENTRY_OFFSET);
     memcpy(place + ENTRY_END, bytes + ENTRY_END, DESCRIPTOR_SIZE - ENTRY_END);
@@ -244,6 +253,9 @@ static bool emit(struct assembler *as, struct kernel *kernel, struct asm_symbol 
         code->visibility = STV_PROTECTED;
 
     kernel->position = asm_here(as);
+    kernel->descriptor = descriptor;
+    if (!kernel->late.count)
+        declare_vgprs(as, kernel);
     use_late_symbols(as, kernel, 0, DESCRIPTOR_ENTRY_OFFSET);
     asm_emit_bytes(as, bytes, DESCRIPTOR_ENTRY_OFFSET);
     asm_emit_value(as,

@@ -45,7 +45,13 @@ struct early_stretch {
     const struct expression *branch_target;
 };
 
+struct declared_vgprs {
+    const struct asm_symbol *descriptor;
+    int64_t count;
+};
+
 struct outliner {
+    VECTOR(struct declared_vgprs) declarations;
     struct early_stretch open;
     VECTOR(struct early_stretch) closed;
 };

@@ -22,7 +22,13 @@ void export_outline(struct assembler *as)
     const size_t count = as->outliner.closed.count;
     *outline = (struct outline){.target = as->target.processor ? &as->target : NULL,
                                 .stretches = MEMORY_ARRAY(as->memory, struct stretch, count),
-                                .count = count};
+                                .count = count,
+                                .declared_vgprs = MEMORY_ARRAY(as->memory, uint16_t, as->object->symbols.count)};
+    for (size_t i = 0; i < as->outliner.declarations.count; i++) {
+        const struct declared_vgprs *declared = &as->outliner.declarations.items[i];
+        if (declared->descriptor->exported && declared->count > 0 && declared->count <= UINT16_MAX)
+            outline->declared_vgprs[declared->descriptor->exported->ordinal] = (uint16_t)declared->count;
+    }
     for (size_t i = 0; i < count; i++) {
         const struct early_stretch *early = &as->outliner.closed.items[i];
         const struct expression *target = early->branch_target;

@@ -29,7 +29,7 @@ struct object *assemble_with_warnings(struct memory *memory, const struct source
         return object;
     struct inspection inspection;
     inspection_init(&inspection, memory, file->name, without_silenced(STRUCTURE_FINDINGS, options));
-    code_object_index(object, outline.target, &inspection.code);
+    index_assembled(&inspection, object, &outline);
     check_structure(&inspection.code, screen_functions(&inspection.code, &outline), &inspection.findings);
     if (points_into_code(&inspection.findings))
         inspect_again(&inspection, file, options);

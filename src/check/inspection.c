@@ -80,6 +80,14 @@ void drop_ignored(struct inspection *inspection)
     findings->list.count = kept;
 }
 
+void index_assembled(struct inspection *inspection, const struct object *object, const struct outline *outline)
+{
+    struct code_object *code = &inspection->code;
+    code_object_index(object, outline->target, code);
+    for (size_t i = 0; i < code->kernels.count; i++)
+        code->kernels.items[i].declared_vgprs = outline->declared_vgprs[code->kernels.items[i].descriptor->ordinal];
+}
+
 struct object *inspect_source(struct inspection *inspection, const struct source_file *file,
                               const struct assemble_options *options, struct diagnostics *diagnostics)
 {
@@ -90,7 +98,7 @@ struct object *inspect_source(struct inspection *inspection, const struct source
     struct object *object = assemble(inspection->findings.memory, file, &listening, diagnostics);
     sort_unless_sorted(inspection->origins.items, inspection->origins.count, sizeof(struct origin), compare_origins);
     if (object && outline.target) {
-        code_object_index(object, outline.target, &inspection->code);
+        index_assembled(inspection, object, &outline);
         check_code(&inspection->code, &inspection->findings, &inspection->program);
         drop_ignored(inspection);
     }
@@ -104,6 +112,10 @@ bool inspect_binary(struct inspection *inspection, struct slice bytes, const str
     if (!elf_open(&elf, inspection->findings.memory, diagnostics, inspection->name, bytes) ||
         !code_object_read(&elf, target, &inspection->code))
         return false;
+    // The checks of metadata would pass over a note that they cannot read.
+    for (size_t i = 0; i < elf.section_count; i++)
+        if (elf.sections[i].type == SHT_NOTE && !elf_read_notes(&elf, &elf.sections[i], &(struct elf_notes){0}))
+            return false;
     check_code(&inspection->code, &inspection->findings, &inspection->program);
     return true;
 }

@@ -30,6 +30,9 @@ struct object *inspect_source(struct inspection *inspection, const struct source
 bool inspect_binary(struct inspection *inspection, struct slice bytes, const struct target *target,
                     struct diagnostics *diagnostics);
 
+// Fills inspection->code from what the assembler gave.
+void index_assembled(struct inspection *inspection, const struct object *object, const struct outline *outline);
+
 // Drops the findings that a comment turns off.
 void drop_ignored(struct inspection *inspection);
 

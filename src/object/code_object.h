@@ -17,6 +17,7 @@ struct kernel {
     struct slice descriptor_bytes;
     struct place entry;              // Of the first instruction.
     const struct function *function; // NULL if the entry is in no code.
+    unsigned declared_vgprs;         // What its source says, which the descriptor rounds up; 0 if that is not known.
     bool is_version2;                // The descriptor is an amd_kernel_code_t.
     bool wave64;
 };

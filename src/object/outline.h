@@ -19,6 +19,7 @@ struct outline {
     const struct target *target; // NULL if the source has none.
     struct stretch *stretches;   // In the order of the source.
     size_t count;
+    uint16_t *declared_vgprs; // By the ordinal of a descriptor's symbol: .amdhsa_next_free_vgpr, or 0.
 };
 
 #endif

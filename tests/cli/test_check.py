@@ -30,6 +30,15 @@ CASES = [
     ("gfx900", f"1:|?|{USE}|{V2}|{V3}|s_cbranch_scc0 1b", "s_waitcnt vmcnt(1)"),
     ("gfx900", f"s_call_b64 s[4:5], 1f|?|{USE}|s_endpgm|1:|{V2}|s_setpc_b64 s[4:5]", "s_waitcnt vmcnt(0)"),
     ("gfx900", "exp mrt0 v2, v2, v2, v2|v_mov_b32 v3, v2|?|v_mov_b32 v2, 0", "s_waitcnt expcnt(0)"),
+    ("gfx900", "exp mrt0 v2, v2, v2, v2|exp mrt1 v3, v3, v3, v3|?|v_mov_b32 v2, 0", "s_waitcnt expcnt(1)"),
+    ("gfx900", "exp mrt0 v2, v2, v2, v2|exp pos0 v3, v3, v3, v3|?|v_mov_b32 v2, 0", "s_waitcnt expcnt(0)"),
+    ("gfx900", f"ds_read_b32 v2, v0 gds|ds_read_b32 v3, v0|?|{USE}", "s_waitcnt lgkmcnt(0)"),
+    ("gfx900", "v_cmp_eq_u32 vcc, v0, v1|?|v_mov_b32 v2, src_vccz", "s_nop 4"),
+    (
+        "gfx1250",
+        f"s_set_vgpr_msb 0x40|global_load_b32 v2, v[0:1], off|s_set_vgpr_msb 0|{USE}|s_set_vgpr_msb 1|?|{USE}",
+        "s_wait_loadcnt 0",
+    ),
     ("gfx900", "ds_write_b32 v0, v1|?|s_barrier", "s_waitcnt lgkmcnt(0)"),
     ("gfx1201", f"{V2}|{V3}|ds_load_b32 v4, v0|?|v_add_f32 v5, v2, v4", "s_wait_loadcnt_dscnt 0x100"),
     ("gfx1030", f"{LOAD.format(4)}|?|s_clause 1|{V2}|global_load_dword v3, v[4:5], off", "s_waitcnt vmcnt(0)"),
@@ -211,6 +220,26 @@ def test_as_warns_of_large_code_too(wavesmith, name, old, new):
     assert re.findall(r"\[([a-z-]+)\]$", wavesmith("as", "-", "-o", "k.hsaco", stdin=source).stderr, re.M) == [name]
 
 
+def test_a_source_is_held_to_the_vgprs_that_it_declares(wavesmith, findings):
+    source = KERNEL.replace("next_free_vgpr 8", "next_free_vgpr 3")
+    assert [each["message"] for each in findings("-", stdin=source)] == [
+        "v3 is used, but the descriptor gives 'k' 3 VGPRs"
+    ]
+    assert "[register-count]" in wavesmith("as", "-", "-o", "k.hsaco", stdin=source).stderr
+    assert findings("k.hsaco") == []
+
+
+def test_a_note_that_is_cut_short_is_an_error(wavesmith):
+    wavesmith("as", "-mcpu=gfx900", "-", "-o", "k.hsaco", stdin='.section .note, "a", @note\n.long 7, 99, 32\n')
+    assert "error" in wavesmith("check", "k.hsaco", status=1).stderr
+
+
+def test_fix_makes_several_insertions(wavesmith):
+    code = f"{V2}|{V3}|?1|{USE}|?0|v_mov_b32 v9, v3"
+    fixed = wavesmith("check", "--fix", "-mcpu=gfx900", "-", stdin=lines(re.sub(r"\?.\|", "", code))).stdout
+    assert fixed == lines(re.sub(r"\?(.)", r"s_waitcnt vmcnt(\1)", code))
+
+
 def test_as_check_writes_nothing_on_findings(wavesmith):
     source = KERNEL.replace("v_mov_b32 v3, 0", f"{V3}\nv_mov_b32 v3, 0")
     assert "[missing-wait]" in wavesmith("as", "--check", "-", "-o", "k.hsaco", stdin=source, status=1).stderr
@@ -239,9 +268,10 @@ def test_fix_keeps_labels_line_ends_and_numbered_branches(wavesmith):
     assert wavesmith("check", "--fix", "-mcpu=gfx900", "-", stdin=source, status=1).stdout == source
 
 
-def test_redundant(findings):
+@pytest.mark.parametrize("processor", ["gfx900", "gfx1030"])
+def test_redundant(findings, processor):
     code = f"{V2}|s_waitcnt vmcnt(1)|s_waitcnt vmcnt(0)|s_nop 3|{USE}|s_endpgm"
-    found = findings("--redundant", "-mcpu=gfx900", "-", stdin=lines(code))
+    found = findings("--redundant", f"-mcpu={processor}", "-", stdin=lines(code))
     assert [(each["name"], each["site"]["line"]) for each in found] == [("redundant-wait", 2), ("redundant-nop", 4)]
 
 
