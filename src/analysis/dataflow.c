@@ -257,7 +257,7 @@ static void enter_root(struct solver *solver, uint32_t index)
     struct flow_state state = solver->dataflow->unknown;
     if (starts_kernel(program, block) || (!index && !is_typed_function(block->function)))
         state = (struct flow_state){0};
-    else if (starts_function(program, block) && !block->starts_convention)
+    else if (starts_function(program, block) && !block->is_convention_entry)
         memset(state.marks, 0, sizeof state.marks);
     pass_on(solver, 0, index, &state);
 }

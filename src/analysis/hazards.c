@@ -260,11 +260,12 @@ static void prime(const struct hazard_check *check, const struct step *step, boo
     }
 }
 
+// For where control passes from one function to another.
 static void assume_marks(const struct hazard_rules *rules, struct flow_state *state)
 {
     for (size_t i = 0; i < PRIMER_COUNT; i++)
-        if (rules->primers[i] && rules->primers[i]->outlives_calls)
-            fill_marks(state, rules->primers[i]->link, UINT8_MAX);
+        if (rules->primers[i])
+            fill_marks(state, rules->primers[i]->link, rules->primers[i]->outlives_calls ? UINT8_MAX : 0);
 }
 
 static void start_rule(const struct hazard_check *check, uint8_t number, uint32_t index, struct flow_state *state)
@@ -312,7 +313,7 @@ static void run_block(void *context, const struct block *block, struct flow_stat
 {
     struct hazard_check *check = context;
     const bool is_ours = block->function->wave64 == target_has(&check->target, FEATURE_WAVE64);
-    if (block->starts_convention)
+    if (block->is_convention_entry)
         assume_marks(&check->rules, state);
     for (uint32_t i = block->first; i < block->first + block->count; i++) {
         const struct step *step = &check->program->steps.items[i];
@@ -331,6 +332,8 @@ static void run_block(void *context, const struct block *block, struct flow_stat
         start_rules(check, parts, i, state);
         prime(check, step, false, state);
     }
+    if (block->is_convention_return)
+        assume_marks(&check->rules, state);
     FOR_PENDING (state, pending)
         if (is_last && check->is_needed && block->exit != FLOW_ENDS)
             mark_padding(check, block, pending, block->first + block->count);

@@ -203,7 +203,7 @@ static void find_open_functions(struct program *program)
             continue;
         block->is_open_return = block->routine == NO_BLOCK || function->symbol->binding != STB_LOCAL;
         entry->is_open_entry |= block->is_open_return;
-        entry->starts_convention = true;
+        entry->is_convention_entry = block->is_convention_return = true;
     }
 }
 

@@ -15,12 +15,12 @@ struct block {
     uint32_t next_caller;  // ... of a block that calls: the list of the calls to one place.
     enum flow_exit exit;
     struct destination destination;
-    bool is_root;           // Control may arrive here from where the graph does not show.
-    bool starts_convention; // It starts a function that returns as the calling convention has it.
-    // The way in and the ways out of such a function, if it may have callers that are not known.
-    bool is_open_entry, is_open_return;
-    bool is_reached; // From a root.
-    bool is_certain; // From the start of a kernel or of a symbol that is typed as a function.
+    bool is_root; // Control may arrive here from where the graph does not show.
+    // The way in and the ways out of a function that returns as the calling convention has it ...
+    bool is_convention_entry, is_convention_return;
+    bool is_open_entry, is_open_return; // ... and that may have callers which are not known.
+    bool is_reached;                    // From a root.
+    bool is_certain;                    // From the start of a kernel or of a symbol that is typed as a function.
 };
 
 struct program {

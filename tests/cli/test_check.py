@@ -104,6 +104,11 @@ SOUND = [
     ("gfx1100", "v_rcp_f16 v1.l, v0.l|v_mov_b16 v2.l, v1.h"),
     ("gfx1100", "v_mov_b32 v0, 0|s_mov_b32 exec_lo, -1|v_mov_b32 v1, 0|v_add_f32 v2, v0, v1"),
     (WAVE64, "v_mov_b32 v0, 0|v_nop|v_nop|v_nop|s_mov_b64 exec, -1|v_mov_b32 v1, 0|v_add_f32 v2, v0, v1"),
+    (
+        WAVE64,
+        f"{MASK}|s_call_b64 s[30:31], f|s_endpgm|.type f, @function|f:|v_cmp_eq_u32 s[2:3], v0, v1|{MASK}"
+        "|s_setpc_b64 s[30:31]",
+    ),
     ("gfx1201", ".type k, @function|k:|s_mov_b32 s0, 66|s_mov_b32 s2, s0|s_endpgm"),
     ("gfx1250", "global_store_b32 v[0:1], v2, off|global_load_b32 v2, v[4:5], off|v_mov_b32 v0, 0"),
 ]
