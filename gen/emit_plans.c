@@ -198,14 +198,30 @@ static void make_plan(const struct forms *forms, struct planner *planner)
         planner->bits.doubted[i] = (~planner->faithful[i] | planner->shared[i]) & ~layout->mask[i];
 }
 
-static void emit_operands(struct buffer *out, const struct planned_operand *operands)
+// Lists of operands, one after another, with equal ones shared.
+struct operand_lists {
+    struct pool pool;
+    VECTOR(size_t) starts;
+    size_t count;
+    struct buffer text;
+};
+
+// Returns the number of the list's first operand.
+static size_t share_operands(struct operand_lists *lists, const struct planner *planner)
 {
-    buffer_append_char(out, '{');
-    for (const struct planned_operand *operand = operands; operand < operands + MAX_OPERANDS; operand++)
-        buffer_printf(out, "{%u,%u,%u,{%u,%u},%u,%u,%u,%u},", operand->word, operand->rotation, operand->mask,
-                      operand->first[0] << KNOWN_CODE_SHIFT, operand->first[1] << KNOWN_CODE_SHIFT,
+    const size_t own = planner->layout->operand_count;
+    const size_t count = own > USUAL_OPERANDS ? own : USUAL_OPERANDS;
+    const size_t number =
+        pool_add(lists->text.memory, &lists->pool, planner->operands, count * sizeof *planner->operands);
+    if (number < lists->starts.count)
+        return lists->starts.items[number];
+    *VECTOR_PUSH(lists->text.memory, lists->starts) = lists->count;
+    for (const struct planned_operand *operand = planner->operands; operand < planner->operands + count; operand++)
+        buffer_printf(&lists->text, "{%u,%u,%u,{%u,%u},%u,%u,%u,%u},\n", operand->word, operand->rotation,
+                      operand->mask, operand->first[0] << KNOWN_CODE_SHIFT, operand->first[1] << KNOWN_CODE_SHIFT,
                       operand->decode_doubts, operand->print_doubts, operand->exact_doubts, operand->bus_reads);
-    buffer_append_text(out, "},\n");
+    lists->count += count;
+    return lists->count - count;
 }
 
 static void emit_bits(struct buffer *out, const struct planned_bits *bits)
@@ -244,7 +260,7 @@ static void emit_address_prefixes(const struct forms *forms, struct buffer *out)
 void emit_plans(const struct forms *forms, struct output *output)
 {
     struct buffer *out = &output->forms;
-    struct pool operand_lists = {0};
+    struct operand_lists operand_lists = {.text.memory = out->memory};
     struct pool bit_sets = {0};
     buffer_append_text(out, "#include \"isa/plan_types.h\"\n");
     emit_known_codes(forms->description->catalog->reader, out);
@@ -256,12 +272,12 @@ void emit_plans(const struct forms *forms, struct output *output)
         planner.description = forms->description;
         planner.layout = *layout;
         make_plan(forms, &planner);
-        buffer_printf(out, "{%zu,", pool_add(out->memory, &operand_lists, planner.operands, sizeof planner.operands));
+        buffer_printf(out, "{%zu,", share_operands(&operand_lists, &planner));
         buffer_printf(out, "%zu},", pool_add(out->memory, &bit_sets, &planner.bits, sizeof planner.bits));
     }
-    buffer_append_text(out, "\n};\nconst struct planned_operand all_planned_operands[][MAX_OPERANDS] = {\n");
-    FOR_EACH (operand_lists.values, operands)
-        emit_operands(out, *operands);
+    check_index(forms->description->catalog->reader, operand_lists.count, "planned operands");
+    buffer_printf(out, "\n};\nconst struct planned_operand all_planned_operands[] = {\n%s",
+                  buffer_text(&operand_lists.text));
     buffer_append_text(out, "};\nconst struct planned_bits all_planned_bits[] = {\n");
     FOR_EACH (bit_sets.values, bits)
         emit_bits(out, *bits);

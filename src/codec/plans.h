@@ -6,7 +6,7 @@
 #include "isa/plan_types.h"
 
 extern const struct known_code known_codes[];
-extern const struct planned_operand all_planned_operands[][MAX_OPERANDS];
+extern const struct planned_operand all_planned_operands[];
 extern const struct planned_bits all_planned_bits[];
 extern const struct plan layout_plans[];
 extern const bool address_prefixes[GENERATION_COUNT][1 << PREFIX_BITS]; // Some form with it jumps or reads the PC.
@@ -41,7 +41,7 @@ static inline size_t likely_size(const struct decode_table *table, uint64_t word
 
 static inline const struct planned_operand *planned_operands(const struct form *form)
 {
-    return all_planned_operands[layout_plans[form->layout].operands];
+    return &all_planned_operands[layout_plans[form->layout].operands];
 }
 
 static inline const struct planned_bits *planned_bits(const struct form *form)
