@@ -14,12 +14,12 @@ static void check_source(struct trial *trial, struct inspection *inspection, str
     if (!inspect_source(inspection, &file, &options, diagnostics))
         return;
     struct buffer fixed = {.memory = trial->job.memory};
-    const size_t fix_count = fix_source(inspection, file.text, &fixed);
+    fix_source(inspection, &file, &options, &fixed);
     report_findings(inspection, diagnostics);
     buffer_append_slice(&trial->output, buffer_slice(&fixed));
     const struct build_options build = {OUTPUT_RELOCATABLE, short_assembly(&trial->target)};
     // Other sources may depend on the sizes that a fix changes.
-    if (fix_count && (trial->choices & IS_CODE) && !build_one(trial, buffer_slice(&fixed), &build).data)
+    if (fixed.size > text.size && (trial->choices & IS_CODE) && !build_one(trial, buffer_slice(&fixed), &build).data)
         break_promise(trial, "a fixed source assembles");
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/screen.h"
 
 #include "analysis/checks.h"
+#include "analysis/mnemonic.h"
 #include "analysis/pc_sequence.h"
 #include "base/bytes.h"
 #include "base/sort.h"

@@ -1,5 +1,6 @@
 #include "analysis/step.h"
 
+#include "analysis/mnemonic.h"
 #include "codec/fields.h"
 #include "codec/operands.h"
 
@@ -19,26 +20,6 @@ enum {
     ODD_OFFSET_BITS = 6,
 };
 
-// Instructions whose operand the checks need.
-enum special_operand {
-    SPECIAL_NONE,
-    SPECIAL_NOP,
-    SPECIAL_DEPENDENCY_WAIT,
-    SPECIAL_CLAUSE,
-    SPECIAL_MESSAGE,
-    SPECIAL_VGPR_BANKS
-};
-
-struct mnemonic_facts {
-    uint64_t groups; // 0 until the rest has been worked out.
-    uint32_t half;   // The role of its data, if that is half a register.
-    struct wait_reader wait;
-    const struct matrix_passes_row *passes;
-    uint8_t traffic[2]; // Without and with a result.
-    uint8_t special;
-    bool selects_byte, traps, allocates_vgprs;
-};
-
 void describer_init(struct describer *describer, struct memory *memory, use_list *uses)
 {
     *describer = (struct describer){memory, uses, MEMORY_ARRAY(memory, struct mnemonic_facts, MNEMONIC_COUNT),
@@ -47,55 +28,6 @@ void describer_init(struct describer *describer, struct memory *memory, use_list
         FOR_ROWS (field_role, row)
             if (strcmp(row->name, field_names[field]) == 0)
                 describer->fields[field] = row;
-}
-
-bool sets_vgpr_banks(const struct target *target, const struct instruction *instruction)
-{
-    FOR_ROWS (vgpr_bank_change, row)
-        if (target_has(target, FEATURE_VGPR_BANKS) && row->effect == BANK_EFFECT_SETS &&
-            strcmp(row->mnemonic, instruction_mnemonic(instruction)) == 0)
-            return true;
-    return false;
-}
-
-static uint64_t groups_of(const struct target *target, const struct instruction *instruction)
-{
-    uint64_t groups = 0;
-    uint64_t excluded = 0;
-    FOR_ROWS (group_of, row) {
-        if (target_meets(target, row->when) && (!row->classes || row->classes >> instruction_class(instruction) & 1) &&
-            mnemonic_fits(instruction, row->pattern)) {
-            groups |= (uint64_t)row->groups;
-            excluded |= (uint64_t)row->not;
-        }
-    }
-    return groups & ~excluded;
-}
-
-static void learn_mnemonic(const struct target *target, const struct instruction *instruction,
-                           struct mnemonic_facts *facts)
-{
-    facts->groups = groups_of(target, instruction);
-    facts->wait = wait_reader_of(target, instruction);
-    facts->traffic[false] = (uint8_t)traffic_of(instruction, false);
-    facts->traffic[true] = (uint8_t)traffic_of(instruction, true);
-    FOR_ROWS (half_access, row)
-        if (facts->groups & GROUP(MEMORY) && !facts->half && mnemonic_fits(instruction, row->pattern))
-            facts->half = UINT32_C(1) << row->half;
-    FOR_ROWS (matrix_passes, row)
-        if (facts->groups & GROUP(MATRIX) && !facts->passes && target_meets(target, row->when) &&
-            mnemonic_fits(instruction, row->pattern))
-            facts->passes = row;
-    FOR_ROWS (byte_result, row)
-        facts->selects_byte |= mnemonic_fits(instruction, row->pattern);
-    facts->special = mnemonic_fits(instruction, "s_nop")                      ? SPECIAL_NOP
-                     : mnemonic_fits(instruction, "s_wait@(cnt_depctr|_alu)") ? SPECIAL_DEPENDENCY_WAIT
-                     : mnemonic_fits(instruction, "s_clause")                 ? SPECIAL_CLAUSE
-                     : mnemonic_fits(instruction, "s_sendmsg")                ? SPECIAL_MESSAGE
-                     : sets_vgpr_banks(target, instruction)                   ? SPECIAL_VGPR_BANKS
-                                                                              : SPECIAL_NONE;
-    facts->traps = mnemonic_fits(instruction, "s_@(trap|sethalt|setkill)");
-    facts->allocates_vgprs = mnemonic_fits(instruction, "s_alloc_vgpr");
 }
 
 // Implicit operands and literals have names of their own, which lie outside field_names.

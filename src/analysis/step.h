@@ -70,8 +70,6 @@ void describer_init(struct describer *describer, struct memory *memory, use_list
 void describe_step(struct describer *describer, const struct target *target, const struct instruction *instruction,
                    struct step *out);
 
-bool sets_vgpr_banks(const struct target *target, const struct instruction *instruction);
-
 static inline bool has_roles(const struct use *use, uint32_t roles)
 {
     return (use->roles & roles) == roles;

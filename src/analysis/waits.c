@@ -68,6 +68,8 @@ static void settle(struct wait_check *check, const uint8_t reach[STREAM_ROWS], s
         if (pending->left > reach[pending->rule]) {
             *kept = *pending;
             kept++->left = (uint8_t)(pending->left - check->ticks[pending->rule]);
+        } else if (pending->registers.first == LDS_ARRIVALS && is_finished(check, pending)) {
+            state->marks[0] |= LDS_HAS_DATA;
         }
     }
     state->pending.count = (size_t)(kept - state->pending.items);

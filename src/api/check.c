@@ -82,7 +82,7 @@ static bool inspect(struct checking *checking, struct inspection *inspection)
     if (!inspect_source(inspection, &file, &assembly->assemble, &call->diagnostics))
         return false;
     if (checking->fixes)
-        fix_source(inspection, file.text, &call->out.text);
+        fix_source(inspection, &file, &assembly->assemble, &call->out.text);
     return true;
 }
 

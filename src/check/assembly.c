@@ -7,17 +7,6 @@ static bool points_into_code(const struct findings *findings)
     return findings->list.count && findings->list.items[findings->list.count - 1].site.place.section;
 }
 
-// Keeping each instruction's line slows the assembler, so that is left to a second run if there is something to show.
-static void inspect_again(struct inspection *inspection, const struct source_file *file,
-                          const struct assemble_options *options)
-{
-    struct assemble_options again = *options;
-    struct buffer printed = {.memory = inspection->findings.memory};
-    again.printed = &printed;
-    inspection_init(inspection, printed.memory, file->name, inspection->findings.wanted);
-    inspect_source(inspection, file, &again, &(struct diagnostics){0});
-}
-
 struct object *assemble_with_warnings(struct memory *memory, const struct source_file *file,
                                       const struct assemble_options *options, struct diagnostics *diagnostics)
 {
@@ -31,10 +20,14 @@ struct object *assemble_with_warnings(struct memory *memory, const struct source
     inspection_init(&inspection, memory, file->name, without_silenced(STRUCTURE_FINDINGS, options));
     index_assembled(&inspection, object, &outline);
     check_structure(&inspection.code, screen_functions(&inspection.code, &outline), &inspection.findings);
-    if (points_into_code(&inspection.findings))
-        inspect_again(&inspection, file, options);
-    else
+    // Keeping each instruction's line slows the assembler, so that is left to a second run if there is something to
+    // show.
+    if (points_into_code(&inspection.findings)) {
+        inspection_init(&inspection, memory, file->name, inspection.findings.wanted);
+        inspect_source_again(&inspection, file, options);
+    } else {
         drop_ignored(&inspection);
+    }
     report_findings(&inspection, diagnostics);
     return object;
 }

@@ -1,8 +1,11 @@
 // Puts the fixes of findings into the text of their source.
+#include "base/scan.h"
 #include "check/inspection.h"
 #include "check/rigid.h"
 
 #include <stdlib.h>
+
+enum { MOST_ROUNDS = 4 };
 
 struct insertion {
     const char *where;
@@ -62,7 +65,8 @@ static void append_fix(struct buffer *out, struct slice text, const struct inser
         buffer_printf(out, "%.*s%s%.*s", (int)(after - line), line, newline, SLICE_ARGS(indent));
 }
 
-size_t fix_source(struct inspection *inspection, struct slice text, struct buffer *out)
+// Returns how many it fixed.
+static size_t insert_fixes(struct inspection *inspection, struct slice text, struct buffer *out)
 {
     struct findings *findings = &inspection->findings;
     const bool has_code = findings->list.count && inspection->program.memory;
@@ -93,4 +97,23 @@ size_t fix_source(struct inspection *inspection, struct slice text, struct buffe
             findings->list.items[kept++] = findings->list.items[i];
     findings->list.count = kept;
     return count;
+}
+
+// A fix can bring another fault to light, as when it mends the address of a call. So the result is checked again.
+void fix_source(struct inspection *inspection, const struct source_file *file, const struct assemble_options *options,
+                struct buffer *out)
+{
+    struct memory *memory = inspection->findings.memory;
+    const size_t start = out->size;
+    bool has_changed = insert_fixes(inspection, file->text, out);
+    for (int round = 1; has_changed && round < MOST_ROUNDS; round++) {
+        const size_t size = out->size - start;
+        char *text = memcpy(memory_alloc(memory, size + 1 + SCAN_PADDING, 1), out->data + start, size);
+        struct inspection again;
+        inspection_init(&again, memory, inspection->name, inspection->findings.wanted);
+        if (!inspect_source_again(&again, &(struct source_file){file->name, {text, size}, .padded = true}, options))
+            return;
+        out->size = start;
+        has_changed = insert_fixes(&again, (struct slice){text, size}, out);
+    }
 }

@@ -105,6 +105,15 @@ struct object *inspect_source(struct inspection *inspection, const struct source
     return object;
 }
 
+bool inspect_source_again(struct inspection *inspection, const struct source_file *file,
+                          const struct assemble_options *options)
+{
+    struct assemble_options silent = *options;
+    struct buffer printed = {.memory = inspection->findings.memory};
+    silent.printed = &printed;
+    return inspect_source(inspection, file, &silent, &(struct diagnostics){0});
+}
+
 bool inspect_binary(struct inspection *inspection, struct slice bytes, const struct target *target,
                     struct diagnostics *diagnostics)
 {

@@ -30,6 +30,10 @@ struct object *inspect_source(struct inspection *inspection, const struct source
 bool inspect_binary(struct inspection *inspection, struct slice bytes, const struct target *target,
                     struct diagnostics *diagnostics);
 
+// For a source whose diagnostics and .print text have been given once already.
+bool inspect_source_again(struct inspection *inspection, const struct source_file *file,
+                          const struct assemble_options *options);
+
 // Fills inspection->code from what the assembler gave.
 void index_assembled(struct inspection *inspection, const struct object *object, const struct outline *outline);
 
@@ -59,7 +63,8 @@ struct object *assemble_checked(struct memory *memory, const struct source_file 
 uint64_t without_silenced(uint64_t wanted, const struct assemble_options *options);
 
 // Appends the source with each finding's fix put in, and drops those findings. The others get an `obstacle` if they
-// have a fix. Returns how many were fixed. `text` is that of the source, which must have been padded.
-size_t fix_source(struct inspection *inspection, struct slice text, struct buffer *out);
+// have a fix. `file` is the one that was inspected, and must be padded.
+void fix_source(struct inspection *inspection, const struct source_file *file, const struct assemble_options *options,
+                struct buffer *out);
 
 #endif

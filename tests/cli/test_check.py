@@ -93,6 +93,7 @@ CASES = [
 SOUND = [
     ("gfx942", f"{TO_LDS}|{TO_LDS}|s_waitcnt vmcnt(1)|ds_read_b32 v2, v0"),
     ("gfx942", f"ds_write_b32 v0, v1|ds_read_b32 v2, v0|{TO_LDS}|s_waitcnt lgkmcnt(1)|{USE}"),
+    ("gfx942", f".rept 64|{TO_LDS}|.endr|s_branch 1f|1:|{TO_LDS}|ds_read_b32 v2, v0"),
     ("gfx942", f"ds_write_b32 v0, v1|{TO_LDS}|ds_read_b32 v2, v0"),
     ("gfx942", "v_add_co_u32 v0, vcc, v0, v1|v_addc_co_u32 v2, vcc, v2, v3, vcc"),
     ("gfx942", "v_readlane_b32 s2, v3, 0|s_and_b32 s2, s2, 7|v_mov_b32 v6, s2"),
@@ -202,6 +203,15 @@ def test_fix_enters_an_address_only_where_its_offsets_count_the_wait(wavesmith, 
     source = lines(f"v_mov_b32 v0, s0|s_getpc_b64 s[0:1]|{sums}|s_endpgm|.data|t: .quad 0")
     fixed = wavesmith("check", "--fix", "-mcpu=gfx1201", "-", stdin=source, status=status).stdout
     assert ("s_wait_alu" in fixed) == (status == 0)
+
+
+def test_fix_goes_on_where_a_fix_mends_a_call(wavesmith, findings):
+    address = "s_getpc_b64 s[0:1]|s_add_co_u32 s0, s0, f@rel32@lo+8|s_add_co_ci_u32 s1, s1, f@rel32@hi+16"
+    caller = f"v_mov_b32 v0, s0|{address}|s_swappc_b64 s[4:5], s[0:1]|{USE}|s_endpgm"
+    source = lines(f"{caller}|.type f, @function|f:|global_load_b32 v2, v[0:1], off|s_setpc_b64 s[4:5]")
+    fixed = wavesmith("check", "--fix", "-mcpu=gfx1201", "-", stdin=source, status=None).stdout
+    assert lines(f"s_wait_loadcnt 0|{USE}") in fixed
+    assert findings("-mcpu=gfx1201", "-", stdin=fixed) == []
 
 
 def test_a_routine_returns_each_caller_its_own_loads(findings):
