@@ -10,7 +10,7 @@ static void check_source(struct trial *trial, struct inspection *inspection, str
     struct diagnostics *diagnostics = trial->job.diagnostics;
     const struct source_file file = padded_file(trial, text);
     struct assemble_options options = short_assembly(&trial->target);
-    options.limits.expansion_size = options.limits.section_size = 1 << 14;
+    options.limits.section_size = 1 << 14;
     if (!inspect_source(inspection, &file, &options, diagnostics))
         return;
     struct buffer fixed = {.memory = trial->job.memory};

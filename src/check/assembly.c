@@ -14,7 +14,7 @@ struct object *assemble_with_warnings(struct memory *memory, const struct source
     struct assemble_options outlining = *options;
     outlining.outline = &outline;
     struct object *object = assemble(memory, file, &outlining, diagnostics);
-    if (!object || !outline.target)
+    if (!object || !outline.target || code_size(object) > checkable_size(file, options))
         return object;
     struct inspection inspection;
     inspection_init(&inspection, memory, file->name, without_silenced(STRUCTURE_FINDINGS, options));

@@ -3,6 +3,7 @@
 #include "base/scan.h"
 #include "base/sort.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define IGNORE_MARK "wavesmith-ignore:"
@@ -88,6 +89,23 @@ void index_assembled(struct inspection *inspection, const struct object *object,
         code->kernels.items[i].declared_vgprs = outline->declared_vgprs[code->kernels.items[i].descriptor->ordinal];
 }
 
+uint64_t checkable_size(const struct source_file *file, const struct assemble_options *options)
+{
+    enum { MEMORY_PER_CODE_BYTE = 32 };
+    const uint64_t given = options->limits.expansion_size;
+    return file->text.size + (given ? given : default_assemble_limits.expansion_size) / MEMORY_PER_CODE_BYTE;
+}
+
+uint64_t code_size(const struct object *object)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < object->sections.count; i++) {
+        const struct object_section *section = object->sections.items[i];
+        size += section->flags & SHF_EXECINSTR && section->data ? section->size : 0;
+    }
+    return size;
+}
+
 struct object *inspect_source(struct inspection *inspection, const struct source_file *file,
                               const struct assemble_options *options, struct diagnostics *diagnostics)
 {
@@ -96,6 +114,13 @@ struct object *inspect_source(struct inspection *inspection, const struct source
     listening.outline = &outline;
     listening.listener = (struct instruction_listener){hear, inspection};
     struct object *object = assemble(inspection->findings.memory, file, &listening, diagnostics);
+    if (object && code_size(object) > checkable_size(file, options)) {
+        diagnostics_report(diagnostics, SEVERITY_ERROR, file->name,
+                           "the source expands to %" PRIu64 " bytes of code, past the checker's limit of %" PRIu64
+                           "; --max-expansion-size raises it",
+                           code_size(object), checkable_size(file, options));
+        return NULL;
+    }
     sort_unless_sorted(inspection->origins.items, inspection->origins.count, sizeof(struct origin), compare_origins);
     if (object && outline.target) {
         index_assembled(inspection, object, &outline);

@@ -24,6 +24,10 @@ struct inspection {
 
 void inspection_init(struct inspection *inspection, struct memory *memory, const char *name, uint64_t wanted);
 
+// The most code that is checked for a source, since a few bytes of one can ask for more than there is memory to check.
+uint64_t checkable_size(const struct source_file *file, const struct assemble_options *options);
+uint64_t code_size(const struct object *object);
+
 // Both return NULL or false after reporting bad input. `target` is for a file that names no processor, or NULL.
 struct object *inspect_source(struct inspection *inspection, const struct source_file *file,
                               const struct assemble_options *options, struct diagnostics *diagnostics);

@@ -97,6 +97,13 @@ def test_the_linkers_errors_stop_at_the_same_limit(capped):
         assert f"stopping at the limit of {limit} errors; --max-errors raises it" in errors
 
 
+def test_code_that_is_too_much_to_check_is_refused_by_check_and_only_assembled_by_as(capped):
+    source = ".type f,@function\nf: .fill 20 << 20, 4, 0x7e000301"
+    errors = capped("check", "-mcpu=gfx942", "-", stdin=source, status=1).stderr
+    assert re.fullmatch(r"<stdin>: error: .* checker's limit of \d+; --max-expansion-size raises it\n", errors)
+    assert capped("as", "-mcpu=gfx942", "-", "-o", "/dev/null", stdin=source).stderr == ""
+
+
 @pytest.mark.parametrize("opening", ["[", "{a: ", "- "])
 def test_deep_metadata_names_its_limit(capped, opening):
     errors = capped(*MC, stdin=f".amdgpu_metadata\n{opening * 1000000}\n.end_amdgpu_metadata", status=1).stderr
