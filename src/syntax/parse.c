@@ -117,6 +117,13 @@ static bool match_single(struct statement *statement, struct miss *miss)
     return false;
 }
 
+// The forms that work neg() into a constant come after the long ones, which have a bit for it. Beside a move, LLVM
+// prefers them.
+static bool folds_too_early(const struct form *first, const struct form *second)
+{
+    return second->flags & ~first->flags & FORM_ASSEMBLE_ONLY && !form_has_trait(first, TRAIT_MOVES);
+}
+
 static bool match_dual(struct statement *statement, struct miss *miss)
 {
     struct encoder *encoder = &statement->encoder;
@@ -125,7 +132,8 @@ static bool match_dual(struct statement *statement, struct miss *miss)
         if (!(first->flags & FORM_FIRST_HALF) || !is_candidate(encoder, first, halves[0].suffix))
             continue;
         FOR_FORMS (halves[1].forms, second) {
-            if (!are_partners(first, second) || !suffix_allows(halves[1].suffix, second))
+            if (!are_partners(first, second) || !suffix_allows(halves[1].suffix, second) ||
+                folds_too_early(first, second))
                 continue;
             const bool first_fits = match_half(statement, &halves[0], first);
             if (first_fits && match_half(statement, &halves[1], second) && encode_finish(encoder))

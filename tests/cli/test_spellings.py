@@ -43,6 +43,8 @@ SOURCES = {
         v_dual_add_f32 v0, neg(1.0), v1 :: v_dual_mov_b32 v1, v2
         v_dual_add_f32 v0, neg(1.5), v1 :: v_dual_mov_b32 v1, v2
         v_dual_mov_b32 v1, v2 :: v_dual_add_f32 v0, neg(1.0), v1
+        v_dual_sub_f32 v1, v2, v3 :: v_dual_add_f32 v0, neg(1.0), v1
+        v_dual_sub_f32 v1, v2, v3 :: v_dual_add_f32 v0, neg(1.5), v1
         v_dual_add_f32_e32 v0, -v3, v1 :: v_dual_mov_b32 v1, v2
         v_wmma_scale_f32_32x16x128_f4 v[32:47], v[88:103], v[76:83], src_private_limit, s0, s1
     """,
