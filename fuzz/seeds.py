@@ -75,8 +75,9 @@ def assembled(build: Path, folder: Path, sources: list[Sample], *options: str) -
         command = [str(build / "wavesmith"), "as", f"-mcpu={processor}", "--max-expansion-size=100000", *options]
         subprocess.run([*command, "--output-dir=out", *paths], cwd=folder, capture_output=True, check=False)
         for path in sorted(folder.glob("out/*")):
-            if path.stat().st_size < 40000:
-                yield Sample(path.read_bytes(), processor)
+            # Debug sections that name the folder would differ from run to run.
+            if len(data := path.read_bytes()) < 40000 and bytes(folder) not in data:
+                yield Sample(data, processor)
             path.unlink()
 
 

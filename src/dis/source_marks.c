@@ -196,6 +196,9 @@ void write_labels_alone(const struct source *source, const struct job *job, cons
     writer_start(&writer, source, job, (struct place){function->section, function->start}, end);
     for (uint64_t at = next_label(&writer, function->start, end); at < end; at = next_label(&writer, at + 1, end))
         write_definition(&writer, NULL, at, at);
+    // What follows must stay on whole words.
+    if ((function->limit - function->start) % 4)
+        buffer_printf(writer.out, "\t.zero %" PRIu64 "\n", (function->limit - function->start) % 4);
 }
 
 // A loader or a linker overwrites the field, so in a linked object it does not matter what is there.

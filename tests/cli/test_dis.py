@@ -454,6 +454,13 @@ def test_one_kernel_of_several(wavesmith):
     assert rows[0][1] == rows[1][1]
 
 
+def test_code_stays_on_whole_words_after_a_kernel_that_is_left_out(wavesmith):
+    source = kernel_source("first", "s_endpgm\n.short 0") + ".text\n.type odd,@object\nodd: .short 1\n"
+    put("both.o", assembled(source + ".type f,@function\nf: s_endpgm\n" + kernel_source("second"), "gfx900"))
+    wavesmith("as", "-c", "-", "-o", "one.o", stdin=wavesmith("dis", "--kernel", "second", "both.o").stdout)
+    assert [symbol.value % 4 for symbol in Elf("one.o").symbols() if symbol.name == "f"] == [0]
+
+
 def test_what_points_into_a_kernel_that_is_left_out_still_assembles(wavesmith):
     source = "".join(kernel_source(name, ".cfi_startproc\ns_endpgm\n.cfi_endproc") for name in ("first", "second"))
     for data, options in (assembled(source, "gfx900"), ["-c"]), (loadable(source, "gfx900"), []):
