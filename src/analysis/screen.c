@@ -2,6 +2,7 @@
 //
 // A function is sound if, from its start to an instruction after which control does not go on, it has nothing but
 // instructions and padding, its branches go to labels in that range, and its kernel has the registers that it names.
+// It may take the addresses of sound functions before it, whose registers then count as its own.
 #include "analysis/screen.h"
 
 #include "analysis/checks.h"
@@ -10,13 +11,19 @@
 #include "base/bytes.h"
 #include "base/sort.h"
 
+struct verdict {
+    struct stretch peak;
+    bool is_sound;
+};
+
 struct survey {
+    const struct verdict *verdicts; // For each function; so far, of those before this one.
     const struct code_object *code;
     const struct function *function;
     struct stretch peak;
-    uint64_t closed_end;  // The end of the last instruction after which control does not go on.
-    uint64_t last_target; // The furthest place that a branch goes to.
-    bool reads_pc, is_indirect;
+    uint64_t closed_end;                 // The end of the last instruction after which control does not go on.
+    uint64_t last_target;                // The furthest place that a branch goes to.
+    bool has_other_address, is_indirect; // The first is of code that is no sound function's start.
 };
 
 static int compare_stretches(const void *left, const void *right)
@@ -54,6 +61,35 @@ static bool note_branch(struct survey *survey, const struct stretch *stretch, co
     return true;
 }
 
+static void raise_peak(struct stretch *peak, const struct stretch *other)
+{
+    peak->vgpr_end = other->vgpr_end > peak->vgpr_end ? other->vgpr_end : peak->vgpr_end;
+    peak->agpr_end = other->agpr_end > peak->agpr_end ? other->agpr_end : peak->agpr_end;
+    peak->sgpr_end = other->sgpr_end > peak->sgpr_end ? other->sgpr_end : peak->sgpr_end;
+}
+
+static void note_addresses(struct survey *survey, uint64_t offset)
+{
+    const struct code_object *code = survey->code;
+    const struct function *function = survey->function;
+    struct instruction first;
+    struct pc_sequence sequences[MOST_PC_SEQUENCES];
+    if (!decode_instruction(&code->target, function->section->data + offset, function->end - offset, &first))
+        return;
+    const size_t count = find_pc_sequences(&code->target, function, offset, &first, sequences);
+    // The search ends at an instruction that needs the other wave size.
+    survey->has_other_address |= !count;
+    for (size_t i = 0; i < count; i++) {
+        const struct destination destination = pc_sequence_destination(code, &sequences[i]);
+        const struct function *callee = function_at(code, destination.place);
+        const struct verdict *verdict = callee ? &survey->verdicts[callee - code->functions.items] : NULL;
+        if (verdict && verdict->is_sound && !callee->kernel && destination.place.offset == callee->start)
+            raise_peak(&survey->peak, &verdict->peak);
+        else if (callee || !destination.symbol)
+            survey->has_other_address = true;
+    }
+}
+
 // False if it takes the graph to say what the stretch's last instruction does.
 static bool note_last(struct survey *survey, const struct stretch *stretch)
 {
@@ -66,31 +102,25 @@ static bool note_last(struct survey *survey, const struct stretch *stretch)
     const bool is_indirect =
         instruction_has_trait(&last, TRAIT_INDIRECT) || instruction_has_trait(&last, TRAIT_ADDS_TO_PC);
     survey->is_indirect |= is_indirect;
-    survey->reads_pc |= starts_pc_sequence(&last);
+    if (starts_pc_sequence(&last))
+        note_addresses(survey, stretch->end - last.size);
     if (exit == FLOW_ENDS || exit == FLOW_RETURNS || exit == FLOW_JUMPS)
         survey->closed_end = stretch->end;
     return is_indirect || !instruction_has_trait(&last, TRAIT_JUMPS) || note_branch(survey, stretch, &last);
 }
 
-static uint16_t larger(uint16_t a, uint16_t b)
-{
-    return a > b ? a : b;
-}
-
 static bool is_sound(const struct code_object *code, const struct function *function, const struct stretch *stretch,
-                     const struct stretch *end)
+                     const struct stretch *end, struct verdict *verdicts)
 {
-    struct survey survey = {code, function, .closed_end = function->start, .last_target = function->start};
+    struct survey survey = {verdicts, code, function, .closed_end = function->start, .last_target = function->start};
     for (uint64_t at = function->start; stretch < end && stretch->end <= function->end; at = stretch++->end) {
         if (!is_padding(&survey, at, stretch->start))
             break;
         if (stretch->last && !note_last(&survey, stretch))
             return false;
-        survey.peak.vgpr_end = larger(survey.peak.vgpr_end, stretch->vgpr_end);
-        survey.peak.agpr_end = larger(survey.peak.agpr_end, stretch->agpr_end);
-        survey.peak.sgpr_end = larger(survey.peak.sgpr_end, stretch->sgpr_end);
+        raise_peak(&survey.peak, stretch);
     }
-    if (survey.last_target >= survey.closed_end || (survey.reads_pc && survey.is_indirect))
+    if (survey.last_target >= survey.closed_end || (survey.has_other_address && survey.is_indirect))
         return false;
     // Several descriptors may point to one entry.
     for (const struct kernel *kernel = function->kernel;
@@ -100,12 +130,14 @@ static bool is_sound(const struct code_object *code, const struct function *func
             survey.peak.sgpr_end > allowed.sgprs)
             return false;
     }
+    verdicts[function - code->functions.items] = (struct verdict){survey.peak, true};
     return true;
 }
 
 const bool *screen_functions(const struct code_object *code, struct outline *outline)
 {
     bool *is_wanted = MEMORY_ARRAY(code->object.memory, bool, code->functions.count + 1);
+    struct verdict *verdicts = MEMORY_ARRAY(code->object.memory, struct verdict, code->functions.count + 1);
     bool has_doubts = false;
     sort_unless_sorted(outline->stretches, outline->count, sizeof *outline->stretches, compare_stretches);
     const struct stretch *first = outline->stretches;
@@ -119,7 +151,7 @@ const bool *screen_functions(const struct code_object *code, struct outline *out
         const struct stretch *end = first;
         while (end < all_end && end->section == section && end->start < function->end)
             end++;
-        const bool is_doubtful = is_typed_function(function) && !is_sound(code, function, first, end);
+        const bool is_doubtful = is_typed_function(function) && !is_sound(code, function, first, end, verdicts);
         has_doubts |= is_doubtful;
         is_wanted[i] = is_doubtful || !function->kernel;
     }

@@ -235,6 +235,22 @@ def test_as_warns_of_large_code_too(wavesmith, name, old, new):
     assert re.findall(r"\[([a-z-]+)\]$", wavesmith("as", "-", "-o", "k.hsaco", stdin=source).stderr, re.M) == [name]
 
 
+@pytest.mark.parametrize(
+    ("body", "offset", "names"),
+    [
+        ("s_mov_b32 s0, 1234", 0, []),
+        ("s_mov_b32 s40, 1234", 0, ["register-count"]),
+        ("s_mov_b32 s0, 1234", 4, ["branch-target"]),
+    ],
+)
+def test_as_follows_calls_through_addresses(wavesmith, body, offset, names):
+    sums = f"s_add_u32 s0, s0, f@rel32@lo+{4 + offset}|s_addc_u32 s1, s1, f@rel32@hi+{12 + offset}"
+    source = KERNEL.replace("v_mov_b32 v3, 0", lines(f"s_getpc_b64 s[0:1]|{sums}|s_swappc_b64 s[2:3], s[0:1]"))
+    callee = lines(f".type f, @function|f:|{body}|s_setpc_b64 s[2:3]|.p2align 8")
+    said = wavesmith("as", "-", "-o", "k.hsaco", stdin=source.replace(".p2align 8", callee)).stderr
+    assert re.findall(r"\[([a-z-]+)\]$", said, re.M) == names
+
+
 def test_a_source_is_held_to_the_vgprs_that_it_declares(wavesmith, findings):
     source = KERNEL.replace("next_free_vgpr 8", "next_free_vgpr 3")
     assert [each["message"] for each in findings("-", stdin=source)] == [
