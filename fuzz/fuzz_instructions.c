@@ -42,7 +42,8 @@ static void rebuild(struct trial *trial, const ws_target *target, ws_instruction
     ws_error error;
     ws_build(target, ws_mnemonic(instruction), operands, operand_count, modifiers, modifier_count, &built, &error);
     if (operand_count)
-        ws_set_operand(instruction, trial->choices % operand_count, &operands[trial->data.size % operand_count], &error);
+        ws_set_operand(instruction, trial->choices % operand_count, &operands[trial->data.size % operand_count],
+                       &error);
     if (modifier_count)
         ws_set_modifier(instruction, modifiers[trial->data.size % modifier_count].name, trial->choices, &error);
 }
