@@ -234,6 +234,9 @@ static const struct stencil *learn_mnemonic(struct vocabulary *vocabulary, struc
         if (count == MOST_FORMS || !is_candidate(&encoder, form, suffix))
             continue;
         write_stencil(target, form, (size_t)mnemonic, &first[count]);
+        // What a suffix means on half of a dual-issue instruction is the parser's to say.
+        if (suffix && form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF))
+            first[count].is_usable = false;
         if (count++)
             first[count - 2].has_next = true;
     }

@@ -98,6 +98,7 @@ SOUND = [
     ("gfx942", "v_add_co_u32 v0, vcc, v0, v1|v_addc_co_u32 v2, vcc, v2, v3, vcc"),
     ("gfx942", "v_readlane_b32 s2, v3, 0|s_and_b32 s2, s2, 7|v_mov_b32 v6, s2"),
     ("gfx942", "v_cmpx_eq_u32 vcc, v0, v1|s_mov_b64 exec, -1|v_readfirstlane_b32 s0, v6"),
+    ("gfx1250", "v_rcp_f32 v10, v11|v_dual_mov_b32 v11, v13 :: v_dual_mov_b32 v8, v6"),
     ("gfx1250", "s_prefetch_inst s[0:1], 0, null, 0|s_mov_b32 s0, 0"),
     ("gfx900", "s_setreg_b32 hwreg(1, 0, 4), s0|v_mov_b32 v0, 0"),
     ("gfx900", f"flat_load_dword v2, v[0:1]|s_waitcnt lgkmcnt(0)|{V2}"),

@@ -198,6 +198,9 @@ static void check_variants(struct trial *trial, const struct instruction *instru
     const char *operands = text + name.size;
     if (random_below(&trial->sampler, 2) && split_suffix(&name))
         memmove(text + name.size, operands, strlen(operands) + 1);
+    const char *suffix = suffix_text((enum suffix)random_below(&trial->sampler, SUFFIX_COUNT));
+    for (const char *half = text; half; half = strstr(half + 1, "v_dual"))
+        check_edit(trial, text, (size_t)(half - text) + strcspn(half, " "), 0, suffix);
     for (const char *blank = strchr(text, ' '); blank; blank = strchr(blank + 1, ' '))
         check_edit(trial, text, (size_t)(blank + 1 - text), strcspn(blank + 1, ", "),
                    other_words[random_below(&trial->sampler, COUNT_OF(other_words))]);
