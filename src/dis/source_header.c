@@ -4,7 +4,7 @@
 #include "base/escape.h"
 #include "object/kernels.h"
 
-enum { OLDEST_VERSION_IN_LLVM = 4 };
+enum { OLDEST_VERSION_IN_LLVM = 4, ADDRESS_BITS = 48 };
 
 bool is_debug_section(const struct object_section *section)
 {
@@ -42,8 +42,11 @@ void write_header(const struct source *source, const struct job *job)
     append_printable(&job->out->text, slice_of(source->elf->name));
     buffer_printf(&job->out->text, "\n; Assemble with: wavesmith as%s\n", source->code.is_linked ? "" : " -c");
     bool has_debug_sections = false;
-    for (size_t i = 0; i < object->sections.count; i++)
+    bool has_huge_section = false;
+    for (size_t i = 0; i < object->sections.count; i++) {
         has_debug_sections |= is_debug_section(object->sections.items[i]);
+        has_huge_section |= object->sections.items[i]->size >> ADDRESS_BITS != 0;
+    }
     if (has_debug_sections)
         write_remark(source, job, SEVERITY_NOTE, "the debug sections are left out");
     if (source->is_partial)
@@ -55,6 +58,9 @@ void write_header(const struct source *source, const struct job *job)
         identity_of_target(&source->code.target, object->identity.os_abi, identity_version(object->identity));
     if (made.flags != object->identity.flags || made.abi_version != object->identity.abi_version)
         write_remark(source, job, SEVERITY_WARNING, "no target id gives exactly the flags of this ELF header");
+    if (has_huge_section)
+        write_remark(source, job, SEVERITY_WARNING,
+                     "a section is larger than any GPU's memory, so it may not assemble");
     warn_of_symbols(source, job);
     buffer_append_char(&job->out->text, '\n');
 }

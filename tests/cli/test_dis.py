@@ -380,6 +380,10 @@ def test_attributes_are_stated_in_the_source(wavesmith):
     assert Elf("again.o")[".text"].data == Elf("original.o")[".text"].data
 
 
+def test_a_section_too_large_to_assemble_is_pointed_out(altered):
+    assert "larger than any GPU" in altered(".bss\n.zero 4660", struct.pack("<Q", 4660), struct.pack("<Q", 1 << 60))
+
+
 def test_an_lds_symbol_that_will_not_assemble_is_pointed_out(altered):
     assert "larger than the LDS" in altered(
         ".amdgpu_lds a, 4660\n.long a", struct.pack("<Q", 4660), struct.pack("<Q", 1 << 20)
