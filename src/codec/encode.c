@@ -21,8 +21,11 @@ static bool splits_accumulator(const struct encoder *encoder, const struct slot 
 
 static bool encode_list(struct encoder *encoder, const struct slot *slot, uint64_t elements)
 {
-    if (elements & slot->refused)
-        return refuse(encoder, REASON_ELEMENT_REFUSED, slot, NULL, __builtin_ctzll(elements & slot->refused));
+    // A list that must be all zeros takes no stray element either.
+    const uint64_t refused =
+        slot->refused && slot->refused + 1U == 1U << slot->count ? elements : elements & slot->refused;
+    if (refused)
+        return refuse(encoder, REASON_ELEMENT_REFUSED, slot, NULL, __builtin_ctzll(refused));
     uint32_t *word = encoder->instruction->words;
     const uint32_t stated = *word & encoder->stated_halves;
     put_value(encoder->instruction, slot, elements);
