@@ -203,6 +203,32 @@ static void a_refused_change_changes_nothing(void **state)
     assert_text(&load, "ds_read_b32 v1, v2 offset:8");
 }
 
+static void modifiers_are_listed_set_or_not(void **state)
+{
+    (void)state;
+    const ws_instruction load = parse(gfx942, "global_load_dword v1, v[2:3], off offset:-8 nt");
+    ws_named_value modifiers[WS_MODIFIERS_CAPACITY];
+    const size_t count = ws_modifiers(&load, modifiers, WS_MODIFIERS_CAPACITY);
+    assert_int_equal(ws_modifiers(&load, modifiers, 0), count);
+    assert_in_range(count, 4, WS_MODIFIERS_CAPACITY);
+    for (size_t i = 0; i < count; i++)
+        assert_int_equal(modifiers[i].value,
+                         strcmp(modifiers[i].name, "offset") ? !strcmp(modifiers[i].name, "nt") : -8);
+}
+
+static void builds_dual_issue(void **state)
+{
+    (void)state;
+    const char *const text = "v_dual_mov_b32 v0, v1 :: v_dual_add_f32 v3, v2, v4";
+    const ws_instruction dual = parse(gfx1201, text);
+    ws_operand operands[WS_OPERANDS_CAPACITY];
+    const size_t count = ws_operands(&dual, operands, WS_OPERANDS_CAPACITY);
+    ws_instruction built;
+    assert_int_equal(ws_build(gfx1201, "v_dual_mov_b32 :: v_dual_add_f32", operands, count, NULL, 0, &built, NULL),
+                     WS_OK);
+    assert_text(&built, text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +240,8 @@ int main(void)
         cmocka_unit_test(branches_have_classes_traits_and_targets),
         cmocka_unit_test(operands_are_structured),
         cmocka_unit_test(builds_without_text),
+        cmocka_unit_test(modifiers_are_listed_set_or_not),
+        cmocka_unit_test(builds_dual_issue),
         cmocka_unit_test(changes_keep_the_form_while_it_fits),
         cmocka_unit_test(a_refused_change_changes_nothing),
     };

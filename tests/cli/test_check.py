@@ -266,6 +266,12 @@ def test_a_note_that_is_cut_short_is_an_error(wavesmith):
     assert "error" in wavesmith("check", "k.hsaco", status=1).stderr
 
 
+def test_damaged_metadata_is_an_error(wavesmith):
+    note = '.section .note, "a", @note\n.long 7, 4, 32\n.ascii "AMDGPU\\0\\0"\n.long 0xc1\n'
+    wavesmith("as", "-mcpu=gfx900", "-", "-o", "k.hsaco", stdin=note)
+    assert "not valid MessagePack" in wavesmith("check", "k.hsaco", status=1).stderr
+
+
 def test_fix_makes_several_insertions(wavesmith):
     code = f"{V2}|{V3}|?1|{USE}|?0|v_mov_b32 v9, v3"
     fixed = wavesmith("check", "--fix", "-mcpu=gfx900", "-", stdin=lines(re.sub(r"\?.\|", "", code))).stdout

@@ -40,6 +40,8 @@ SOURCES = {
         there: v_dual_mov_b32_e32 v0, 1.5::v_dual_mov_b32 v1, 0x3fc00000
     """,
     "gfx1250": """
+        tensor_save exec
+        v_dual_sub_f32 v0, v1, v2 :: v_dual_cndmask_b32 v5, -v6, v7, src_shared_base
         v_dual_add_f32 v0, neg(1.0), v1 :: v_dual_mov_b32 v1, v2
         v_dual_add_f32 v0, neg(1.5), v1 :: v_dual_mov_b32 v1, v2
         v_dual_mov_b32 v1, v2 :: v_dual_add_f32 v0, neg(1.0), v1
