@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/bytes.h"
+
 #include <malloc.h>
 #include <stdalign.h>
 #include <stdint.h>
@@ -18,7 +20,13 @@ enum { ARENA_GAP = 1 };
 enum { ARENA_GAP = 0 };
 #endif
 
-enum { FIRST_ARENA_STEP = 16 * 1024, LARGEST_ARENA_STEP = 8 * 1024 * 1024, LARGE_BLOCK = 4 * 1024 * 1024 };
+enum {
+    FIRST_ARENA_STEP = 16 * 1024,
+    LARGEST_ARENA_STEP = 8 * 1024 * 1024,
+    LARGE_BLOCK = 1024 * 1024,
+    HUGE_PAGE = 2 * 1024 * 1024,
+    HEADER_ROOM = 64
+};
 
 struct memory_block {
     alignas(max_align_t) struct memory_block *next;
@@ -77,10 +85,19 @@ static void ask_for_huge_pages(void *block)
     (void)madvise((char *)block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
 }
 
+// The kernel aligns a mapping to huge pages if its size is a multiple of theirs. malloc() adds a header of its own.
+static size_t fill_huge_pages(size_t size)
+{
+    const size_t malloc_header = 4 * sizeof(size_t);
+    const bool must_be_exact = ARENA_GAP != 0; // For ASan to see overruns.
+    return must_be_exact ? size : align_up(size + malloc_header, HUGE_PAGE) - malloc_header;
+}
+
 void *memory_resize(struct memory *memory, void *block, size_t count, size_t item_size)
 {
     struct memory_block *old = block ? (struct memory_block *)block - 1 : NULL;
-    const size_t size = sizeof *old + checked_size(memory, count, item_size);
+    const size_t asked = sizeof *old + checked_size(memory, count, item_size);
+    const size_t size = asked < LARGE_BLOCK ? asked : fill_huge_pages(asked);
     struct memory_block *header = realloc(old, size);
     if (!header)
         memory_fail(memory);
@@ -111,8 +128,8 @@ void *memory_alloc(struct memory *memory, size_t count, size_t item_size)
             return memset(memory_resize(memory, NULL, asked, 1), 0, asked);
         if (memory->arena_step < LARGEST_ARENA_STEP)
             memory->arena_step = memory->arena_step ? 2 * memory->arena_step : FIRST_ARENA_STEP;
-        memory->arena_next = memory_resize(memory, NULL, memory->arena_step, 1);
-        memory->arena_left = memory->arena_step;
+        memory->arena_left = memory->arena_step - HEADER_ROOM;
+        memory->arena_next = memory_resize(memory, NULL, memory->arena_left, 1);
         ASAN_POISON_MEMORY_REGION(memory->arena_next, memory->arena_left);
     }
     void *result = memory->arena_next;
