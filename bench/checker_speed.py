@@ -14,8 +14,7 @@ SIZE = 1_000_000
 
 
 def in_one_kernel(processor: str, body: list[str]) -> str:
-    text = kernel(DIALECTS[processor], "k", "".join(body) + "s_endpgm\n")
-    return header(processor) + text.replace("accum_offset 4", "accum_offset (.amdgcn.next_free_vgpr + 3) / 4 * 4")
+    return header(processor) + kernel(DIALECTS[processor], "k", "".join(body) + "s_endpgm\n")
 
 
 def compiled_code(processor: str, count: int, folder: Path) -> str:

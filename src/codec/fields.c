@@ -5,7 +5,7 @@
 unsigned varying_count(const struct target *target, const struct instruction *instruction, const struct slot *slot)
 {
     if (slot->flags & SLOT_WAVE_SIZED)
-        return target_has(target, FEATURE_WAVE64) ? slot->wave64_count : slot->count;
+        return fixed_count(target, slot);
     if (slot->sized_by == FIELD_DMASK)
         return image_data_count(target, instruction);
     if (slot->sized_by) {

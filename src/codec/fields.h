@@ -91,6 +91,12 @@ static inline bool is_agpr(const struct instruction *instruction, const struct s
     return get_bit(instruction, slot->acc) || (slot->accepts & (CLASS(AGPR) | CLASS(VGPR))) == CLASS(AGPR);
 }
 
+// How many registers the operand has on the target, before any modifier has its say.
+static inline unsigned fixed_count(const struct target *target, const struct slot *slot)
+{
+    return slot->flags & SLOT_WAVE_SIZED && target_has(target, FEATURE_WAVE64) ? slot->wave64_count : slot->count;
+}
+
 unsigned varying_count(const struct target *target, const struct instruction *instruction, const struct slot *slot);
 
 // How many registers the operand has in this instruction; 0 for a buffer address that is `off`.

@@ -35,8 +35,7 @@ static void describe_classes(const struct target *target, const struct slot *slo
         {CLASS(LITERAL), "a literal", ""},
         {CLASS(OFF), "off", ""},
     };
-    const unsigned count =
-        slot->flags & SLOT_WAVE_SIZED && target_has(target, FEATURE_WAVE64) ? slot->wave64_count : slot->count;
+    const unsigned count = fixed_count(target, slot);
     uint32_t left = 0;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         left |= slot->accepts & kinds[i].classes;

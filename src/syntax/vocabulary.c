@@ -117,11 +117,6 @@ const struct operand_term *find_term(struct vocabulary *vocabulary, struct slice
     return entry;
 }
 
-static unsigned fixed_count(const struct target *target, const struct slot *slot)
-{
-    return slot->flags & SLOT_WAVE_SIZED && target_has(target, FEATURE_WAVE64) ? slot->wave64_count : slot->count;
-}
-
 static void plan_register(const struct target *target, const struct slot *slot, struct stencil_step *step)
 {
     const bool varies = slot->flags & SLOT_VARIES && !(slot->flags & SLOT_WAVE_SIZED);
