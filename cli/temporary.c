@@ -146,15 +146,25 @@ static int give_name(struct temporary *temporary, int descriptor)
     return errno;
 }
 
+// Exchanging the two is as atomic as rename(), which on ext4 would first start to write the new file to the disk. That
+// takes longer than assembling a kernel. Returns an errno.
+static int replace_destination(struct temporary *temporary)
+{
+    if (renameat2(AT_FDCWD, temporary->path, AT_FDCWD, temporary->destination, RENAME_EXCHANGE) == 0)
+        return 0;
+    if (rename(temporary->path, temporary->destination) != 0)
+        return errno;
+    temporary->has_name = false;
+    return 0;
+}
+
 int temporary_commit(struct temporary *temporary, int descriptor)
 {
     int error = temporary->has_name ? 0 : give_name(temporary, descriptor);
     if (close(descriptor) != 0 && !error)
         error = errno;
-    if (!error && temporary->has_name && rename(temporary->path, temporary->destination) != 0)
-        error = errno;
-    if (!error)
-        temporary->has_name = false;
+    if (!error && temporary->has_name)
+        error = replace_destination(temporary);
     temporary_remove(temporary);
     return error;
 }

@@ -1,36 +1,31 @@
 #include "base/memory.h"
 
 #include "base/bytes.h"
+#include "base/pages.h"
 
-#include <malloc.h>
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-// ASan sees only whole blocks, so under it the arena is poisoned but for what is handed out, and has gaps.
+// ASan sees only whole blocks of malloc(), so under it all blocks are such, and the arena is poisoned but for what is
+// handed out, and has gaps.
 #if defined(__SANITIZE_ADDRESS__)
 #include <sanitizer/asan_interface.h>
 enum { ARENA_GAP = 1 };
+#define LARGE_BLOCK SIZE_MAX
 #else
 #define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
-enum { ARENA_GAP = 0 };
+enum { ARENA_GAP = 0, LARGE_BLOCK = HUGE_PAGE / 2 };
 #endif
 
-enum {
-    FIRST_ARENA_STEP = 16 * 1024,
-    LARGEST_ARENA_STEP = 8 * 1024 * 1024,
-    LARGE_BLOCK = 1024 * 1024,
-    HUGE_PAGE = 2 * 1024 * 1024,
-    HEADER_ROOM = 64
-};
+enum { FIRST_ARENA_STEP = 16 * 1024, LARGEST_ARENA_STEP = 4 * HUGE_PAGE, HEADER_ROOM = 64 };
 
 struct memory_block {
     alignas(max_align_t) struct memory_block *next;
     struct memory_block *previous;
+    size_t size; // With this header. A large block is made of pages, and any other comes from malloc().
 };
 
 bool memory_guard(struct memory *memory, void (*work)(void *context), void *context)
@@ -52,11 +47,19 @@ _Noreturn void memory_fail(struct memory *memory)
     longjmp(*memory->on_failure, 1);
 }
 
+static void free_block(struct memory_block *block)
+{
+    if (block->size >= LARGE_BLOCK)
+        pages_free(block, block->size);
+    else
+        free(block);
+}
+
 void memory_release(struct memory *memory)
 {
     for (struct memory_block *block = memory->blocks, *next; block; block = next) {
         next = block->next;
-        free(block);
+        free_block(block);
     }
     *memory = (struct memory){.on_failure = memory->on_failure};
 }
@@ -77,34 +80,33 @@ static void point_neighbours_at(struct memory *memory, const struct memory_block
         links->next->previous = backward;
 }
 
-// Page faults are a tenth of a large job. The advice covers the whole block, since a split mapping cannot grow in
-// place.
-static void ask_for_huge_pages(void *block)
+// As realloc(). A large block stays large.
+static struct memory_block *resize_block(struct memory_block *old, size_t size)
 {
-    const size_t lead = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
-    (void)madvise((char *)block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
-}
-
-// The kernel aligns a mapping to huge pages if its size is a multiple of theirs. malloc() adds a header of its own.
-static size_t fill_huge_pages(size_t size)
-{
-    const size_t malloc_header = 4 * sizeof(size_t);
-    const bool must_be_exact = ARENA_GAP != 0; // For ASan to see overruns.
-    return must_be_exact ? size : align_up(size + malloc_header, HUGE_PAGE) - malloc_header;
+    const size_t old_size = old ? old->size : 0;
+    struct memory_block *block;
+    if (old_size >= LARGE_BLOCK) {
+        block = pages_resize(old, old_size, size = align_up(size, HUGE_PAGE));
+    } else if (size < LARGE_BLOCK) {
+        block = realloc(old, size);
+    } else if ((block = pages_resize(NULL, 0, size = align_up(size, HUGE_PAGE))) && old) {
+        memcpy(block, old, old_size);
+        free(old);
+    }
+    if (block)
+        block->size = size;
+    return block;
 }
 
 void *memory_resize(struct memory *memory, void *block, size_t count, size_t item_size)
 {
-    struct memory_block *old = block ? (struct memory_block *)block - 1 : NULL;
-    const size_t asked = sizeof *old + checked_size(memory, count, item_size);
-    const size_t size = asked < LARGE_BLOCK ? asked : fill_huge_pages(asked);
-    struct memory_block *header = realloc(old, size);
-    if (!header)
+    struct memory_block *header = block ? (struct memory_block *)block - 1 : NULL;
+    if (!(header = resize_block(header, sizeof *header + checked_size(memory, count, item_size))))
         memory_fail(memory);
-    if (size >= LARGE_BLOCK)
-        ask_for_huge_pages(header);
-    if (!block)
-        *header = (struct memory_block){.next = memory->blocks};
+    if (!block) {
+        header->next = memory->blocks;
+        header->previous = NULL;
+    }
     point_neighbours_at(memory, header, header, header);
     return header + 1;
 }
@@ -115,7 +117,7 @@ void memory_free(struct memory *memory, void *block)
         return;
     struct memory_block *header = (struct memory_block *)block - 1;
     point_neighbours_at(memory, header, header->next, header->previous);
-    free(header);
+    free_block(header);
 }
 
 void *memory_alloc(struct memory *memory, size_t count, size_t item_size)
@@ -128,6 +130,8 @@ void *memory_alloc(struct memory *memory, size_t count, size_t item_size)
             return memset(memory_resize(memory, NULL, asked, 1), 0, asked);
         if (memory->arena_step < LARGEST_ARENA_STEP)
             memory->arena_step = memory->arena_step ? 2 * memory->arena_step : FIRST_ARENA_STEP;
+        if (memory->arena_step > LARGE_BLOCK / 2)
+            memory->arena_step = align_up(memory->arena_step, HUGE_PAGE);
         memory->arena_left = memory->arena_step - HEADER_ROOM;
         memory->arena_next = memory_resize(memory, NULL, memory->arena_left, 1);
         ASAN_POISON_MEMORY_REGION(memory->arena_next, memory->arena_left);
