@@ -26,6 +26,7 @@ struct kernel {
     struct location start;
     const char *places[DESCRIPTOR_FIELD_ROWS]; // Of each value, in the same text as `start`.
     char flipped[DESCRIPTOR_SIZE];             // The bits that .wavesmith_descriptor_bits inverts.
+    size_t next_field;                         // Compilers give the fields in the order of their table.
     struct position position;
     const struct asm_symbol *descriptor;
 };
@@ -95,10 +96,8 @@ static bool refuse_directive(struct assembler *as, struct slice word)
 // '.amdhsa_' NAME expression
 static bool read_field(struct assembler *as, struct kernel *kernel, struct slice word)
 {
-    const size_t field =
-        slice_starts_with(word, prefix)
-            ? descriptor_field_named(&as->target, slice_between(word.data + strlen(prefix), word.data + word.size))
-            : DESCRIPTOR_FIELD_ROWS;
+    const struct slice name = slice_between(word.data + strlen(prefix), word.data + word.size);
+    const size_t field = descriptor_field_from(&as->target, name, kernel->next_field);
     if (field == DESCRIPTOR_FIELD_ROWS)
         return refuse_directive(as, word);
     if (kernel->values.given[field]) {
@@ -109,12 +108,14 @@ static bool read_field(struct assembler *as, struct kernel *kernel, struct slice
     as->cursor += word.size;
     kernel->places[field] = asm_peek(as);
     kernel->values.given[field] = true;
-    const struct expression *expression = asm_read_expression(as);
+    kernel->next_field = field + 1;
+    struct term term;
     struct descriptor_error error;
-    if (!expression)
+    if (!asm_read_term(as, &term))
         return false;
-    if (!asm_evaluate(as, expression, &kernel->values.numbers[field]))
-        *ASM_PUSH(as, kernel->late) = (struct late_value){field, expression};
+    kernel->values.numbers[field] = term.number;
+    if (term.tree && !asm_evaluate(as, term.tree, &kernel->values.numbers[field]))
+        *ASM_PUSH(as, kernel->late) = (struct late_value){field, term.tree};
     else if (!descriptor_check_value(&as->target, field, kernel->values.numbers[field], &error) &&
              !may_overflow(as, kernel, field))
         return asm_error(as, kernel->places[field], "%s", error.message);
@@ -141,12 +142,18 @@ static bool read_block(struct assembler *as, struct kernel *kernel, bool sound)
 {
     const bool can_check = sound;
     while (asm_next_statement(as)) {
-        if (asm_accept_word(as, ".end_amdhsa_kernel"))
+        const struct slice word = scan_name(as->cursor);
+        const bool is_field = slice_starts_with(word, prefix);
+        if (!is_field && asm_accept_word(as, ".end_amdhsa_kernel"))
             return asm_expect_end(as) && sound;
-        if (can_check && asm_accept_word(as, ".wavesmith_descriptor_bits"))
+        if (!can_check)
+            continue;
+        if (is_field)
+            sound &= read_field(as, kernel, word);
+        else if (asm_accept_word(as, ".wavesmith_descriptor_bits"))
             sound &= read_flipped_bits(as, kernel);
-        else if (can_check)
-            sound &= read_field(as, kernel, scan_name(as->cursor));
+        else
+            sound = refuse_directive(as, word);
     }
     return asm_error_at(as, kernel->start, "this .amdhsa_kernel has no .end_amdhsa_kernel");
 }

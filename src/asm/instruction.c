@@ -2,17 +2,17 @@
 
 #include "asm/debug.h"
 #include "asm/encoding_comment.h"
+#include "asm/familiar_run.h"
 #include "asm/keyword.h"
 #include "asm/macro.h"
 #include "asm/outline.h"
 #include "asm/plain_expression.h"
 #include "asm/predefined.h"
 #include "asm/skip.h"
-#include "syntax/familiar.h"
+#include "syntax/vocabulary.h"
 
 enum {
     BRANCH_FIELD_SIZE = 2,
-    READ_AHEAD = 1024,          // The processor's own prefetching stops at the end of each page.
     LONGEST_RUN = 1024,         // In bytes of code.
     VOCABULARY_THRESHOLD = 200, // For fewer instructions, setting it up would take longer than it saves.
 };
@@ -138,7 +138,7 @@ static inline bool commit_instructions(struct assembler *as, const struct parsed
     output->bytes.size += size;
     outline_instructions(as, start, size, parsed);
     if (parsed->fixup)
-        defer_field(as, parsed, start);
+        defer_field(as, parsed, (struct position){start.fragment, start.offset + size - parsed->instruction.size});
     const uint16_t *counts = as->register_counts;
     if (parsed->sgpr_end > counts[REGISTER_FILE_SGPR] || parsed->vgpr_end > counts[REGISTER_FILE_VGPR] ||
         parsed->agpr_end > counts[REGISTER_FILE_AGPR])
@@ -159,75 +159,36 @@ static bool assemble_one(struct assembler *as)
     return commit_instructions(as, &parsed, parsed.instruction.size);
 }
 
-// An instruction whose mnemonic the vocabulary knows.
-struct line {
-    const struct stencil *stencil; // NULL if there is none.
-    const char *start, *after_mnemonic;
-};
-
-// Most instructions are followed by a line with another. This finds its mnemonic with a fraction of the statement
-// loop's work. NULL if the next line has anything else, or may have: a macro, or a name before ':' or '='.
-__attribute__((always_inline)) static inline struct line find_next_line(struct assembler *as, const char *end)
+// False if the statement loop may find something else there: a macro, or a name before ':' or '='.
+static bool is_surely_instruction(const struct assembler *as, const char *p)
 {
-    const char *p = end + 1;
-    __builtin_prefetch(p + READ_AHEAD);
-    if (*end != '\n') {
-        if (as->listing || !*end)
-            return (struct line){0};
-        p = skip_line(end, as->sources.top->end);
-    }
-    if (p >= as->sources.stop)
-        return (struct line){0};
-    for (p += *p == '\t'; *p < 'a'; p++)
-        if (!char_is(*p, CHAR_BLANK))
-            return (struct line){0};
-    size_t size;
-    const struct stencil *stencil = find_stencil(as->vocabulary, p, &size);
-    if (may_be_macro(as, (struct slice){p, size}))
-        return (struct line){0};
-    if (p[size] != ' ' || !char_is(p[size + 1], CHAR_NAME)) {
-        const char next = *skip_blanks(p + size);
-        if (next == ':' || next == '=' || char_is(p[size], CHAR_NAME))
-            return (struct line){0};
-    }
-    return (struct line){stencil, p, p + size};
+    const struct slice name = scan_name(p);
+    const char next = *skip_blanks(p + name.size);
+    return name.size && next != ':' && next != '=' && !may_be_macro(as, name);
 }
 
-// Assembles one line or more, and gives the next. Familiar lines in a row are accounted for together.
-static inline bool assemble_run(struct assembler *as, struct line *next)
+// Assembles some lines from `*next` on, and moves that to the line after them. Familiar lines in a row are accounted
+// for together.
+static bool assemble_run(struct assembler *as, const char **next)
 {
-    struct vocabulary *const vocabulary = as->vocabulary;
     struct subsection *output = as->sections.current;
     const bool takes_one = !as->plain_instructions || as->has_unplaced_line || !output->section->has_instructions ||
                            as->sections.total_size + LONGEST_RUN + INSTRUCTION_MAX_SIZE > as->limits.section_size;
     const size_t room = takes_one ? 1 : LONGEST_RUN;
-    char *const start = buffer_reserve(&output->bytes, room + INSTRUCTION_MAX_SIZE);
-    char *out = start;
     struct parsed_instruction parsed = {0};
-    term_maxima maxima = {0};
-    struct line line = *next;
-    const struct form *last = NULL;
-    const char *end;
-    while ((end = parse_familiar(vocabulary, line.stencil, line.after_mnemonic, &maxima, &parsed))) {
-        out = (char *)memcpy(out, parsed.instruction.words, INSTRUCTION_MAX_SIZE) + parsed.instruction.size;
-        last = parsed.instruction.form;
-        as->statement = line.start;
-        as->cursor = end;
-        line = find_next_line(as, end);
-        if (!line.stencil || out >= start + room || ends_stretch(last))
-            break;
-    }
-    *next = line;
-    note_maxima(maxima, &parsed);
-    parsed.instruction.form = last;
-    if (last && !commit_instructions(as, &parsed, (size_t)(out - start)))
+    const struct familiar_run run =
+        take_familiar_run(as, *next, buffer_reserve(&output->bytes, room + INSTRUCTION_MAX_SIZE), room, &parsed);
+    parsed.instruction.form = run.last_form;
+    if (run.size && !commit_instructions(as, &parsed, run.size))
         return false;
-    if (end)
+    *next = run.is_stuck ? NULL : run.next;
+    // The statement loop has seen to the first line.
+    if (!run.is_stuck || (run.next != as->statement && !is_surely_instruction(as, run.next)))
         return true;
-    as->statement = line.start;
+    as->statement = run.next;
     if (!assemble_one(as))
         return false;
-    *next = find_next_line(as, as->cursor);
+    *next = find_next_name(as, as->cursor);
     return true;
 }
 
@@ -239,15 +200,10 @@ bool assemble_instructions(struct assembler *as)
         if (++as->instruction_count < VOCABULARY_THRESHOLD)
             return assemble_one(as);
         as->vocabulary = memory_resize(as->memory, NULL, 1, sizeof *as->vocabulary);
-        vocabulary_init(as->vocabulary, &as->target, as->host.lenient, compute, as);
+        vocabulary_init(as->vocabulary, &as->target, &as->host, compute);
     }
-    size_t size;
-    const struct stencil *stencil = find_stencil(as->vocabulary, as->statement, &size);
-    struct line line = {stencil, as->statement, as->statement + size};
-    if (!line.stencil)
-        return assemble_one(as);
-    while (line.stencil)
-        if (!assemble_run(as, &line))
+    for (const char *next = as->statement; next;)
+        if (!assemble_run(as, &next))
             return false;
     return true;
 }

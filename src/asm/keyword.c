@@ -48,12 +48,12 @@ struct keyword *add_keyword(struct assembler *as, struct slice name)
 struct slice suggest_keyword(struct assembler *as, struct slice name)
 {
     struct suggestion suggestion = {.typed = name};
-    if (!asm_may_suggest(as, as->keywords.capacity))
+    if (!asm_may_suggest(as, as->keywords.count))
         return suggestion.best;
-    for (size_t i = 0; i < as->keywords.capacity; i++) {
+    for (size_t i = 0; i < as->keywords.count; i++) {
         const struct name_entry *entry = &as->keywords.entries[i];
-        if (entry->value && ((const struct keyword *)entry->value)->macro)
-            suggestion_offer(&suggestion, (struct slice){entry->name, entry->size});
+        if (((const struct keyword *)entry->value)->macro)
+            suggestion_offer(&suggestion, entry->name);
     }
     for (size_t i = 0; i < COUNT_OF(tables) && name.data[0] == '.'; i++)
         for (const struct directive *row = tables[i]; row->name; row++)

@@ -11,13 +11,6 @@ void close_stretch(struct assembler *as, const struct parsed_instruction *last);
 // Fills options->outline, once the object is complete.
 void export_outline(struct assembler *as);
 
-static inline bool ends_stretch(const struct form *form)
-{
-    const struct behaviour *behaviour = &all_behaviours[form->behaviour];
-    return behaviour->traits & (1U << TRAIT_JUMPS | 1U << TRAIT_ENDS_PROGRAM | 1U << TRAIT_READS_PC) ||
-           behaviour->instruction_class == INSTRUCTION_CLASS_CONTROL;
-}
-
 // `parsed` is the last instruction of `size` bytes, and has the register ends of them all. Only it may end a stretch.
 static inline void outline_instructions(struct assembler *as, struct position start, size_t size,
                                         const struct parsed_instruction *parsed)
@@ -31,7 +24,7 @@ static inline void outline_instructions(struct assembler *as, struct position st
     open->vgpr_end = parsed->vgpr_end > open->vgpr_end ? parsed->vgpr_end : open->vgpr_end;
     open->agpr_end = parsed->agpr_end > open->agpr_end ? parsed->agpr_end : open->agpr_end;
     open->sgpr_end = parsed->sgpr_end > open->sgpr_end ? parsed->sgpr_end : open->sgpr_end;
-    if (ends_stretch(parsed->instruction.form))
+    if (form_controls_flow(parsed->instruction.form))
         close_stretch(as, parsed);
 }
 

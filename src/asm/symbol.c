@@ -26,12 +26,12 @@ struct asm_symbol *asm_find_symbol(const struct assembler *as, struct slice name
 
 struct asm_symbol *asm_symbol(struct assembler *as, struct slice name)
 {
-    struct asm_symbol *symbol = asm_find_symbol(as, name);
-    if (!symbol) {
-        symbol = new_symbol(as, name);
-        *name_map_slot(as->memory, &as->symbols.by_name, symbol->name) = symbol;
+    struct name_entry *entry = name_map_enter(as->memory, &as->symbols.by_name, name);
+    if (!entry->value) {
+        struct asm_symbol *symbol = new_symbol(as, name);
+        *entry = (struct name_entry){symbol->name, symbol};
     }
-    return symbol;
+    return entry->value;
 }
 
 struct asm_symbol *asm_temporary_symbol(struct assembler *as)
@@ -260,11 +260,11 @@ struct slice asm_suggest_symbol(struct assembler *as, struct slice name)
 {
     struct suggestion suggestion = {.typed = name, .best = asm_suggest_register(as, name)};
     const struct name_map *map = &as->symbols.by_name;
-    if (suggestion.best.size || !asm_may_suggest(as, map->capacity))
+    if (suggestion.best.size || !asm_may_suggest(as, map->count))
         return suggestion.best;
-    for (size_t i = 0; i < map->capacity; i++) {
+    for (size_t i = 0; i < map->count; i++) {
         const struct asm_symbol *symbol = map->entries[i].value;
-        if (symbol && symbol->kind != ASM_SYMBOL_UNDEFINED)
+        if (symbol->kind != ASM_SYMBOL_UNDEFINED)
             suggestion_offer(&suggestion, symbol->name);
     }
     return suggestion.best;

@@ -21,23 +21,30 @@ static inline unsigned_bytes16 load_bytes16(const char *p)
     return bytes;
 }
 
-// The index of the first byte that is set, or 16.
-static inline unsigned first_match_portable(bytes16 matches)
+static inline unsigned match_bits_portable(bytes16 matches)
 {
     uint64_t halves[2];
     memcpy(halves, &matches, sizeof halves);
-    if (halves[0])
-        return (unsigned)__builtin_ctzll(halves[0]) / 8;
-    return halves[1] ? 8 + (unsigned)__builtin_ctzll(halves[1]) / 8 : 16;
+    // The product gathers the top bit of each byte in the top byte.
+    const uint64_t tops = 0x8080808080808080U;
+    const uint64_t gather = 0x0002040810204081U;
+    return (unsigned)((halves[0] & tops) * gather >> 56 | (halves[1] & tops) * gather >> 56 << 8);
 }
 
-static inline unsigned first_match(bytes16 matches)
+// A bit for each byte that is set.
+static inline unsigned match_bits(bytes16 matches)
 {
 #ifdef __SSE2__
-    return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)matches) | 1U << 16);
+    return (unsigned)_mm_movemask_epi8((__m128i)matches);
 #else
-    return first_match_portable(matches);
+    return match_bits_portable(matches);
 #endif
+}
+
+// The index of the first byte that is set, or 16.
+static inline unsigned first_match(bytes16 matches)
+{
+    return (unsigned)__builtin_ctz(match_bits(matches) | 1U << 16);
 }
 
 static inline unsigned_bytes16 larger_bytes_portable(unsigned_bytes16 a, unsigned_bytes16 b)
@@ -61,18 +68,25 @@ static inline bytes16 in_range(unsigned_bytes16 c, unsigned char first, unsigned
     return (bytes16)(c + (unsigned char)(0x80 - first)) < (signed char)(0x80 + last - first + 1);
 }
 
-// The bits of a word's first `size` bytes. That is -24 to 32.
-static inline uint64_t prefix_mask(ptrdiff_t size)
+// Where a mask for the first `size` bytes starts. That is 0 to 64, and the mask has 32 bytes.
+static inline const char *prefix_masks(ptrdiff_t size)
 {
-    static const uint64_t edge[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
-    return load64((const char *)(edge + 4) - size);
+    static const uint64_t edge[12] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,
+                                      UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    return (const char *)(edge + 8) - size;
 }
 
-// Sixteen bytes from `p`, as two words, with zeros in place of all but the first `size`. That is -16 to 32.
+// The bits of a word's first `size` bytes.
+static inline uint64_t prefix_mask(ptrdiff_t size)
+{
+    return load64(prefix_masks(size));
+}
+
+// Sixteen bytes from `p`, as two words, with zeros in place of all but the first `size`. That is 0 to 64.
 static inline void load_prefix(const char *p, ptrdiff_t size, uint64_t words[2])
 {
     words[0] = load64(p) & prefix_mask(size);
-    words[1] = load64(p + 8) & prefix_mask(size - 8);
+    words[1] = load64(p + 8) & load64(prefix_masks(size) + 8);
 }
 
 #endif

@@ -4,13 +4,18 @@
 
 enum { SMALLEST_MAP = 32 };
 
+struct name_place {
+    uint32_t hash;
+    uint32_t number; // Of the entry, from 1; 0 for a free place.
+};
+
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
     return hash ^ (hash >> 32);
 }
 
-static uint32_t hash_name(struct slice name)
+static inline uint32_t hash_name(struct slice name)
 {
     const unsigned char *bytes = (const unsigned char *)name.data;
     const size_t size = name.size;
@@ -27,45 +32,50 @@ static uint32_t hash_name(struct slice name)
     return (uint32_t)mix(hash, 0);
 }
 
-static struct name_entry *probe(const struct name_map *map, struct slice name, uint32_t hash)
+static inline struct name_place *probe(const struct name_map *map, struct slice name, uint32_t hash)
 {
     for (size_t i = hash;; i++) {
-        struct name_entry *entry = &map->entries[i & (map->capacity - 1)];
-        if (!entry->name || (entry->hash == hash && slice_equal((struct slice){entry->name, entry->size}, name)))
-            return entry;
+        struct name_place *place = &map->places[i & (map->place_count - 1)];
+        if (!place->number || (place->hash == hash && slice_equal(map->entries[place->number - 1].name, name)))
+            return place;
     }
 }
 
 static void grow(struct memory *memory, struct name_map *map)
 {
-    struct name_map grown = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : SMALLEST_MAP};
-    grown.entries = memory_resize(memory, NULL, grown.capacity, sizeof *grown.entries);
-    memset(grown.entries, 0, grown.capacity * sizeof *grown.entries);
-    for (size_t i = 0; i < map->capacity; i++) {
-        const struct name_entry *entry = &map->entries[i];
-        if (entry->name)
-            *probe(&grown, (struct slice){entry->name, entry->size}, entry->hash) = *entry;
+    const size_t count = map->place_count ? 2 * map->place_count : SMALLEST_MAP;
+    if (count > UINT32_MAX)
+        memory_fail(memory);
+    map->entries = memory_resize(memory, map->entries, count / 2, sizeof *map->entries);
+    struct name_place *places = memset(memory_resize(memory, NULL, count, sizeof *places), 0, count * sizeof *places);
+    for (size_t old = 0; old < map->place_count; old++) {
+        if (!map->places[old].number)
+            continue;
+        size_t i = map->places[old].hash;
+        while (places[i & (count - 1)].number)
+            i++;
+        places[i & (count - 1)] = map->places[old];
     }
-    memory_free(memory, map->entries);
-    *map = grown;
+    memory_free(memory, map->places);
+    map->places = places;
+    map->place_count = count;
 }
 
 void *name_map_get(const struct name_map *map, struct slice name)
 {
-    return map->count ? probe(map, name, hash_name(name))->value : NULL;
+    const size_t number = map->count ? probe(map, name, hash_name(name))->number : 0;
+    return number ? map->entries[number - 1].value : NULL;
 }
 
-void **name_map_slot(struct memory *memory, struct name_map *map, struct slice name)
+struct name_entry *name_map_enter(struct memory *memory, struct name_map *map, struct slice name)
 {
-    if (name.size > UINT32_MAX)
-        memory_fail(memory);
-    if (2 * map->count >= map->capacity)
+    if (2 * map->count >= map->place_count)
         grow(memory, map);
     const uint32_t hash = hash_name(name);
-    struct name_entry *entry = probe(map, name, hash);
-    if (!entry->name) {
-        *entry = (struct name_entry){.name = name.data ? name.data : "", .size = (uint32_t)name.size, .hash = hash};
-        map->count++;
+    struct name_place *place = probe(map, name, hash);
+    if (!place->number) {
+        map->entries[map->count++] = (struct name_entry){name};
+        *place = (struct name_place){hash, (uint32_t)map->count};
     }
-    return &entry->value;
+    return &map->entries[place->number - 1];
 }

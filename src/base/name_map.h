@@ -8,23 +8,28 @@
 #include <stdint.h>
 
 struct name_entry {
-    const char *name;
+    struct slice name;
     void *value;
-    uint32_t size;
-    uint32_t hash;
 };
 
 // Zero-initialise to start.
 struct name_map {
-    struct name_entry *entries;
+    struct name_entry *entries; // In the order in which they came.
     size_t count;
-    size_t capacity;
+    struct name_place *places; // Small, since a search for a new name misses the cache here.
+    size_t place_count;
 };
 
 // NULL if the name is absent.
 void *name_map_get(const struct name_map *map, struct slice name);
 
-// Where the name's value is kept, NULL for a new name. The address holds until the next call.
-void **name_map_slot(struct memory *memory, struct name_map *map, struct slice name);
+// The name's entry, whose value is NULL if it is new. The caller may then point its name at a copy. The address holds
+// until the next call.
+struct name_entry *name_map_enter(struct memory *memory, struct name_map *map, struct slice name);
+
+static inline void **name_map_slot(struct memory *memory, struct name_map *map, struct slice name)
+{
+    return &name_map_enter(memory, map, name)->value;
+}
 
 #endif

@@ -5,6 +5,8 @@
 // Gives the assembler's own rules the registers that the parser would have given them.
 bool passes_rules(const struct target *target, const struct instruction *instruction, unsigned scalars)
 {
+    if (instruction->second && scalars <= DUAL_BUS_LIMIT)
+        return !find_dual_conflict(target, instruction).is_found;
     const struct form *halves[] = {instruction->form, instruction->second};
     struct instruction copy = *instruction;
     // Most of an encoder is written before it is read, and clearing it would take longer than the rules do.

@@ -1,6 +1,6 @@
 #include "codec/rules.h"
 
-enum { BANKS = 4, DUAL_SOURCES = 3, DUAL_BUS_LIMIT = 2, M0_READ = 0xffff, LITERAL_READ = 0x10000 };
+enum { BANKS = 4, DUAL_SOURCES = 3, M0_READ = 0xffff, LITERAL_READ = 0x10000 };
 
 static bool has_rule(const struct form *form, enum rule rule)
 {
@@ -136,16 +136,17 @@ static const struct argument *vector_argument(const struct encoder *encoder, siz
     return NULL;
 }
 
-static bool overlap(const struct argument *a, const struct argument *b)
+static bool overlap(unsigned code, unsigned count, unsigned other_code, unsigned other_count)
 {
-    return a->code < b->code + b->count && b->code < a->code + a->count;
+    return code < other_code + other_count && other_code < code + count;
 }
 
 static bool check_matrix_overlap(struct encoder *encoder)
 {
     const struct argument *result = vector_argument(encoder, 0, FIELD_VDST);
     const struct argument *accumulator = vector_argument(encoder, 0, FIELD_SRC2);
-    return !accumulator || accumulator->code == result->code || !overlap(result, accumulator) ||
+    return !accumulator || accumulator->code == result->code ||
+           !overlap(result->code, result->count, accumulator->code, accumulator->count) ||
            refuse(encoder, REASON_MATRIX_OVERLAP, NULL, accumulator, 0);
 }
 
@@ -170,49 +171,67 @@ static bool check_scalar_halves(struct encoder *encoder)
     return true;
 }
 
-// A half's result, and what it reads through each of its three ports. NULL for anything but a vector register.
+// Some VGPRs in a row, and which of a half's operands they are. None if the count is 0.
+struct dual_use {
+    uint16_t code;
+    uint8_t count, operand;
+};
+
+// A half's result, and what it reads through each of its three ports.
 struct dual_half {
-    const struct argument *result, *ports[DUAL_SOURCES];
+    struct dual_use result, ports[DUAL_SOURCES];
     bool is_long;
 };
 
-static struct dual_half dual_half(const struct encoder *encoder, size_t index)
+static inline struct dual_half dual_half(const struct instruction *instruction, const struct form *form)
 {
-    const struct form *form = index ? encoder->instruction->second : encoder->instruction->form;
     const struct layout *layout = form_layout(form);
-    struct dual_half half = {encoder->arguments[index][0], .is_long = layout_slot(layout, 0)->parity == NO_BIT};
+    const struct slot *result = layout_slot(layout, 0);
+    struct dual_half half = {{(uint16_t)get_code(instruction, result), result->count},
+                             .is_long = result->parity == NO_BIT};
     // With a literal before it, src1 is the addend and uses the third port.
     bool is_addend = false;
-    half.ports[2] = form_has_trait(form, TRAIT_ACCUMULATES) ? half.result : NULL;
-    for (size_t i = 1; i < layout->operand_count; i++) {
+    if (form_has_trait(form, TRAIT_ACCUMULATES))
+        half.ports[2] = half.result;
+    for (uint8_t i = 1; i < layout->operand_count; i++) {
         const struct slot *slot = layout_slot(layout, i);
-        const struct argument *argument = encoder->arguments[index][i];
+        const unsigned code = slot->notation == NOTATION_REGISTER ? get_code(instruction, slot) : 0;
         is_addend |= slot->notation == NOTATION_LITERAL;
-        if (argument && argument->classes & VECTOR_CLASSES)
-            half.ports[slot->field == FIELD_SRC0 ? 0 : slot->field == FIELD_SRC1 && !is_addend ? 1 : 2] = argument;
+        if (code >= VGPR_CODE)
+            half.ports[slot->field == FIELD_SRC0                 ? 0
+                       : slot->field == FIELD_SRC1 && !is_addend ? 1
+                                                                 : 2] =
+                (struct dual_use){(uint16_t)code, slot->count, i};
     }
     return half;
 }
 
-static bool check_dual(struct encoder *encoder)
+struct dual_conflict find_dual_conflict(const struct target *target, const struct instruction *instruction)
 {
-    const struct instruction *instruction = encoder->instruction;
-    const struct dual_half first = dual_half(encoder, 0);
-    const struct dual_half second = dual_half(encoder, 1);
-    if (overlap(first.result, second.result))
-        return refuse(encoder, REASON_DUAL_DESTINATION, NULL, second.result, 0);
+    const struct dual_half first = dual_half(instruction, instruction->form);
+    const struct dual_half second = dual_half(instruction, instruction->second);
+    if (overlap(first.result.code, first.result.count, second.result.code, second.result.count))
+        return (struct dual_conflict){true};
     const bool both_move =
         form_has_trait(instruction->form, TRAIT_DUAL_MOVE) && form_has_trait(instruction->second, TRAIT_DUAL_MOVE);
+    const bool may_share = target_has(target, FEATURE_DUAL_SHARES_VGPRS);
     for (unsigned port = 0; port < DUAL_SOURCES && !both_move; port++) {
-        const struct argument *x = first.ports[port];
-        const struct argument *y = second.ports[port];
-        if (!x || !y ||
-            (x->code == y->code && x->count == y->count && target_has(encoder->target, FEATURE_DUAL_SHARES_VGPRS)))
-            continue;
-        const unsigned banks = port == 2 && !second.is_long ? 2 : BANKS;
-        if ((unsigned)(y->code - x->code) % banks < x->count)
-            return refuse(encoder, REASON_DUAL_BANK, NULL, y, banks);
+        const struct dual_use x = first.ports[port];
+        const struct dual_use y = second.ports[port];
+        const uint8_t banks = port == 2 && !second.is_long ? 2 : BANKS;
+        if (((unsigned)(y.code - x.code) & (banks - 1U)) < (y.count ? x.count : 0U) &&
+            !(may_share && x.code == y.code && x.count == y.count))
+            return (struct dual_conflict){true, y.operand, banks};
     }
+    return (struct dual_conflict){false};
+}
+
+static bool check_dual(struct encoder *encoder)
+{
+    const struct dual_conflict conflict = find_dual_conflict(encoder->target, encoder->instruction);
+    if (conflict.is_found)
+        return refuse(encoder, conflict.banks ? REASON_DUAL_BANK : REASON_DUAL_DESTINATION, NULL,
+                      encoder->arguments[1][conflict.operand], conflict.banks);
     return encoder->scalar_reads <= DUAL_BUS_LIMIT || check_constant_bus(encoder);
 }
 

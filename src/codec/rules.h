@@ -9,6 +9,17 @@ bool check_buffer_address(struct encoder *encoder);
 
 unsigned bus_limit(const struct encoder *encoder);
 
+enum { DUAL_BUS_LIMIT = 2 };
+
+// Where the second half of a dual-issue instruction gets in the way of the first.
+struct dual_conflict {
+    bool is_found;
+    uint8_t operand;
+    uint8_t banks; // How many its port has; 0 if the two results overlap.
+};
+
+struct dual_conflict find_dual_conflict(const struct target *target, const struct instruction *instruction);
+
 bool check_other_rules(struct encoder *encoder);
 
 // True for most instructions, without a look at their operands: they have no rule but the constant bus, and read too

@@ -54,6 +54,13 @@ static inline bool form_uses_address(const struct form *form)
     return all_behaviours[form->behaviour].traits & (UINT64_C(1) << TRAIT_JUMPS | UINT64_C(1) << TRAIT_READS_PC);
 }
 
+// It uses an address, ends the program, or is of the control class.
+static inline bool form_controls_flow(const struct form *form)
+{
+    return form_uses_address(form) || form_has_trait(form, TRAIT_ENDS_PROGRAM) ||
+           all_behaviours[form->behaviour].instruction_class == INSTRUCTION_CLASS_CONTROL;
+}
+
 static inline const char *form_family_name(const struct form *form)
 {
     return family_names[all_behaviours[form->behaviour].family];

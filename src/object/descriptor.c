@@ -25,16 +25,21 @@ __attribute__((format(printf, 3, 4))) static bool refuse(struct descriptor_error
     return false;
 }
 
-size_t descriptor_field_named(const struct target *target, struct slice name)
+size_t descriptor_field_from(const struct target *target, struct slice name, size_t first)
 {
     if (!name.size || name.size >= sizeof descriptor_field_table->name)
         return DESCRIPTOR_FIELD_ROWS;
-    for (size_t field = 0; field < DESCRIPTOR_FIELD_ROWS; field++) {
+    for (size_t field = first; field < DESCRIPTOR_FIELD_ROWS; field++) {
         const struct descriptor_field_row *row = &descriptor_field_table[field];
         if (slice_fills(name, row->name) && target_meets(target, row->when))
             return field;
     }
-    return DESCRIPTOR_FIELD_ROWS;
+    return first ? descriptor_field_named(target, name) : DESCRIPTOR_FIELD_ROWS;
+}
+
+size_t descriptor_field_named(const struct target *target, struct slice name)
+{
+    return descriptor_field_from(target, name, 0);
 }
 
 size_t descriptor_field_with_role(const struct target *target, enum descriptor_role role)

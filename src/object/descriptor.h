@@ -24,6 +24,9 @@ struct descriptor_error {
 size_t descriptor_field_named(const struct target *target, struct slice name);
 size_t descriptor_field_with_role(const struct target *target, enum descriptor_role role);
 
+// descriptor_field_named() for a field that is likely to be `first` or soon after.
+size_t descriptor_field_from(const struct target *target, struct slice name, size_t first);
+
 bool descriptor_field_is_required(size_t field);
 
 // The value that was given, or else the one that the directive has when it is left out.

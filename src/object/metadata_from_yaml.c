@@ -176,11 +176,13 @@ static bool read_scalar(struct yaml_reader *reader, struct metadata *out)
     const struct slice text = {(const char *)reader->event.data.scalar.value, reader->event.data.scalar.length};
     const char *tag = (const char *)reader->event.data.scalar.tag;
     // Most values stand in the text just as they are, and need no copy.
-    const bool is_verbatim = text.size <= reader->text.size - out->place &&
-                             slice_equal(text, (struct slice){reader->text.data + out->place, text.size});
+    out->quoted = reader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    const yaml_mark_t *start = &reader->event.start_mark;
+    const yaml_mark_t *end = &reader->event.end_mark;
+    const bool is_verbatim = !out->quoted && !tag && !reader->event.data.scalar.anchor && start->line == end->line &&
+                             end->index - start->index == text.size;
     out->text =
         (struct slice){is_verbatim ? reader->text.data + out->place : slice_copy(reader->memory, text), text.size};
-    out->quoted = reader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
     // A value that is left out is an empty list to LLVM.
     if (!text.size && !out->quoted && !tag)
         out->kind = METADATA_LIST;

@@ -1,12 +1,8 @@
 #include "syntax/familiar.h"
 
-#include "codec/encode.h"
 #include "codec/recheck.h"
-#include "syntax/notations.h"
 #include "syntax/plain_register.h"
-
-// It has no expressions and hears no errors, so what the parsers read with it has no effects.
-static const struct parse_host silent_host;
+#include "syntax/statement.h"
 
 const char *skip_separator(const char *p)
 {
@@ -31,7 +27,7 @@ static const char *read_number(const struct vocabulary *vocabulary, const char *
         (*parser.p == ',' || *parser.p == '\n' || skip_separator(parser.p)))
         return parser.p;
     const bool is_expression = char_is(*p, CHAR_DIGIT) || *p == '(' || (*p >= 'A' && *p <= 'Z');
-    return is_expression ? vocabulary->compute(vocabulary->context, p, value) : NULL;
+    return is_expression ? vocabulary->compute(vocabulary->host->context, p, value) : NULL;
 }
 
 static bool put_constant(const struct target *target, const struct slot *slot, const struct stencil_step *step,
@@ -70,25 +66,61 @@ static bool is_plain_number(enum notation notation)
            notation == NOTATION_SIGNED_HEX || notation == NOTATION_SMALL;
 }
 
-// A constant, an immediate or a wait. These need the slot, and share the parser's code.
+// Up to the first closing parenthesis, and with it. More than LONGEST_LONG_WORD if that is far.
+static struct slice scan_wait_part(const char *p)
+{
+    const uint64_t closers = match_bits(load_bytes16(p) == ')') | match_bits(load_bytes16(p + 16) == ')') << 16;
+    return (struct slice){p, (size_t)__builtin_ctzll(closers | UINT64_C(1) << 32) + 1};
+}
+
+static struct progress put_wait(struct vocabulary *vocabulary, const struct slot *slot, const char *p,
+                                struct instruction *instruction)
+{
+    for (unsigned seen = 0, bits = 0;;) {
+        const struct slice word = scan_wait_part(p);
+        const struct wait_part *part = find_wait_part(vocabulary, slot->notation, word);
+        if (!part || seen & part->mask)
+            return given_up;
+        seen |= part->mask;
+        bits |= part->bits;
+        if (at_statement_end(p = skip_blanks(p + word.size)))
+            return put_immediate(slot, bits | (part->idle & ~seen), instruction) ? (struct progress){p} : given_up;
+        const bool has_separator = *p == (slot->notation == NOTATION_DELAY ? '|' : '&');
+        if (!has_separator && slot->notation == NOTATION_DELAY)
+            return given_up;
+        p = skip_blanks(p + has_separator);
+    }
+}
+
+// A name alone that can be nothing but a symbol, as compilers' labels are. To read it twice does no harm.
+static struct progress put_label(const struct parse_host *host, const char *p, struct parsed_instruction *out)
+{
+    const char *end = skip_name(p);
+    const char *cursor = p;
+    struct expression_value value;
+    if (p[0] != '.' || p[1] != 'L' || !at_statement_end(skip_blanks(end)) ||
+        !host->expression(host->context, &cursor, EXPRESSION_PRIMARY, &value) || !value.deferred)
+        return given_up;
+    out->fixup = INSTRUCTION_FIXUP_BRANCH;
+    out->deferred = value.deferred;
+    out->fixup_where = p;
+    return (struct progress){end};
+}
+
+// A constant or an immediate. These need the slot, and share the parser's code.
 static struct progress put_number(const struct vocabulary *vocabulary, const struct slot *slot,
                                   const struct stencil_step *step, const char *p, struct instruction *instruction)
 {
-    struct expression_value value;
-    if (slot->notation == NOTATION_WAITCNT || slot->notation == NOTATION_DEPCTR || slot->notation == NOTATION_DELAY) {
-        struct parser parser = {vocabulary->target, &silent_host, p};
-        const bool is_put = parse_own_syntax(&parser, slot, &value) && put_immediate(slot, value.number, instruction);
-        return is_put ? (struct progress){parser.p} : given_up;
-    }
-    if (!(p = read_number(vocabulary, p, &value.number)))
+    int64_t value;
+    if (!(p = read_number(vocabulary, p, &value)))
         return given_up;
-    if (is_plain_number(slot->notation))
-        return put_immediate(slot, value.number, instruction) ? (struct progress){p} : given_up;
+    if (is_plain_number(slot->notation) || is_wait_notation(slot->notation))
+        return put_immediate(slot, value, instruction) ? (struct progress){p} : given_up;
     if (slot->notation == NOTATION_REGISTER && !(slot->accepts & NUMBER_CLASSES))
         return misfit(step);
     const unsigned size = instruction->size;
     return (slot->notation == NOTATION_REGISTER || slot->notation == NOTATION_LITERAL) &&
-                   put_constant(vocabulary->target, slot, step, value.number, instruction)
+                   put_constant(vocabulary->target, slot, step, value, instruction)
                ? (struct progress){p, instruction->size != size}
                : given_up;
 }
@@ -99,11 +131,11 @@ static const char *read_range(const struct vocabulary *vocabulary, const char *p
 {
     const bool is_vector = *p == 'v';
     int64_t first;
-    if (!(p = vocabulary->compute(vocabulary->context, p + 2, &first)))
+    if (!(p = vocabulary->compute(vocabulary->host->context, p + 2, &first)))
         return NULL;
     int64_t last = first;
     if (*p == ':')
-        p = vocabulary->compute(vocabulary->context, p + 1, &last);
+        p = vocabulary->compute(vocabulary->host->context, p + 1, &last);
     if (!p || *p != ']' || char_is(p[1], CHAR_NAME) || first < 0 || last < first ||
         last >= (is_vector ? VGPR_COUNT : vocabulary->target->sgpr_count))
         return NULL;
@@ -121,10 +153,9 @@ static const char *read_meaning(struct vocabulary *vocabulary, const char *p, ui
 {
     const bool is_range = p[1] == '[' && (*p == 'v' || *p == 's');
     // The bar that closes an absolute value is no part of the word.
-    size_t size = is_range && !char_is(p[2], CHAR_DIGIT) ? 0 : word_size(p);
+    size_t size = is_range && !char_is(p[2], CHAR_DIGIT) ? 0 : short_word_size(p);
     size -= size && p[size - 1] == '|';
-    const bool is_long_number = *p == '0' && size > strlen("0x40");
-    const struct operand_term *term = is_long_number ? NULL : find_term(vocabulary, (struct slice){p, size});
+    const struct operand_term *term = find_term(vocabulary, (struct slice){p, size});
     if (!term)
         return is_range ? read_range(vocabulary, p, meaning, out) : NULL;
     note_maxima(load_bytes16((const char *)term), out);
@@ -132,11 +163,17 @@ static const char *read_meaning(struct vocabulary *vocabulary, const char *p, ui
     return p + size;
 }
 
-struct progress put_rare_operand(struct vocabulary *vocabulary, const struct stencil *stencil,
-                                 const struct stencil_step *step, const char *p, struct parsed_instruction *out)
+struct progress put_rare_operand(struct vocabulary *vocabulary, const struct stencil_step *step, const char *p,
+                                 struct parsed_instruction *out)
 {
-    const struct slot *slot = layout_slot(form_layout(stencil->form), (size_t)(step - stencil->steps));
+    const struct slot *slot = &all_slots[step->slot];
     p = skip_blanks(p);
+    if (load16(p) == load16("0x"))
+        return put_number(vocabulary, slot, step, p, &out->instruction);
+    if (is_wait_notation(slot->notation) && *p >= 'a')
+        return put_wait(vocabulary, slot, p, &out->instruction);
+    if (slot->notation == NOTATION_BRANCH)
+        return put_label(vocabulary->host, p, out);
     const bool neg = *p == '-' && p[1] >= 'a';
     const bool abs = p[neg] == '|' && p[neg + 1] >= 'a';
     uint32_t meaning;
@@ -153,18 +190,25 @@ struct progress put_rare_operand(struct vocabulary *vocabulary, const struct ste
     return (struct progress){end + abs, put_meaning(meaning, step, &out->instruction)};
 }
 
+// Unlike other modifiers, it is often an expression.
+static const char *put_offset(const struct vocabulary *vocabulary, const char *p, struct instruction *instruction)
+{
+    const struct slot *slot = find_modifier(form_layout(instruction->form), FIELD_OFFSET);
+    if (!slot || !(is_plain_number(slot->notation) || slot->notation == NOTATION_SWIZZLE))
+        return NULL;
+    int64_t value;
+    p = vocabulary->compute(vocabulary->host->context, p, &value);
+    return p && at_statement_end(p) && put_immediate(slot, value, instruction) ? p : NULL;
+}
+
 const char *finish_rare_line(const struct vocabulary *vocabulary, const char *p, struct instruction *instruction)
 {
     p = skip_blanks(p);
     if (at_statement_end(p))
         return p;
     const bool is_offset = load32(p) == load32("offs") && load32(p + 3) == load32("set:");
-    const struct slot *slot = is_offset ? find_modifier(form_layout(instruction->form), FIELD_OFFSET) : NULL;
-    if (!slot || !(is_plain_number(slot->notation) || slot->notation == NOTATION_SWIZZLE))
-        return NULL;
-    int64_t value;
-    p = vocabulary->compute(vocabulary->context, p + strlen("offset:"), &value);
-    return p && at_statement_end(p) && put_immediate(slot, value, instruction) ? p : NULL;
+    const char *end = is_offset ? put_offset(vocabulary, p + strlen("offset:"), instruction) : NULL;
+    return end ? end : put_plain_modifiers(&(struct parser){vocabulary->target, &silent_host, p}, instruction);
 }
 
 static const struct stencil *find_half(const struct stencil *stencil, enum form_flag half)
@@ -175,7 +219,7 @@ static const struct stencil *find_half(const struct stencil *stencil, enum form_
 }
 
 // Only the first pair of forms is tried.
-const char *parse_familiar_dual(struct vocabulary *vocabulary, const struct stencil *stencil, const char *p,
+const char *parse_familiar_dual(struct vocabulary *vocabulary, const struct stencil *stencil, struct words operands,
                                 struct parsed_instruction *out)
 {
     struct instruction *instruction = &out->instruction;
@@ -184,12 +228,13 @@ const char *parse_familiar_dual(struct vocabulary *vocabulary, const struct sten
     if (!stencil)
         return NULL;
     start_stencil(stencil, instruction);
-    const struct progress first = put_familiar_operands(vocabulary, stencil, p, &maxima, out);
+    const struct progress first = put_familiar_operands(vocabulary, stencil, operands, &maxima, out);
+    const char *p;
     if (!first.p || load16(p = skip_blanks(first.p)) != load16("::"))
         return NULL;
-    p = skip_blanks(p + 2);
-    size_t size;
-    stencil = find_half(find_stencil(vocabulary, p, &size), FORM_SECOND_HALF);
+    const struct words words = words_at(skip_blanks(p + 2));
+    const size_t size = word_size(words);
+    stencil = find_half(find_stencil(vocabulary, (struct slice){words.p, size}), FORM_SECOND_HALF);
     if (!stencil || !are_partners(instruction->form, stencil->form))
         return NULL;
     instruction->second = stencil->form;
@@ -197,8 +242,9 @@ const char *parse_familiar_dual(struct vocabulary *vocabulary, const struct sten
     // The low bit of this half's destination is not encoded: it is the opposite of the other's.
     struct stencil adapted = *stencil;
     const unsigned parity = layout_slot(form_layout(stencil->form), 0)->parity;
-    adapted.steps[0].base += parity != NO_BIT && !get_bit(instruction, parity);
-    const struct progress second = put_familiar_operands(vocabulary, &adapted, p + size, &maxima, out);
+    if (parity != NO_BIT && !get_bit(instruction, parity))
+        adapted.steps[0].base++;
+    const struct progress second = put_familiar_operands(vocabulary, &adapted, skip_bytes(words, size), &maxima, out);
     note_maxima(maxima, out);
     return second.p && at_statement_end(p = skip_blanks(second.p)) &&
                    passes_rules(vocabulary->target, instruction, first.scalar_reads + second.scalar_reads)

@@ -23,13 +23,13 @@ enum { MISFIT = UINT16_MAX };
 const char *skip_separator(const char *p);
 
 // For any operand but a term that is at its first place and fits.
-struct progress put_rare_operand(struct vocabulary *vocabulary, const struct stencil *stencil,
-                                 const struct stencil_step *step, const char *p, struct parsed_instruction *out);
+struct progress put_rare_operand(struct vocabulary *vocabulary, const struct stencil_step *step, const char *p,
+                                 struct parsed_instruction *out);
 
-// Reads what follows the operands, if that is a comment or an offset. Of all modifiers, only that is usual.
+// Reads what follows the operands: modifiers or a comment.
 const char *finish_rare_line(const struct vocabulary *vocabulary, const char *p, struct instruction *instruction);
 
-const char *parse_familiar_dual(struct vocabulary *vocabulary, const struct stencil *stencil, const char *p,
+const char *parse_familiar_dual(struct vocabulary *vocabulary, const struct stencil *stencil, struct words operands,
                                 struct parsed_instruction *out);
 
 static inline void start_stencil(const struct stencil *stencil, struct instruction *instruction)
@@ -51,37 +51,45 @@ static inline unsigned put_meaning(uint32_t meaning, const struct stencil_step *
     return (meaning & step->bus_reads) != 0;
 }
 
-__attribute__((always_inline)) static inline struct progress put_familiar_operands(struct vocabulary *vocabulary,
-                                                                                   const struct stencil *stencil,
-                                                                                   const char *p, term_maxima *maxima,
-                                                                                   struct parsed_instruction *out)
+// `words` is after the mnemonic.
+__attribute__((always_inline)) static inline struct progress
+put_familiar_operands(struct vocabulary *vocabulary, const struct stencil *stencil, struct words words,
+                      term_maxima *maxima, struct parsed_instruction *out)
 {
     unsigned reads = 0;
-    p += *p == ' ' && stencil->step_count;
-    for (const struct stencil_step *step = stencil->steps, *end = step + stencil->step_count; step < end;) {
-        const size_t size = word_size(p);
+    const struct stencil_step *step = stencil->steps;
+    const struct stencil_step *const end = step + stencil->step_count;
+    if (!USUALLY(step < end))
+        return (struct progress){words.p};
+    if (USUALLY(*words.p == ' '))
+        words = skip_bytes(words, 1);
+    for (;;) {
+        const size_t size = word_size(words);
         uint64_t text[2];
-        load_prefix(p, (ptrdiff_t)size, text);
+        load_prefix(words.p, (ptrdiff_t)size, text);
         const struct operand_term *term = first_term_place(vocabulary, text);
         if (USUALLY(has_text(term, text) && meaning_fits(term->meaning, step))) {
             reads += put_meaning(term->meaning, step, &out->instruction);
             *maxima = larger_bytes(*maxima, load_bytes16((const char *)term));
-            p += size;
+            words = skip_bytes(words, size);
         } else {
-            const struct progress rare = put_rare_operand(vocabulary, stencil, step, p, out);
+            const struct progress rare = put_rare_operand(vocabulary, step, words.p, out);
             if (!rare.p)
                 return rare;
-            p = rare.p;
+            words = skip_to(words, rare.p);
             reads += rare.scalar_reads;
         }
         if (++step == end)
-            break;
-        if (USUALLY(load16(p) == load16(", ")))
-            p += 2;
-        else if (!(p = skip_separator(p)))
-            break;
+            return (struct progress){words.p, reads};
+        if (USUALLY(load16(words.p) == load16(", "))) {
+            words = skip_bytes(words, 2);
+        } else {
+            const char *next = skip_separator(words.p);
+            if (!next)
+                return (struct progress){0};
+            words = skip_to(words, next);
+        }
     }
-    return (struct progress){p, reads};
 }
 
 // Raises the ends of the registers in `out` to those of the terms.
@@ -93,23 +101,23 @@ static inline void note_maxima(term_maxima maxima, struct parsed_instruction *ou
     out->sgpr_end = largest.sgpr_end > out->sgpr_end ? largest.sgpr_end : out->sgpr_end;
 }
 
-// `p` is after the stencil's mnemonic. Returns the statement's end, or NULL. It sets only the instruction of `out`; the
-// registers that the line names raise either the ends in `out` or `maxima`.
+// `operands` is after the stencil's mnemonic. Returns the statement's end, or NULL. It sets only the instruction of
+// `out`, and the fixup of a branch; the registers that the line names raise either the ends in `out` or `maxima`.
 __attribute__((always_inline)) static inline const char *parse_familiar(struct vocabulary *vocabulary,
-                                                                        const struct stencil *stencil, const char *p,
-                                                                        term_maxima *maxima,
+                                                                        const struct stencil *stencil,
+                                                                        struct words operands, term_maxima *maxima,
                                                                         struct parsed_instruction *out)
 {
-    for (; stencil->is_single; stencil++) {
+    for (; USUALLY(stencil->is_single); stencil++) {
         start_stencil(stencil, &out->instruction);
-        const struct progress line = put_familiar_operands(vocabulary, stencil, p, maxima, out);
+        const struct progress line = put_familiar_operands(vocabulary, stencil, operands, maxima, out);
         if (USUALLY(line.p && line.scalar_reads < stencil->safe_reads))
-            return *line.p == '\n' ? line.p : finish_rare_line(vocabulary, line.p, &out->instruction);
+            return USUALLY(*line.p == '\n') ? line.p : finish_rare_line(vocabulary, line.p, &out->instruction);
         if (line.scalar_reads != MISFIT || !stencil->has_next)
             return NULL;
     }
     return stencil->form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF)
-               ? parse_familiar_dual(vocabulary, stencil, p, out)
+               ? parse_familiar_dual(vocabulary, stencil, operands, out)
                : NULL;
 }
 

@@ -39,6 +39,10 @@ bool parse_operands(struct statement *statement, struct half *half);
 // modifiers.c: puts in the modifiers of the form that the encoder has started, and sets the half's end.
 bool match_modifiers(struct statement *statement, struct half *half);
 
+// The same for a single instruction that has all its operands, and no rule that depends on its modifiers. Returns the
+// statement's end, or NULL if they are wrong or give cause for any doubt.
+const char *put_plain_modifiers(const struct parser *parser, struct instruction *instruction);
+
 // The nearest miss among the forms that were tried.
 struct miss {
     int progress; // -1 if no form was a candidate.

@@ -10,23 +10,25 @@ static const uint32_t term_classes[] = {
     CLASS(VGPR) | CLASS(LOW_VGPR), CLASS(VGPR), CLASS(SGPR), CLASS(EXEC_LO), CLASS(M0), CLASS(NULL),
 };
 
+const struct parse_host silent_host = {0};
+
 static void forget_mnemonics(struct vocabulary *vocabulary)
 {
     memset(vocabulary->stencil_places, 0, sizeof vocabulary->stencil_places);
     vocabulary->stencil_count = 0;
 }
 
-void vocabulary_init(struct vocabulary *vocabulary, const struct target *target, bool lenient,
-                     compute_function *compute, void *context)
+void vocabulary_init(struct vocabulary *vocabulary, const struct target *target, const struct parse_host *host,
+                     compute_function *compute)
 {
     memset(vocabulary->terms, UINT8_MAX, sizeof vocabulary->terms);
     vocabulary->term_count = 0;
+    memset(vocabulary->waits, 0, sizeof vocabulary->waits);
     forget_mnemonics(vocabulary);
     memset(vocabulary->stencils, UINT8_MAX, sizeof *vocabulary->stencils);
     vocabulary->target = target;
-    vocabulary->lenient = lenient;
+    vocabulary->host = host;
     vocabulary->compute = compute;
-    vocabulary->context = context;
 }
 
 // 0 for a size that no term has.
@@ -70,7 +72,7 @@ static bool describe_named(const struct target *target, struct slice name, struc
 
 static bool describe_constant(const struct target *target, struct slice text, struct operand_term *term)
 {
-    struct parser parser = {target, &(struct parse_host){0}, text.data};
+    struct parser parser = {target, &silent_host, text.data};
     int64_t value;
     if (accept_plain_integer(&parser, EXPRESSION_WHOLE, &value)) {
         term->meaning = TERM_INTEGER << KINDS_SHIFT | inline_integer_code(value);
@@ -102,25 +104,44 @@ const struct operand_term *find_term(struct vocabulary *vocabulary, struct slice
         return NULL;
     uint64_t text[2];
     load_prefix(word.data, (ptrdiff_t)word.size, text);
-    struct operand_term *entry = first_term_place(vocabulary, text);
-    for (; !is_free_term(entry);
-         entry = entry + 1 < vocabulary->terms + COUNT_OF(vocabulary->terms) ? entry + 1 : vocabulary->terms)
-        if (has_text(entry, text))
-            return entry;
-    struct operand_term term;
-    // Leading zeros give a register many spellings, so the table could fill up.
-    if (2 * vocabulary->term_count >= COUNT_OF(vocabulary->terms) ||
-        !describe_term(vocabulary->target, text, word.size, &term))
+    struct operand_term *const first = first_term_place(vocabulary, text);
+    struct operand_term *entry = first;
+    while (!is_free_term(entry) && !has_text(entry, text))
+        entry = entry + 1 < vocabulary->terms + COUNT_OF(vocabulary->terms) ? entry + 1 : vocabulary->terms;
+    struct operand_term term = *entry;
+    if (is_free_term(entry)) {
+        // Leading zeros give a register many spellings, so the table could fill up.
+        if (2 * vocabulary->term_count >= COUNT_OF(vocabulary->terms) ||
+            !describe_term(vocabulary->target, text, word.size, &term))
+            return NULL;
+        vocabulary->term_count++;
+    }
+    // Code keeps to a few registers for a while, so the one in use gets the first place.
+    *entry = *first;
+    *first = term;
+    return first;
+}
+
+const struct wait_part *find_wait_part(struct vocabulary *vocabulary, enum notation notation, struct slice word)
+{
+    if (word.size > LONGEST_LONG_WORD)
         return NULL;
-    vocabulary->term_count++;
-    *entry = term;
-    return entry;
+    const struct long_word text = load_long_word(word);
+    struct wait_word *entry = &vocabulary->waits[hash_long_word(text) >> (64 - WAIT_PLACE_BITS)];
+    if (USUALLY(are_same_words(&entry->text, text) && entry->notation == notation))
+        return &entry->part;
+    struct parser parser = {vocabulary->target, &silent_host, word.data};
+    struct wait_part part;
+    if (!parse_wait_part(&parser, notation, &part) || parser.p != skip_blanks(word.data + word.size))
+        return NULL;
+    *entry = (struct wait_word){text, part, notation};
+    return &entry->part;
 }
 
 static void plan_register(const struct target *target, const struct slot *slot, struct stencil_step *step)
 {
     const bool varies = slot->flags & SLOT_VARIES && !(slot->flags & SLOT_WAVE_SIZED);
-    if (varies || !slot->pieces[0].width || slot->half != NO_BIT || slot->scalar != NO_BIT || slot->given != NO_BIT)
+    if (varies || !slot->pieces[0].width || slot->half != NO_BIT || slot->given != NO_BIT)
         return;
     const struct piece field = slot->pieces[0];
     step->base = slot->base;
@@ -137,7 +158,8 @@ static void plan_register(const struct target *target, const struct slot *slot, 
         kind == CONSTANT_KIND_INT32 || kind == CONSTANT_KIND_HALF || kind == CONSTANT_KIND_DOUBLE;
     const bool is_aligned = target_has(target, FEATURE_ALIGNED_TUPLES) && !(slot->flags & SLOT_UNALIGNED);
     const unsigned doubts = misfits | TERM_OFF | (slot->accepts & CLASS(INLINE) ? 0 : TERM_INTEGER | TERM_FLOAT) |
-                            (has_plain_floats ? 0 : TERM_FLOAT) | (is_aligned ? TERM_ODD_RUN : 0);
+                            (has_plain_floats ? 0 : TERM_FLOAT) | (is_aligned ? TERM_ODD_RUN : 0) |
+                            (slot->scalar != NO_BIT ? TERM_SCALAR | TERM_INTEGER | TERM_FLOAT : 0);
     const uint32_t codes = (uint32_t)low_mask(field.width) << slot->shift & ~(slot->flags & SLOT_EVEN ? 1U : 0U);
     step->misfits = (uint16_t)misfits;
     step->doubted = doubts << KINDS_SHIFT | (uint16_t)~codes;
@@ -146,7 +168,7 @@ static void plan_register(const struct target *target, const struct slot *slot, 
 // For an operand that has no field.
 static void plan_fixed(struct stencil_step *step, unsigned kinds, unsigned code)
 {
-    step->base = code;
+    step->base = (uint16_t)code;
     step->doubted = ~(kinds << KINDS_SHIFT);
     step->misfits = (uint16_t)~kinds;
 }
@@ -154,6 +176,7 @@ static void plan_fixed(struct stencil_step *step, unsigned kinds, unsigned code)
 static struct stencil_step plan_step(const struct target *target, const struct slot *slot)
 {
     struct stencil_step step = {.doubted = UINT32_MAX,
+                                .slot = (uint16_t)(slot - all_slots),
                                 .bus_reads = slot->flags & SLOT_READ ? TERM_SCALAR << KINDS_SHIFT : 0};
     if (slot->notation == NOTATION_REGISTER)
         plan_register(target, slot, &step);
@@ -188,6 +211,7 @@ static void write_stencil(const struct target *target, const struct form *form, 
     *stencil = (struct stencil){.form = form,
                                 .size = layout->size,
                                 .step_count = layout->operand_count,
+                                .controls_flow = form_controls_flow(form),
                                 .safe_reads = count_safe_reads(target, form),
                                 .is_usable = !layout->has_required && layout->most_written == layout->operand_count &&
                                              !may_warn(form, mnemonic)};
@@ -203,11 +227,11 @@ static void write_stencil(const struct target *target, const struct form *form, 
     }
 }
 
-static uint16_t *stencil_place(struct vocabulary *vocabulary, const uint64_t name[4])
+static uint16_t *stencil_place(struct vocabulary *vocabulary, struct long_word name)
 {
     for (size_t place = first_stencil_place(name);; place++) {
         uint16_t *number = &vocabulary->stencil_places[place % COUNT_OF(vocabulary->stencil_places)];
-        if (!*number || has_name(&vocabulary->stencils[*number], name))
+        if (!*number || are_same_words(&vocabulary->stencils[*number].name, name))
             return number;
     }
 }
@@ -216,13 +240,13 @@ static const struct stencil *learn_mnemonic(struct vocabulary *vocabulary, struc
 {
     struct slice name = word;
     const enum suffix suffix = split_suffix(&name);
-    const int mnemonic = word.size <= LONGEST_STENCIL_NAME ? find_mnemonic(name) : -1;
+    const int mnemonic = word.size <= LONGEST_LONG_WORD ? find_mnemonic(name) : -1;
     if (mnemonic < 0)
         return NULL;
     if (vocabulary->stencil_count + MOST_FORMS > MOST_STENCILS)
         forget_mnemonics(vocabulary);
     const struct target *target = vocabulary->target;
-    const struct encoder encoder = {.target = target, .lenient = vocabulary->lenient};
+    const struct encoder encoder = {.target = target, .lenient = vocabulary->host->lenient};
     struct stencil *const first = &vocabulary->stencils[1 + vocabulary->stencil_count];
     size_t count = 0;
     FOR_FORMS (first_form(target->processor->generation, (size_t)mnemonic), form) {
@@ -237,7 +261,7 @@ static const struct stencil *learn_mnemonic(struct vocabulary *vocabulary, struc
     }
     if (!count)
         return NULL;
-    load_name(word, first->name);
+    first->name = load_long_word(word);
     *stencil_place(vocabulary, first->name) = (uint16_t)(1 + vocabulary->stencil_count);
     vocabulary->stencil_count += count;
     return first;
@@ -245,8 +269,6 @@ static const struct stencil *learn_mnemonic(struct vocabulary *vocabulary, struc
 
 const struct stencil *search_stencil(struct vocabulary *vocabulary, struct slice word)
 {
-    uint64_t name[4];
-    load_name(word, name);
-    const uint16_t number = *stencil_place(vocabulary, name);
+    const uint16_t number = *stencil_place(vocabulary, load_long_word(word));
     return number ? &vocabulary->stencils[number] : learn_mnemonic(vocabulary, word);
 }

@@ -6,9 +6,9 @@
 #ifndef WAVESMITH_SYNTAX_VOCABULARY_H
 #define WAVESMITH_SYNTAX_VOCABULARY_H
 
-#include "base/bytes16.h"
 #include "isa/forms.h"
-#include "syntax/parse.h"
+#include "syntax/notations.h"
+#include "syntax/words.h"
 
 enum term_kind {
     TERM_LOW_VGPR = 1 << 0,
@@ -25,7 +25,7 @@ enum term_kind {
     TERM_SCALAR = TERM_SGPR | TERM_EXEC | TERM_M0 | TERM_NULL,
 };
 
-enum { LONGEST_TERM = 10, LONGEST_STENCIL_NAME = 31 };
+enum { LONGEST_TERM = 10 };
 
 // An operand's text, such as "v[4:7]", "vcc" or "-1", and what it means in any slot that takes it.
 struct operand_term {
@@ -39,15 +39,17 @@ enum { KINDS_SHIFT = 16 };
 
 // How a term goes into one slot: its meaning less `base` must have none of the doubted bits, which leaves the field.
 struct stencil_step {
-    uint32_t base, doubted;
+    uint32_t doubted;
     uint32_t bus_reads; // The kinds that take a place on the constant bus.
-    uint16_t misfits;   // The kinds that the form surely refuses.
+    uint16_t base;
+    uint16_t misfits; // The kinds that the form surely refuses.
+    uint16_t slot;    // In all_slots.
     uint8_t word, rotation;
 };
 
 // One form of a mnemonic. The others that the parser would try follow it.
 struct stencil {
-    uint64_t name[4]; // As written, filled up with zeros.
+    struct long_word name; // As written.
     uint32_t initial[LAYOUT_WORDS];
     const struct form *form;
     uint8_t size, step_count;
@@ -55,10 +57,23 @@ struct stencil {
     bool has_next;
     bool is_usable; // If not, an instruction that gets this far needs the parser.
     bool is_single; // Usable, and no half of a dual-issue instruction.
+    bool controls_flow;
     struct stencil_step steps[MAX_OPERANDS];
 };
 
-enum { TERM_PLACE_BITS = 12, STENCIL_PLACE_BITS = 12, MOST_STENCILS = 1 << (STENCIL_PLACE_BITS - 2) };
+// A part of a wait, such as "vmcnt(2)".
+struct wait_word {
+    struct long_word text;
+    struct wait_part part;
+    enum notation notation;
+};
+
+enum {
+    WAIT_PLACE_BITS = 8,
+    TERM_PLACE_BITS = 12,
+    STENCIL_PLACE_BITS = 12,
+    MOST_STENCILS = 1 << (STENCIL_PLACE_BITS - 2)
+};
 
 // Gives the value and the end of an expression that has a value already. Otherwise it gives NULL, and has no effect.
 typedef const char *compute_function(void *context, const char *p, int64_t *value);
@@ -66,23 +81,20 @@ typedef const char *compute_function(void *context, const char *p, int64_t *valu
 struct vocabulary {
     struct operand_term terms[1 << TERM_PLACE_BITS];
     uint16_t stencil_places[1 << STENCIL_PLACE_BITS]; // Numbers of stencils, from 1.
+    struct wait_word waits[1 << WAIT_PLACE_BITS];
     size_t term_count, stencil_count;
     const struct target *target;
-    bool lenient;
-    compute_function *compute;
-    void *context;
+    const struct parse_host *host;
+    compute_function *compute; // Takes the host's context.
     struct stencil stencils[1 + MOST_STENCILS];
 };
 
-// The target must stay as it is while the vocabulary is used. `lenient` is as in struct parse_host.
-void vocabulary_init(struct vocabulary *vocabulary, const struct target *target, bool lenient,
-                     compute_function *compute, void *context);
+// It has no expressions and hears no errors, so what the parsers read with it has no effects.
+extern const struct parse_host silent_host;
 
-// The size of the word at `p`, up to 16: a word ends at a blank, a line end, a comma or most operators.
-static inline size_t word_size(const char *p)
-{
-    return first_match((bytes16)load_bytes16(p) < ',' + 1);
-}
+// The target and the host must stay as they are while the vocabulary is used.
+void vocabulary_init(struct vocabulary *vocabulary, const struct target *target, const struct parse_host *host,
+                     compute_function *compute);
 
 static inline bool is_free_term(const struct operand_term *term)
 {
@@ -106,36 +118,22 @@ uint32_t register_meaning(uint32_t classes, unsigned code, unsigned count);
 // Learns the word if it is a new term. NULL if it is none.
 const struct operand_term *find_term(struct vocabulary *vocabulary, struct slice word);
 
-static inline bool has_name(const struct stencil *stencil, const uint64_t name[4])
-{
-    return stencil->name[0] == name[0] && stencil->name[1] == name[1] && stencil->name[2] == name[2] &&
-           stencil->name[3] == name[3];
-}
+// Learns the word if it is a new part of such a wait. NULL if it is none.
+const struct wait_part *find_wait_part(struct vocabulary *vocabulary, enum notation notation, struct slice word);
 
-static inline size_t first_stencil_place(const uint64_t name[4])
+static inline size_t first_stencil_place(struct long_word name)
 {
-    return ((name[0] + 5 * name[2]) * 0x9e3779b97f4a7c15U + (name[1] + name[3]) * 0xd6e8feb86659fd93U) >>
-           (64 - STENCIL_PLACE_BITS);
-}
-
-static inline void load_name(struct slice word, uint64_t name[4])
-{
-    load_prefix(word.data, (ptrdiff_t)word.size, name);
-    load_prefix(word.data + 16, (ptrdiff_t)word.size - 16, name + 2);
+    return hash_long_word(name) >> (64 - STENCIL_PLACE_BITS);
 }
 
 const struct stencil *search_stencil(struct vocabulary *vocabulary, struct slice word);
 
-// The first stencil for the word at `p`, which starts with a letter, or NULL if that is no mnemonic. It holds until the
-// next call.
-static inline const struct stencil *find_stencil(struct vocabulary *vocabulary, const char *p, size_t *size)
+// The first stencil for a word that starts with a letter, or NULL if that is no mnemonic. It holds until the next call.
+static inline const struct stencil *find_stencil(struct vocabulary *vocabulary, struct slice word)
 {
-    const size_t first_size = word_size(p);
-    *size = first_size + (word_size(p + 16) & -(first_size / 16));
-    uint64_t name[4];
-    load_name((struct slice){p, *size}, name);
+    const struct long_word name = load_long_word(word);
     const struct stencil *stencil = &vocabulary->stencils[vocabulary->stencil_places[first_stencil_place(name)]];
-    return has_name(stencil, name) ? stencil : search_stencil(vocabulary, (struct slice){p, *size});
+    return USUALLY(are_same_words(&stencil->name, name)) ? stencil : search_stencil(vocabulary, word);
 }
 
 #endif

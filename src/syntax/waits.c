@@ -180,27 +180,46 @@ static bool parse_delay_value(struct parser *parser, const struct delay_field_ro
     return UNKNOWN_ROW(parser, name, "delay", delay_value_table);
 }
 
+static bool parse_delay_field(struct parser *parser, unsigned *value, unsigned *seen)
+{
+    const struct slice name = take_name(parser);
+    const struct delay_field_row *field = NULL;
+    FOR_ROWS (delay_field, row)
+        field = NAMES_ROW(name, row) ? row : field;
+    unsigned bits = 0;
+    if (!field)
+        return UNKNOWN_ROW(parser, name, "field", delay_field_table);
+    if (!expect_char(parser, '(') || !parse_delay_value(parser, field, &bits))
+        return false;
+    if (*value & range_mask(field->bits) && !parser->host->allow_truncation)
+        return repeated(parser, name);
+    *seen |= range_mask(field->bits);
+    *value |= bits;
+    return true;
+}
+
 // delay = NAME '(' NAME ')' ('|' NAME '(' NAME ')')* | expression
 bool parse_delay(struct parser *parser, int64_t *value)
 {
     if (!starts_with_call(parser))
         return parse_integer(parser, "the delay", value);
-    *value = 0;
+    unsigned bits = 0;
+    unsigned seen = 0;
     do {
-        const struct slice name = take_name(parser);
-        const struct delay_field_row *field = NULL;
-        FOR_ROWS (delay_field, row)
-            field = NAMES_ROW(name, row) ? row : field;
-        unsigned bits = 0;
-        if (!field)
-            return UNKNOWN_ROW(parser, name, "field", delay_field_table);
-        if (!expect_char(parser, '(') || !parse_delay_value(parser, field, &bits))
+        if (!parse_delay_field(parser, &bits, &seen))
             return false;
-        if (*value & range_mask(field->bits) && !parser->host->allow_truncation)
-            return repeated(parser, name);
-        *value |= bits;
     } while (accept_char(parser, '|'));
+    *value = bits;
     return true;
+}
+
+bool parse_wait_part(struct parser *parser, enum notation notation, struct wait_part *out)
+{
+    *out = (struct wait_part){0};
+    if (notation == NOTATION_DELAY)
+        return parse_delay_field(parser, &out->bits, &out->mask);
+    out->idle = (notation == NOTATION_WAITCNT ? no_wait : dependency_mask)(parser->target);
+    return (notation == NOTATION_WAITCNT ? parse_counter : parse_dependency)(parser, &out->bits, &out->mask);
 }
 
 // The values of each kind count up from 0, and the skips come last, so no search is needed.

@@ -84,8 +84,9 @@ static void finds_the_first_match_without_sse2_too(void **state)
         bytes16 matches = {0};
         for (unsigned i = 0; i < 16; i++)
             matches[i] = (signed char)-(int)(bits >> i & 1);
-        assert_int_equal(first_match_portable(matches), __builtin_ctz(bits | 1U << 16));
-        assert_int_equal(first_match(matches), first_match_portable(matches));
+        assert_int_equal(match_bits_portable(matches), bits);
+        assert_int_equal(match_bits(matches), bits);
+        assert_int_equal(first_match(matches), __builtin_ctz(bits | 1U << 16));
     }
 }
 

@@ -109,11 +109,40 @@ static const char *const other_words[] = {
     "-null",
     "-|1|",
     "v3 offset:N+1",
+    "v3 offset1:2",
+    "v3 offset:4 glc",
+    "v3 gds",
+    "v3 op_sel:[1,0]",
+    "v3 op_sel_hi:[0,1,1,1]",
+    "v3 mul:2",
+    "v3 clamp flip:[1]",
+    "v3 src0_sel:BYTE_1",
+    "v3 th:TH_ATOMIC_RETURN",
+    "0x1 clamp",
+    "0x1+1",
+    ".L1",
+    ".L1 ; x",
+    ".L1+4",
+    "vmcnt(1) vmcnt(2)",
+    "vmcnt(1) & lgkmcnt(0)",
+    "vmcnt(1) &",
+    "vmcnt(1)|expcnt(0)",
+    "vmcnt(64)",
+    "vmcnt_sat(99)",
+    "vmcnt(N)",
+    "vmcnt( /*)*/ 1)",
+    "depctr_va_vcc(0)",
+    "depctr_sa_sdst(0)&depctr_sa_sdst(1)",
+    "instid0(VALU_DEP_1) instskip(NEXT)",
+    "instid1(NO_DEP)|instid1(VALU_DEP_2)",
+    "instskip(SKIP_1) |",
+    "                                                  v12",
     "",
 };
 
 struct trial {
     struct sampler sampler;
+    struct parse_host host;
     struct vocabulary vocabulary;
     size_t familiar, wrong;
 };
@@ -125,7 +154,7 @@ static void count_report(void *context, enum severity severity, const char *name
     ++*(size_t *)context;
 }
 
-// The tests' expressions: sums of whole numbers and of N, which is 4.
+// The tests' expressions: labels, and sums of whole numbers and of N, which is 4.
 static const char *compute_sum(void *context, const char *p, int64_t *value)
 {
     (void)context;
@@ -144,6 +173,11 @@ static const char *compute_sum(void *context, const char *p, int64_t *value)
 static bool read_sum(void *context, const char **cursor, enum expression_extent extent, struct expression_value *out)
 {
     (void)extent;
+    if (!strncmp(*cursor, ".L", 2)) {
+        out->deferred = *cursor;
+        *cursor = skip_name(*cursor);
+        return true;
+    }
     *cursor = compute_sum(context, *cursor, &out->number);
     return *cursor;
 }
@@ -153,23 +187,27 @@ static bool are_equal(const struct parsed_instruction *a, const struct parsed_in
     const struct instruction *x = &a->instruction;
     const struct instruction *y = &b->instruction;
     return x->form == y->form && x->second == y->second && x->size == y->size && x->literal_size == y->literal_size &&
-           !memcmp(x->words, y->words, x->size) && a->fixup == b->fixup && a->beyond_llvm == b->beyond_llvm &&
-           a->vgpr_end == b->vgpr_end && a->agpr_end == b->agpr_end && a->sgpr_end == b->sgpr_end;
+           !memcmp(x->words, y->words, x->size) && a->fixup == b->fixup &&
+           (!a->fixup || (a->deferred == b->deferred && a->fixup_where == b->fixup_where)) &&
+           a->beyond_llvm == b->beyond_llvm && a->vgpr_end == b->vgpr_end && a->agpr_end == b->agpr_end &&
+           a->sgpr_end == b->sgpr_end;
 }
 
 static void check(struct trial *trial, const char *text)
 {
-    size_t size;
-    const struct stencil *stencil = find_stencil(&trial->vocabulary, text, &size);
+    const struct words words = words_at(text);
+    const size_t size = word_size(words);
+    const struct stencil *stencil = find_stencil(&trial->vocabulary, (struct slice){text, size});
     struct parsed_instruction quick = {0};
     term_maxima maxima = {0};
-    const char *end = stencil ? parse_familiar(&trial->vocabulary, stencil, text + size, &maxima, &quick) : NULL;
+    const char *end =
+        stencil ? parse_familiar(&trial->vocabulary, stencil, skip_bytes(words, size), &maxima, &quick) : NULL;
     if (!end)
         return;
     note_maxima(maxima, &quick);
     trial->familiar++;
     size_t reports = 0;
-    const struct parse_host host = {&reports, read_sum, count_report, .lenient = trial->vocabulary.lenient};
+    const struct parse_host host = {&reports, read_sum, count_report, .lenient = trial->host.lenient};
     struct parsed_instruction parsed;
     const char *cursor = text;
     if (parse_instruction(&trial->sampler.target, &host, &cursor, &parsed) && !reports && cursor == end &&
@@ -215,7 +253,8 @@ static void familiar_lines_parse_the_same(void **state)
     for (size_t i = 0; i < (size_t)2 * SAMPLED_TARGET_COUNT; i++) {
         struct sampler *sampler = &trial.sampler;
         assert_true(sampler_init(sampler, sampled_targets[i / 2][0], sampled_targets[i / 2][1], i));
-        vocabulary_init(&trial.vocabulary, &sampler->target, i % 2, compute_sum, NULL);
+        trial.host = (struct parse_host){.expression = read_sum, .lenient = i % 2};
+        vocabulary_init(&trial.vocabulary, &sampler->target, &trial.host, compute_sum);
         trial.familiar = 0;
         for (const struct form *form = &all_forms[sampler->first_form];
              form < &all_forms[sampler->first_form + sampler->form_count]; form++) {
