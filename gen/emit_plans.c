@@ -113,7 +113,7 @@ static void plan_register(struct planner *planner, const struct slot *slot, stru
     claim(planner, (struct piece){slot->neg, 1}, slot->marks & MARK_NEG);
     claim(planner, (struct piece){slot->abs, 1}, slot->marks & MARK_ABS);
     add_piece(planner->faithful, (struct piece){slot->acc, 1}); // Operands may share it.
-    operand->decode_doubts = ANY_CODE;
+    operand->doubts.decode = ANY_CODE;
     if (slot->scalar != NO_BIT || slot->given != NO_BIT || !field.width || !point_at_codes(operand, slot, slot->base))
         return;
     operand->word = field.low / 32;
@@ -125,43 +125,43 @@ static void plan_register(struct planner *planner, const struct slot *slot, stru
     const bool has_plain_floats = has_constants(planner, slot, "int32") || has_constants(planner, slot, "half") ||
                                   has_constants(planner, slot, "double");
     const unsigned other_floats = has_plain_floats ? 0 : CODE_FLOAT;
-    operand->decode_doubts = (uint16_t)(ANY_CODE & ~kinds_of(planner, slot->decodes));
-    operand->print_doubts = (uint16_t)(CODE_OTHER | CODE_LITERAL | other_floats |
+    operand->doubts.decode = (uint16_t)(ANY_CODE & ~kinds_of(planner, slot->decodes));
+    operand->doubts.print = (uint16_t)(CODE_OTHER | CODE_LITERAL | other_floats |
                                        (is_agpr || is_half || slot->parity != NO_BIT ? CODE_VECTOR : 0));
     const unsigned other_literals = has_constants(planner, slot, "int32") ? 0 : CODE_LITERAL;
-    operand->exact_doubts = (uint16_t)((ANY_CODE & ~kinds_of(planner, slot->accepts)) | other_literals | other_floats |
+    operand->doubts.exact = (uint16_t)((ANY_CODE & ~kinds_of(planner, slot->accepts)) | other_literals | other_floats |
                                        (is_half || slot->flags & SLOT_EVEN ? CODE_VECTOR : 0));
 }
 
 static void plan_operand(struct planner *planner, const struct slot *slot, struct planned_operand *operand)
 {
     *operand = (struct planned_operand){
-        .first = {OTHER_ENTRY, OTHER_ENTRY}, .print_doubts = ANY_CODE, .exact_doubts = ANY_CODE};
+        .first = {OTHER_ENTRY, OTHER_ENTRY}, .doubts.print = ANY_CODE, .doubts.exact = ANY_CODE};
     if (is_written_as(planner, slot, "register")) {
         plan_register(planner, slot, operand);
     } else if (is_written_as(planner, slot, "vcc")) {
         if (point_at_codes(operand, slot, VCC_CODE))
-            operand->print_doubts = operand->exact_doubts = 0;
+            operand->doubts.print = operand->doubts.exact = 0;
     } else if (is_written_as(planner, slot, "off")) {
         *operand = (struct planned_operand){.first = {OFF_ENTRY, OFF_ENTRY}};
     } else if (is_written_as(planner, slot, "literal")) {
         if (slot->count != 1 || !point_at_codes(operand, slot, LITERAL_CODE))
-            operand->decode_doubts = ANY_CODE;
+            operand->doubts.decode = ANY_CODE;
         else if (has_constants(planner, slot, "int32"))
-            operand->exact_doubts = 0;
+            operand->doubts.exact = 0;
     } else {
         claim_number(planner, slot);
-        operand->decode_doubts = is_written_as(planner, slot, "address_list") ? ANY_CODE : 0;
+        operand->doubts.decode = is_written_as(planner, slot, "address_list") ? ANY_CODE : 0;
         // A whole word may need lit().
         if (is_faithful_number(planner, slot) && !is_wait(planner, slot) && slot->pieces[0].width < 32)
-            operand->exact_doubts = 0;
+            operand->doubts.exact = 0;
     }
     if (slot->flags & (SLOT_UNWRITTEN | SLOT_QUIET)) {
-        operand->print_doubts = ANY_CODE;
-        operand->exact_doubts |= slot->pieces[0].width ? ANY_CODE : 0;
+        operand->doubts.print = ANY_CODE;
+        operand->doubts.exact |= slot->pieces[0].width ? ANY_CODE : 0;
     }
     if (slot->flags & SLOT_READ)
-        operand->bus_reads = CODE_SGPR | CODE_EXEC | CODE_LITERAL | CODE_OTHER;
+        operand->doubts.bus_reads = CODE_SGPR | CODE_EXEC | CODE_LITERAL | CODE_OTHER;
 }
 
 static uint32_t initial_value(const struct layout *layout, const struct slot *slot)
@@ -217,9 +217,9 @@ static size_t share_operands(struct operand_lists *lists, const struct planner *
         return lists->starts.items[number];
     *VECTOR_PUSH(lists->text.memory, lists->starts) = lists->count;
     for (const struct planned_operand *operand = planner->operands; operand < planner->operands + count; operand++)
-        buffer_printf(&lists->text, "{%u,%u,%u,{%u,%u},%u,%u,%u,%u},\n", operand->word, operand->rotation,
+        buffer_printf(&lists->text, "{%u,%u,%u,{%u,%u},{%u,%u,%u,%u}},\n", operand->word, operand->rotation,
                       operand->mask, operand->first[0] << KNOWN_CODE_SHIFT, operand->first[1] << KNOWN_CODE_SHIFT,
-                      operand->decode_doubts, operand->print_doubts, operand->exact_doubts, operand->bus_reads);
+                      operand->doubts.decode, operand->doubts.print, operand->doubts.exact, operand->doubts.bus_reads);
     lists->count += count;
     return lists->count - count;
 }

@@ -40,8 +40,7 @@ static const struct {
 
 size_t ws_decode(const ws_target *target, const void *bytes, size_t size, ws_instruction *instruction)
 {
-    struct instruction *out = bind_to_target(instruction, &target->target);
-    return decode_instruction(&target->target, bytes, size, out) ? out->size : 0;
+    return decode_instruction(&target->target, bytes, size, bind_to_target(instruction, &target->target));
 }
 
 size_t ws_encode(const ws_instruction *instruction, void *bytes, size_t capacity)

@@ -1,7 +1,43 @@
 // Bytes to instruction: the top bits choose a table, the opcode a few candidates, and the first that fits is the form.
 #include "codec/decode.h"
 
+#include "base/bytes16.h"
 #include "codec/image.h"
+#include "codec/plans.h"
+
+static inline bool has_fixed_bits(const void *words, const struct form *form)
+{
+    const struct layout *layout = form_layout(form);
+    return !(((load64(words) & load64(layout->mask)) ^ load64(layout->value) ^ form->opcode) |
+             ((load64((const char *)words + 8) & load64(layout->mask + 2)) ^ load64(layout->value + 2)));
+}
+
+// Copies as many words as the instruction has, and clears the others. `bytes` has room for the longest.
+static inline void take_words(struct instruction *instruction, const void *bytes)
+{
+    static const uint32_t edge[2 * INSTRUCTION_MAX_WORDS] = {~0U, ~0U, ~0U, ~0U, ~0U};
+    const uint32_t *keep = edge + INSTRUCTION_MAX_WORDS - instruction->size / 4;
+    const unsigned_bytes16 head = load_bytes16(bytes) & load_bytes16((const char *)keep);
+    instruction->words[4] = load32((const char *)bytes + sizeof head) & keep[4];
+    memcpy(instruction->words, &head, sizeof head);
+}
+
+// Which operands come next is hard to predict, so the plan checks them all without a branch. False if it has doubts.
+static inline bool has_valid_codes(const struct planned *planned)
+{
+    return !(planned->decode_doubts | planned->layout->has_step);
+}
+
+static inline uint8_t planned_literal_size(const struct planned *planned)
+{
+    return planned->kinds & CODE_LITERAL ? 4 : 0;
+}
+
+static inline bool may_have_form(const struct target *target, const void *words, const struct form *form,
+                                 unsigned unwanted)
+{
+    return may_decode_as(target, form, unwanted) && has_fixed_bits(words, form);
+}
 
 static bool is_valid_scalar(const struct target *target, const struct slot *slot, unsigned code, unsigned count)
 {
@@ -61,22 +97,22 @@ static bool take_slots(const struct target *target, struct instruction *instruct
 
 static inline bool take_operands(const struct target *target, struct instruction *instruction, const struct form *form)
 {
-    uint8_t literal_size;
-    if (!are_valid_codes(form, look_up_codes(target, instruction, form), &literal_size))
-        return take_slots(target, instruction, form_layout(form));
-    if (literal_size > instruction->literal_size)
-        instruction->literal_size = literal_size;
+    struct planned planned;
+    look_up_plan(target, instruction->words, form, &planned);
+    if (!has_valid_codes(&planned))
+        return take_slots(target, instruction, planned.layout);
+    if (planned_literal_size(&planned) > instruction->literal_size)
+        instruction->literal_size = planned_literal_size(&planned);
     return true;
 }
 
-// `unwanted` is FORM_TRUE16, FORM_FAKE16 or 0.
 static const struct form *find_form(const struct target *target, struct instruction *instruction, bool second_half,
                                     unsigned unwanted, size_t available)
 {
     const uint8_t literal_size = second_half ? instruction->literal_size : 0;
     FOR_CANDIDATES (candidates_for(target, instruction->words[0], second_half), list) {
         const struct form *form = &all_forms[list.first];
-        if (form->flags & unwanted || !has_fixed_bits(instruction, form) || !target_meets(target, form->condition))
+        if (!may_have_form(target, instruction->words, form, unwanted))
             continue;
         instruction->form = second_half ? instruction->form : form;
         instruction->size = form_layout(form)->size;
@@ -89,8 +125,8 @@ static const struct form *find_form(const struct target *target, struct instruct
     return NULL;
 }
 
-__attribute__((noinline)) static bool decode_any(const struct target *target, const void *bytes, size_t available,
-                                                 struct instruction *out)
+__attribute__((noinline)) static size_t decode_any(const struct target *target, const void *bytes, size_t available,
+                                                   struct instruction *out)
 {
     *out = (struct instruction){0};
     if (available >= INSTRUCTION_MAX_SIZE)
@@ -98,53 +134,78 @@ __attribute__((noinline)) static bool decode_any(const struct target *target, co
     else if (available >= 4)
         memcpy(out->words, bytes, available);
     else
-        return false;
+        return 0;
 
-    const bool true16 = target_has(target, FEATURE_TRUE16);
     // Only the true 16-bit syntax can name a high half in a short form.
-    if (!find_form(target, out, false, true16 ? FORM_FAKE16 : FORM_TRUE16, available) &&
-        (true16 || !find_form(target, out, false, FORM_FAKE16, available)))
-        return false;
+    if (!find_form(target, out, false, other_16bit_syntax(target), available) &&
+        (target_has(target, FEATURE_TRUE16) || !find_form(target, out, false, FORM_FAKE16, available)))
+        return 0;
     if (out->form->flags & FORM_FIRST_HALF) {
         out->second = find_form(target, out, true, 0, available);
         if (!out->second)
-            return false;
+            return 0;
     }
     out->size += out->literal_size;
     take_words(out, out->words);
-    return true;
+    return out->size;
 }
 
-static inline bool is_usual_half(const struct target *target, const struct instruction *instruction,
-                                 const struct form *form, uint8_t *literal_size)
+// The fast path for dual issue.
+static inline bool decode_dual(const struct target *target, const void *bytes, struct instruction *out)
 {
-    return form != all_forms && has_fixed_bits(instruction, form) && target_meets(target, form->condition) &&
-           are_valid_codes(form, look_up_codes(target, instruction, form), literal_size);
-}
-
-// `out` is as decode_usual() has left it.
-__attribute__((noinline)) static bool decode_dual(const struct target *target, const void *bytes, size_t available,
-                                                  struct instruction *out)
-{
-    const struct form *second = &all_forms[candidates_for(target, out->words[0], true).first];
-    uint8_t literal_sizes[2];
-    if (!is_usual_half(target, out, out->form, &literal_sizes[0]) ||
-        !is_usual_half(target, out, second, &literal_sizes[1]))
-        return decode_any(target, bytes, available, out);
+    const struct form *second = &all_forms[candidates_for(target, load32(bytes), true).first];
+    if (second == all_forms || !may_have_form(target, bytes, second, 0))
+        return false;
+    struct planned halves[2];
+    look_up_plan(target, bytes, out->form, &halves[0]);
+    look_up_plan(target, bytes, second, &halves[1]);
     out->second = second;
-    out->literal_size = literal_sizes[0] | literal_sizes[1];
-    out->size = (uint8_t)(form_layout(second)->size + out->literal_size);
-    take_words(out, bytes);
-    return true;
+    out->literal_size = planned_literal_size(&halves[0]) | planned_literal_size(&halves[1]);
+    out->size = (uint8_t)(halves[1].layout->size + out->literal_size);
+    return has_valid_codes(&halves[0]) && has_valid_codes(&halves[1]);
 }
 
-bool decode_instruction(const struct target *target, const void *bytes, size_t available, struct instruction *out)
+static inline bool decode_doubted(const struct target *target, const void *bytes, struct instruction *out)
 {
-    struct operand_codes codes;
-    if (available < INSTRUCTION_MAX_SIZE)
+    memcpy(out->words, bytes, INSTRUCTION_MAX_SIZE);
+    out->size = form_layout(out->form)->size;
+    return take_slots(target, out, form_layout(out->form)) && (out->size += out->literal_size) <= INSTRUCTION_MAX_SIZE;
+}
+
+// `bytes` has room for the longest instruction. The first form that they may have nearly always fits.
+__attribute__((noinline)) static size_t decode_unusual(const struct target *target, const void *bytes,
+                                                       struct instruction *out)
+{
+    struct decode_list list = candidates_for(target, load32(bytes), false);
+    while (list.first && !may_have_form(target, bytes, &all_forms[list.first], other_16bit_syntax(target)))
+        list.first = decode_candidates[list.others++];
+    *out = (struct instruction){.form = &all_forms[list.first]};
+    if (!list.first ||
+        !(out->form->flags & FORM_FIRST_HALF ? decode_dual(target, bytes, out) : decode_doubted(target, bytes, out)))
+        return decode_any(target, bytes, INSTRUCTION_MAX_SIZE, out);
+    take_words(out, bytes);
+    return out->size;
+}
+
+// The next instruction cannot start until this one's size is known, and the way to the form is a long chain of loads.
+// So the size is taken from a guess that is quick to make, and the form only has to agree.
+size_t decode_instruction(const struct target *target, const void *bytes, size_t available, struct instruction *out)
+{
+    if (RARELY(available < INSTRUCTION_MAX_SIZE))
         return decode_any(target, bytes, available, out);
-    if (decode_usual(target, bytes, out, &codes))
-        return true;
-    return out->form->flags & FORM_FIRST_HALF ? decode_dual(target, bytes, available, out)
-                                              : decode_any(target, bytes, available, out);
+    const struct decode_table *table = decode_table_for(target, load32(bytes), false);
+    const size_t size = likely_size(table, load64(bytes));
+    size_t guess = size;
+    __asm__("" : "+r"(guess)); // Or the compiler, which sees that the two agree, may return the form's.
+    const struct form *form = &all_forms[candidates_in(table, load32(bytes)).first];
+    if (RARELY(form == all_forms || !may_have_form(target, bytes, form, other_16bit_syntax(target) | FORM_FIRST_HALF)))
+        return decode_unusual(target, bytes, out);
+    struct planned planned;
+    look_up_plan(target, bytes, form, &planned);
+    const uint8_t literal_size = planned_literal_size(&planned);
+    if (RARELY(!has_valid_codes(&planned) || planned.layout->size + literal_size != size))
+        return decode_unusual(target, bytes, out);
+    *out = (struct instruction){.form = form, .size = (uint8_t)size, .literal_size = literal_size};
+    take_words(out, bytes);
+    return guess;
 }

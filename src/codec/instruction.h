@@ -16,8 +16,8 @@ struct instruction {
     uint8_t address_count; // Before gfx10 an image's address size is not encoded: the size in the text, or 0.
 };
 
-// False if the bytes are no instruction of the target, or end too soon.
-bool decode_instruction(const struct target *target, const void *bytes, size_t available, struct instruction *out);
+// Returns the size; 0 if the bytes are no instruction of the target, or end too soon.
+size_t decode_instruction(const struct target *target, const void *bytes, size_t available, struct instruction *out);
 
 // Decoding from `bytes` on, with 4 bytes skipped wherever there is no instruction, comes to the offset that this gives,
 // and meets nothing before it that jumps or reads the PC. It gives `size` if there is nothing of the kind at all.

@@ -49,32 +49,47 @@ static inline const struct planned_bits *planned_bits(const struct form *form)
     return &all_planned_bits[layout_plans[form->layout].bits];
 }
 
-// Visits the usual operands even if they are blanks: unrolled, that is quicker than a count that is hard to predict.
-#define FOR_PLANNED_OPERANDS(count, i)                                                                                 \
-    _Pragma("GCC unroll 6") for (size_t i = 0; (i) < MAX_OPERANDS; (i)++) if ((i) < USUAL_OPERANDS || (i) < (count))
-
-static inline const struct known_code *look_up_code(const struct instruction *instruction,
-                                                    const struct planned_operand *operand, bool wave64)
+static inline const struct known_code *look_up_code(const void *words, const struct planned_operand *operand,
+                                                    bool wave64)
 {
-    const uint32_t word = instruction->words[operand->word];
+    const uint32_t word = load32((const char *)words + sizeof(uint32_t) * operand->word);
     const uint32_t rotated = word >> (operand->rotation & 31) | word << (-operand->rotation & 31);
     const uint16_t offset = (uint16_t)(operand->first[wave64] + (rotated & operand->mask));
     return (const void *)((const char *)known_codes + offset);
 }
 
-// Decoding, printing and the test of exactness all start from these, so a loop over instructions looks them up once.
-struct operand_codes {
-    const struct known_code *of[MAX_OPERANDS];
+// An instruction, or half of one, as its plan sees it. Decoding, printing and the test of exactness start from this.
+struct planned {
+    const struct form *form;
+    const struct layout *layout;
+    const struct planned_operand *operands;
+    const struct planned_bits *bits;
+    size_t count;
+    const struct known_code *codes[MAX_OPERANDS];
+    unsigned kinds, scalar_reads;         // Of all operands; at least as many as take a place on the constant bus.
+    unsigned decode_doubts, exact_doubts; // The kinds that some operand has and doubts.
 };
 
-__attribute__((always_inline)) static inline struct operand_codes
-look_up_codes(const struct target *target, const struct instruction *instruction, const struct form *form)
+// Visits the usual operands even if they are blanks: unrolled, that is quicker than a count that is hard to predict.
+#define FOR_PLANNED_OPERANDS(count, i)                                                                                 \
+    _Pragma("GCC unroll 6") for (size_t i = 0; (i) < MAX_OPERANDS;                                                     \
+                                 (i)++) if ((i) >= USUAL_OPERANDS && (i) >= (count)) break;                            \
+    else
+
+__attribute__((always_inline)) static inline void look_up_plan(const struct target *target, const void *words,
+                                                               const struct form *form, struct planned *out)
 {
-    const struct planned_operand *operands = planned_operands(form);
-    struct operand_codes codes = {0};
-    FOR_PLANNED_OPERANDS (form_layout(form)->operand_count, i)
-        codes.of[i] = look_up_code(instruction, &operands[i], target_has(target, FEATURE_WAVE64));
-    return codes;
+    *out = (struct planned){form, form_layout(form), planned_operands(form), planned_bits(form),
+                            form_layout(form)->operand_count};
+    FOR_PLANNED_OPERANDS (out->count, i) {
+        const struct operand_doubts *doubts = &out->operands[i].doubts;
+        out->codes[i] = look_up_code(words, &out->operands[i], target_has(target, FEATURE_WAVE64));
+        const unsigned kind = out->codes[i]->kind;
+        out->kinds |= kind;
+        out->decode_doubts |= kind & doubts->decode;
+        out->exact_doubts |= kind & doubts->exact;
+        out->scalar_reads += (kind & doubts->bus_reads) != 0;
+    }
 }
 
 static inline bool has_any_bit(const struct instruction *instruction, const uint32_t bits[LAYOUT_WORDS])

@@ -35,3 +35,12 @@ bool passes_rules(const struct target *target, const struct instruction *instruc
     }
     return check_buffer_address(&encoder) && check_other_rules(&encoder);
 }
+
+uint8_t count_safe_reads(const struct target *target, const struct form *form)
+{
+    struct instruction instruction = {.form = form};
+    struct encoder encoder = {.target = target, .instruction = &instruction, .form = form};
+    while (encoder.scalar_reads <= MAX_OPERANDS && rules_surely_hold(&encoder))
+        encoder.scalar_reads++;
+    return (uint8_t)encoder.scalar_reads;
+}

@@ -12,7 +12,8 @@ static bool may_use_address(const struct target *target, uint32_t word)
 static size_t step_at(const struct target *target, const char *bytes, size_t size, size_t at)
 {
     struct instruction instruction;
-    return decode_instruction(target, bytes + at, size - at, &instruction) ? instruction.size : 4;
+    const size_t step = decode_instruction(target, bytes + at, size - at, &instruction);
+    return step ? step : 4;
 }
 
 // Decoding comes to a place that no instruction reaches over, whichever of the words before it start one.

@@ -4,14 +4,13 @@
 #include "base/digits.h"
 #include "base/escape.h"
 #include "base/search.h"
-#include "codec/decode.h"
 #include "codec/operands.h"
 #include "dis/hex.h"
 #include "dis/vgpr_banks.h"
 #include "isa/forms.h"
 #include "object/kernels.h"
+#include "syntax/glossary.h"
 #include "syntax/print.h"
-#include "syntax/print_planned.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -22,7 +21,7 @@ enum {
     PLAIN_RUN_SIZE = 16 * 1024,
     FEWEST_SKIPPED_ZEROS = 8,
     BYTES_IN_A_ROW = 8,
-    BYTES_IN_A_JOB = 16 * 1024,
+    BYTES_IN_A_JOB = 64 * 1024,
 };
 
 struct stretch {
@@ -36,6 +35,7 @@ struct section_dump {
     const struct dump_labels *labels;
     const struct label_list *own_labels;
     const struct target *target;
+    struct glossary *glossary; // Each job has its own, in a copy of this struct.
     const struct elf_section *section;
     struct elf_relocation *relocations; // By their offset in the section.
     size_t relocation_count;
@@ -143,23 +143,22 @@ static uint64_t dump_plain_instructions(const struct section_dump *dump, struct 
         return at;
     char *p = buffer_reserve(out, PLAIN_RUN_SIZE + LINE_CAPACITY);
     const char *const full = p + PLAIN_RUN_SIZE;
-    struct instruction instruction;
-    struct operand_codes codes;
-    const struct printer printer = {.target = target, .instruction = &instruction};
     while (p < full && end - at >= INSTRUCTION_MAX_SIZE && load32(bytes + at)) {
-        const bool is_usual = decode_usual(target, bytes + at, &instruction, &codes);
-        if ((!is_usual && !decode_instruction(target, bytes + at, end - at, &instruction)) ||
-            form_has_trait(instruction.form, TRAIT_JUMPS))
-            break;
         char *const text = PUT_TEXT(p, "\t");
-        p = pad_text(text, is_usual ? print_usual(&printer, codes, text) : print_whole(&printer, text));
-        const hex_digits digits = hex_digits_of((uint32_t)(base + at), instruction.words[0], UPPER_CASE);
+        const struct glossed glossed = print_glossed(dump->glossary, bytes + at, text);
+        if (RARELY(!glossed.text_end))
+            break;
+        p = pad_text(text, glossed.text_end);
+        const hex_digits digits = hex_digits_of((uint32_t)(base + at), load32(bytes + at), UPPER_CASE);
         p = (char *)memcpy(PUT_TEXT(p, "// 0000"), &digits, 8) + 8;
         p = (char *)memcpy(PUT_TEXT(p, ": "), (const char *)&digits + 8, 8) + 8;
-        for (size_t i = 1; i < instruction.size / 4U; i++)
-            p = put_hex8(PUT_TEXT(p, " "), instruction.words[i], UPPER_CASE);
+        // Whether there is a second word is hard to predict, so it is written in any case.
+        put_hex8(PUT_TEXT(p, " "), load32(bytes + at + 4), UPPER_CASE);
+        p += glossed.size > 4 ? strlen(" 00000000") : 0;
+        for (size_t i = 8; i < glossed.size; i += 4)
+            p = put_hex8(PUT_TEXT(p, " "), load32(bytes + at + i), UPPER_CASE);
         p = PUT_TEXT(p, "\n");
-        at += instruction.size;
+        at += glossed.size;
     }
     buffer_commit(out, p);
     return at;
@@ -288,9 +287,11 @@ static void dump_stretch(const struct section_dump *dump, struct stream *out, co
 
 static void dump_stretches(void *context, size_t index, const struct job *job)
 {
-    const struct section_dump *dump = context;
-    for (size_t i = index ? dump->job_ends.items[index - 1] : 0; i < dump->job_ends.items[index]; i++) {
-        dump_stretch(dump, job->out, &dump->stretches.items[i]);
+    struct section_dump dump = *(const struct section_dump *)context;
+    dump.glossary = glossary_create(job->memory, false);
+    glossary_set_target(dump.glossary, dump.target);
+    for (size_t i = index ? dump.job_ends.items[index - 1] : 0; i < dump.job_ends.items[index]; i++) {
+        dump_stretch(&dump, job->out, &dump.stretches.items[i]);
         stream_flush_if_full(job->out);
     }
 }
@@ -342,7 +343,7 @@ static void dump_section(struct dump_labels *labels, const struct target *target
 {
     const struct dump *file = labels->dump;
     const struct elf_section *section = &file->elf->sections[index];
-    struct section_dump dump = {file, labels, &labels->sections[index], target, section, .relocation_count = 0};
+    struct section_dump dump = {file, labels, &labels->sections[index], target, .section = section};
     dump_labels_complete(labels, target, section);
     if (file->relocations && file->relocations[index].list.count) {
         dump.relocations = file->relocations[index].list.items;

@@ -3,11 +3,12 @@
 
 #include "base/name_map.h"
 #include "object/kernels.h"
+#include "syntax/glossary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { BYTES_IN_A_PIECE = 32 * 1024 };
+enum { BYTES_IN_A_PIECE = 64 * 1024 };
 
 // A whole section, or some functions of one.
 struct source_piece {
@@ -147,8 +148,13 @@ static void write_piece(void *context, size_t index, const struct job *job)
     if (!piece->first_function && source->elf)
         write_section_start(&job->out->text, source, section);
     const struct function *functions = section_index(&source->code, section)->functions;
-    for (size_t i = piece->first_function; i < piece->first_function + piece->function_count; i++)
-        (function_is_left_out(source, &functions[i]) ? write_labels_alone : write_function)(source, job, &functions[i]);
+    struct glossary *glossary = glossary_create(job->memory, true);
+    for (size_t i = piece->first_function; i < piece->first_function + piece->function_count; i++) {
+        if (function_is_left_out(source, &functions[i]))
+            write_labels_alone(source, job, &functions[i]);
+        else
+            write_function(source, job, &functions[i], glossary);
+    }
     if (piece->function_count)
         return;
     if (holds_only_notes(source, section)) {

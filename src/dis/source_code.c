@@ -4,11 +4,11 @@
 #include "base/bytes.h"
 #include "dis/hex.h"
 #include "object/relocation.h"
-#include "syntax/plain.h"
+#include "syntax/glossary.h"
 #include "syntax/print.h"
 
 // Sequences may be interleaved, so several can wait for their literals at once.
-enum { MOST_WAITING = 8 * MOST_PC_REFERENCES, LINE_CAPACITY = PRINT_CAPACITY + 128 };
+enum { MOST_WAITING = 8 * MOST_PC_REFERENCES, LINE_CAPACITY = PRINT_CAPACITY + 128, PLAIN_RUN_SIZE = 4096 };
 
 enum { HANGING_BRANCH_DISTANCE = 4 * 0x3f };
 
@@ -17,6 +17,7 @@ struct code_writer {
     const struct function *function;
     uint64_t preloaded_entry;
     struct target target;
+    struct glossary *glossary;
     enum exact_syntax syntax;
     struct buffer operand; // What stands in place of the next instruction's branch target or literal.
     struct pc_reference waiting[MOST_WAITING];
@@ -178,16 +179,36 @@ static uint64_t write_any_alignment(struct code_writer *code, uint64_t at, uint6
     return write_loop_alignment(&code->writer, at, end);
 }
 
+// The fast path. Returns where it stopped: before the next mark, an s_nop that may be padding, and any use of an
+// address.
+static uint64_t write_plain_lines(const struct code_writer *code, uint64_t at, uint64_t end)
+{
+    const struct writer *writer = &code->writer;
+    struct glossary *const glossary = code->glossary;
+    const char *const bytes = writer->section->data;
+    const uint64_t stop = writer->next_mark < end ? writer->next_mark : end;
+    const uint32_t nop = writer->source->nop;
+    char *out = buffer_reserve(writer->out, PLAIN_RUN_SIZE + LINE_CAPACITY);
+    const char *const full = out + PLAIN_RUN_SIZE;
+    while (out < full && at < stop && writer->section->size - at >= INSTRUCTION_MAX_SIZE && load32(bytes + at) != nop) {
+        const struct glossed glossed = print_glossed(glossary, bytes + at, PUT_TEXT(out, "\t"));
+        if (RARELY(!glossed.text_end || at + glossed.size > stop))
+            break;
+        out = PUT_TEXT(glossed.text_end, "\n");
+        at += glossed.size;
+    }
+    buffer_commit(writer->out, out);
+    return at;
+}
+
 static void write_instructions(struct code_writer *code, uint64_t at, uint64_t end)
 {
     struct writer *writer = &code->writer;
     const char *const bytes = writer->section->data;
     const uint32_t nop = writer->source->nop;
     while (at < end && !writer->job->out->failed) {
-        const uint64_t stop = writer->next_mark < end ? writer->next_mark : end;
-        if (!code->waiting_count && at < stop && code->syntax == EXACT_WAVESMITH)
-            at = (uint64_t)(print_plain_lines(&code->target, bytes + at, bytes + stop, bytes + end, nop, writer->out) -
-                            bytes);
+        if (!code->waiting_count && code->syntax == EXACT_WAVESMITH)
+            at = write_plain_lines(code, at, end);
         if (at == end)
             break;
         if (at == writer->next_mark || (end - at >= 4 && load32(bytes + at) == nop))
@@ -240,7 +261,8 @@ static void write_gap(struct code_writer *code, struct gap gap)
         write_code_end(writer->out, writer->source);
 }
 
-void write_function(const struct source *source, const struct job *job, const struct function *function)
+void write_function(const struct source *source, const struct job *job, const struct function *function,
+                    struct glossary *glossary)
 {
     struct code_writer code;
     code.function = function;
@@ -249,6 +271,8 @@ void write_function(const struct source *source, const struct job *job, const st
     code.operand = (struct buffer){.memory = job->memory};
     code.waiting_count = 0;
     function_target(&source->code, function, &code.target);
+    code.glossary = glossary;
+    glossary_set_target(glossary, &code.target);
     struct writer *writer = &code.writer;
     writer_start(writer, source, job, (struct place){function->section, function->start}, function->limit);
 

@@ -29,16 +29,19 @@ struct known_code {
     uint16_t kind;
 };
 
+// The kinds of code that need a look at the slot: to be decoded, to be printed, and to be sure that they parse back.
+struct operand_doubts {
+    uint16_t decode, print, exact;
+    uint16_t bus_reads; // The kinds that may take a place on the constant bus.
+};
+
 // All zeros for an operand that is not in the text.
 struct planned_operand {
     // The rotated and masked word, plus `first`, is an offset in bytes into known_codes.
     uint8_t word, rotation;
     uint16_t mask;
     uint16_t first[2]; // In wave32 and in wave64.
-    // The kinds of code that need a look at the slot: to be decoded, to be printed, and to be sure that they parse
-    // back.
-    uint16_t decode_doubts, print_doubts, exact_doubts;
-    uint16_t bus_reads; // The kinds that may take a place on the constant bus.
+    struct operand_doubts doubts;
 };
 
 enum { USUAL_OPERANDS = 3 }; // Few instructions have more.

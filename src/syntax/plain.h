@@ -2,16 +2,22 @@
 #ifndef WAVESMITH_SYNTAX_PLAIN_H
 #define WAVESMITH_SYNTAX_PLAIN_H
 
-#include "base/buffer.h"
-#include "codec/instruction.h"
+#include "codec/plans.h"
 
 // True only if print_instruction()'s text assembles to the same bytes, here and (but for llvm_gaps.h) in LLVM.
 // False says nothing.
 bool is_plainly_exact(const struct target *target, const struct instruction *instruction);
 
-// The fast path of disassembly to source. Appends a line for each of some plain instructions from `code` on, and
-// returns where it stopped: before `stop`, `stop_word` and any use of an address, at the latest. It reads up to `end`.
-const char *print_plain_lines(const struct target *target, const char *code, const char *stop, const char *end,
-                              uint32_t stop_word, struct buffer *text);
+// Its parts, for glossary.h. The first holds for every instruction of a form or for none.
+bool is_plain_form(const struct target *target, const struct form *form);
+
+// Settles a plan's doubt about an operand whose code is of this kind.
+bool is_plain_operand(const struct target *target, const struct instruction *instruction, const struct slot *slot,
+                      unsigned kind);
+
+static inline uint16_t misaligned_kinds(const struct target *target)
+{
+    return target_has(target, FEATURE_ALIGNED_TUPLES) ? CODE_ODD_RUN : 0;
+}
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "codec/image.h"
 #include "syntax/notations.h"
-#include "syntax/print_planned.h"
+#include "syntax/print_parts.h"
 
 // A register number's digits, with their count in the top byte, so that printing one takes no branch.
 #define DIGITS(n)                                                                                                      \
@@ -157,13 +157,31 @@ static enum suffix explicit_suffix(const struct target *target, const struct for
     return first->suffix == SUFFIX_E32 && form->suffix != SUFFIX_E32 ? form->suffix : printed_suffix(form);
 }
 
+// The operands and the modifiers, after the blank that follows the mnemonic.
+static inline char *print_planned(const struct printer *printer, const struct planned *planned, char *out)
+{
+    const struct instruction *instruction = printer->instruction;
+    const struct layout *layout = planned->layout;
+    const unsigned marked = has_any_bit(instruction, planned->bits->marks) ? UINT16_MAX : 0;
+    const bool has_modifiers =
+        planned->bits->shows_modifiers | has_changed_bit(instruction, layout, planned->bits->modifiers);
+    const char *const start = out;
+    FOR_PLANNED_OPERANDS (planned->count, i)
+        out = RARELY(planned->codes[i]->kind & (planned->operands[i].doubts.print | marked))
+                  ? print_operand(printer, layout_slot(layout, i), out)
+                  : put_code(out, planned->codes[i]);
+    out = drop_last_separator(start, out);
+    return RARELY(has_modifiers) ? print_modifiers(printer, layout, out) : out;
+}
+
 static char *print_half(const struct printer *printer, const struct form *form, char *out)
 {
-    const struct operand_codes codes = look_up_codes(printer->target, printer->instruction, form);
+    struct planned planned;
+    look_up_plan(printer->target, printer->instruction->words, form, &planned);
     out = put_mnemonic(out, form, printer->is_explicit ? explicit_suffix(printer->target, form) : printed_suffix(form));
     if (has_wide_gap(printer->instruction, form_layout(form)))
         *out++ = ' ';
-    return print_planned(printer, form, codes, out);
+    return print_planned(printer, &planned, out);
 }
 
 char *print_whole(const struct printer *printer, char *out)

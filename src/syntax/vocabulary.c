@@ -1,6 +1,7 @@
 #include "syntax/vocabulary.h"
 
-#include "codec/rules.h"
+#include "codec/encode.h"
+#include "codec/recheck.h"
 #include "syntax/plain_register.h"
 
 enum { ANY_TERM = UINT16_MAX, ANY_SIZE = ANY_TERM & ~(TERM_ONE_REGISTER - 1), MOST_FORMS = 4 };
@@ -185,15 +186,6 @@ static struct stencil_step plan_step(const struct target *target, const struct s
     else if (slot->notation == NOTATION_OFF)
         plan_fixed(&step, TERM_OFF, 0);
     return step;
-}
-
-static uint8_t count_safe_reads(const struct target *target, const struct form *form)
-{
-    struct instruction instruction = {.form = form};
-    struct encoder encoder = {.target = target, .instruction = &instruction, .form = form};
-    while (encoder.scalar_reads <= MAX_OPERANDS && rules_surely_hold(&encoder))
-        encoder.scalar_reads++;
-    return (uint8_t)encoder.scalar_reads;
 }
 
 static bool may_warn(const struct form *form, size_t mnemonic)

@@ -35,6 +35,26 @@ static void blocks_grow_and_go_in_any_order(struct memory *memory)
     assert_null(memory->blocks);
 }
 
+// The sizes cross from malloc() to pages of their own, and come back.
+static void a_block_keeps_its_bytes_at_any_size(struct memory *memory)
+{
+    char *const before = memory_resize(memory, NULL, 1, 1);
+    char *block = memcpy(memory_resize(memory, NULL, 4, 1), "abc", 4);
+    char *const after = memory_resize(memory, NULL, 1, 1);
+    size_t size = 4;
+    for (; size < 20 << 20; size *= 3) {
+        block = memory_resize(memory, block, 3 * size, 1);
+        assert_string_equal(block + size - 4, "abc");
+        memcpy(block + 3 * size - 4, "abc", 4);
+    }
+    block = memory_resize(memory, block, 4, 1);
+    assert_string_equal(block, "abc");
+    memory_free(memory, before);
+    memory_free(memory, after);
+    memory_free(memory, block);
+    assert_null(memory->blocks);
+}
+
 static void ask_for_too_much(void *memory)
 {
     memory_alloc(memory, SIZE_MAX / 2, 4);
@@ -58,9 +78,8 @@ static void failure_of_either_memory_ends_scratch_work(struct memory *memory)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        MEMORY_TEST(storage_is_zeroed_aligned_and_apart),
-        MEMORY_TEST(blocks_grow_and_go_in_any_order),
-        MEMORY_TEST(failure_unwinds_to_the_nearest_guard),
+        MEMORY_TEST(storage_is_zeroed_aligned_and_apart),        MEMORY_TEST(blocks_grow_and_go_in_any_order),
+        MEMORY_TEST(a_block_keeps_its_bytes_at_any_size),        MEMORY_TEST(failure_unwinds_to_the_nearest_guard),
         MEMORY_TEST(failure_of_either_memory_ends_scratch_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

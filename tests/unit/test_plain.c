@@ -123,7 +123,7 @@ static void known_codes_hold_on_every_processor(void **state)
         struct instruction instruction;
         assert_true(decode_instruction(&target, &(uint32_t){0x80000000}, 4, &instruction)); // s_add_u32 s0, s0, s0
         for (unsigned code = 0; code < VGPR_CODE; code++, instruction.words[0]++) {
-            const unsigned kind = look_up_code(&instruction, &planned_operands(instruction.form)[1], false)->kind;
+            const unsigned kind = look_up_code(instruction.words, &planned_operands(instruction.form)[1], false)->kind;
             const unsigned classes = kind == CODE_SGPR      ? CLASS(SGPR)
                                      : kind == CODE_EXEC    ? CLASS(EXEC_LO) | CLASS(EXEC_HI)
                                      : kind == CODE_LITERAL ? CLASS(LITERAL)

@@ -1,0 +1,32 @@
+// The parts of an instruction's text, which print.c and glossary.h put together.
+#ifndef WAVESMITH_SYNTAX_PRINT_PARTS_H
+#define WAVESMITH_SYNTAX_PRINT_PARTS_H
+
+#include "codec/plans.h"
+#include "syntax/printer.h"
+
+// Writes a separator after the operand, or nothing at all if the operand is not shown.
+char *print_operand(const struct printer *printer, const struct slot *slot, char *out);
+
+char *print_modifiers(const struct printer *printer, const struct layout *layout, char *out);
+
+// With a blank after it.
+static inline char *put_mnemonic(char *out, const struct form *form, enum suffix suffix)
+{
+    const struct slice name = mnemonic_name(form->mnemonic);
+    return put_text(put_suffix((char *)memcpy(out, name.data, NAME_PADDING) + name.size, suffix), " ");
+}
+
+static inline char *put_code(char *out, const struct known_code *code)
+{
+    const size_t size = code->size;
+    return (char *)memcpy(out, code, sizeof *code) + size;
+}
+
+// Or the blank after the name, if no operand has been written from `start` on.
+static inline char *drop_last_separator(const char *start, char *out)
+{
+    return out - 1 - (out != start);
+}
+
+#endif
