@@ -6,6 +6,7 @@
 #include "temporary.h"
 #include "truncation.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 #include <wavesmith.h>
@@ -78,12 +79,23 @@ static void run(void *context)
         process->status = EXIT_BAD_INPUT;
 }
 
+// glibc would give the heap back after each of many jobs, and the next would fault it in again while other threads
+// wait.
+static void keep_heap(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
+}
+
 int main(int argc, char **argv)
 {
     // Static, so that its memory stays reachable: the end of the process frees it faster than we could.
     static struct process process;
     process = (struct process){.words = argv, .word_count = (size_t)argc, .status = EXIT_BAD_INPUT};
     (void)signal(SIGXFSZ, SIG_IGN); // Past a limit on file size, a write then fails and is reported.
+    keep_heap();
     catch_truncated_inputs();
     reporter_init(&process.reporter, &process.memory);
     const bool finished = memory_guard(&process.memory, run, &process) && !process.reporter.out_of_memory;

@@ -71,7 +71,7 @@ uint64_t finding_named(struct slice name)
 {
     char known[FINDING_NAME_CAPACITY];
     for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
-        if (slice_is(name, finding_name(kind, known)))
+        if (name.size && name.data[0] == finding_kind_names[kind][0] && slice_is(name, finding_name(kind, known)))
             return UINT64_C(1) << kind;
     return 0;
 }

@@ -20,7 +20,7 @@ enum { ARENA_GAP = 1 };
 enum { ARENA_GAP = 0, LARGE_BLOCK = HUGE_PAGE / 2 };
 #endif
 
-enum { FIRST_ARENA_STEP = 16 * 1024, LARGEST_ARENA_STEP = 4 * HUGE_PAGE, HEADER_ROOM = 64 };
+enum { FIRST_ARENA_STEP = 32 * 1024, LARGEST_ARENA_STEP = 4 * HUGE_PAGE, HEADER_ROOM = 64 };
 
 struct memory_block {
     alignas(max_align_t) struct memory_block *next;
