@@ -2,7 +2,7 @@
 #include "analysis/checks.h"
 #include "base/name_map.h"
 #include "object/kernels.h"
-#include "object/metadata.h"
+#include "object/metadata_notes.h"
 
 #include <inttypes.h>
 
@@ -93,6 +93,18 @@ static void check_metadata(const struct code_object *code, const struct metadata
     }
 }
 
+// A source may put any bytes into a note, so damage is passed over.
+static void read_notes_written_as_data(struct memory *memory, struct object *object)
+{
+    for (size_t i = 0; i < object->sections.count; i++) {
+        const struct object_section *section = object->sections.items[i];
+        struct elf_section view = {.name = section->name, .contents = {section->data, section->size}};
+        const struct elf_file elf = {memory, &(struct diagnostics){0}, .machine = EM_AMDGPU, .sections = &view};
+        if (section->type == SHT_NOTE)
+            read_metadata_documents(&elf, &view, object);
+    }
+}
+
 void check_declarations(const struct code_object *code, struct findings *findings)
 {
     struct name_map kernels = {0};
@@ -100,20 +112,9 @@ void check_declarations(const struct code_object *code, struct findings *finding
         check_descriptor(code, &code->kernels.items[i], findings);
         *name_map_slot(findings->memory, &kernels, code->kernels.items[i].descriptor->name) = &code->kernels.items[i];
     }
-    for (size_t i = 0; i < code->object.documents.count; i++)
-        check_metadata(code, code->object.documents.items[i], &kernels, findings);
-    for (size_t i = 0; !code->object.documents.count && i < code->object.sections.count; i++) {
-        const struct object_section *section = code->object.sections.items[i];
-        struct elf_section view = {.name = section->name, .contents = {section->data, section->size}};
-        struct diagnostics unheard = {0};
-        const struct elf_file elf = {findings->memory, &unheard, .machine = EM_AMDGPU, .sections = &view};
-        struct elf_notes notes = {0};
-        if (section->type != SHT_NOTE || !elf_read_notes(&elf, &view, &notes))
-            continue;
-        struct metadata root;
-        for (size_t j = 0; j < notes.count; j++)
-            if (notes.items[j].type == NOTE_AMDGPU_METADATA && slice_is(notes.items[j].owner, "AMDGPU") &&
-                metadata_from_msgpack(findings->memory, notes.items[j].description, &root))
-                check_metadata(code, &root, &kernels, findings);
-    }
+    struct object object = code->object;
+    if (!object.documents.count)
+        read_notes_written_as_data(findings->memory, &object);
+    for (size_t i = 0; i < object.documents.count; i++)
+        check_metadata(code, object.documents.items[i], &kernels, findings);
 }

@@ -2,7 +2,7 @@
 
 #include "base/scan.h"
 #include "base/sort.h"
-#include "object/metadata.h"
+#include "object/metadata_notes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -140,24 +140,6 @@ bool inspect_source_again(struct inspection *inspection, const struct source_fil
     return inspect_source(inspection, file, &silent, &(struct diagnostics){0});
 }
 
-// The checks of metadata would pass over a note that they cannot read.
-static bool read_documents(const struct elf_file *elf, const struct elf_section *section, struct object *object)
-{
-    struct elf_notes notes = {0};
-    if (!elf_read_notes(elf, section, &notes))
-        return false;
-    for (size_t i = 0; i < notes.count; i++) {
-        const struct elf_note *note = &notes.items[i];
-        if (note->type != NOTE_AMDGPU_METADATA || !slice_is(note->owner, "AMDGPU"))
-            continue;
-        struct metadata *root = MEMORY_NEW(elf->memory, struct metadata);
-        if (!metadata_from_msgpack(elf->memory, note->description, root))
-            return elf_error(elf, "the metadata in the section .note is damaged: it is not valid MessagePack");
-        *VECTOR_PUSH(elf->memory, object->documents) = root;
-    }
-    return true;
-}
-
 bool inspect_binary(struct inspection *inspection, struct slice bytes, const struct target *target,
                     struct diagnostics *diagnostics)
 {
@@ -165,8 +147,10 @@ bool inspect_binary(struct inspection *inspection, struct slice bytes, const str
     if (!elf_open(&elf, inspection->findings.memory, diagnostics, inspection->name, bytes) ||
         !code_object_read(&elf, target, &inspection->code))
         return false;
+    // The checks of metadata would pass over a note that they cannot read.
     for (size_t i = 0; i < elf.section_count; i++)
-        if (elf.sections[i].type == SHT_NOTE && !read_documents(&elf, &elf.sections[i], &inspection->code.object))
+        if (elf.sections[i].type == SHT_NOTE &&
+            !read_metadata_documents(&elf, &elf.sections[i], &inspection->code.object))
             return false;
     check_code(&inspection->code, &inspection->findings, &inspection->program);
     return true;

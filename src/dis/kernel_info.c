@@ -3,6 +3,7 @@
 #include "base/name_map.h"
 #include "codec/instruction.h"
 #include "object/kernels.h"
+#include "object/metadata_notes.h"
 
 // What a launch may have if the metadata does not say.
 enum { LARGEST_WORKGROUP = 1024 };
@@ -30,15 +31,13 @@ static struct metadata list_of(const struct metadata *map, const char *key)
 static bool read_note(struct info_reader *reader, const struct elf_note *note)
 {
     struct memory *memory = reader->elf->memory;
-    const bool is_version2 = note->type == NOTE_HSA_METADATA && slice_is(note->owner, "AMD");
-    if (!is_version2 && !(note->type == NOTE_AMDGPU_METADATA && slice_is(note->owner, "AMDGPU")))
+    const bool is_version2 = is_version2_metadata_note(note);
+    if (!is_version2 && !is_metadata_note(note))
         return true;
     struct metadata *root = MEMORY_NEW(memory, struct metadata);
     reader->first_root = reader->first_root ? reader->first_root : root;
-    if (!(is_version2 ? metadata_from_yaml(memory, note->description, NULL, root)
-                      : metadata_from_msgpack(memory, note->description, root)))
-        return elf_error(reader->elf, "the metadata in the section .note is damaged: it is not valid %s",
-                         is_version2 ? "YAML" : "MessagePack");
+    if (!read_metadata_note(reader->elf, note, root))
+        return false;
     const struct metadata kernels = list_of(root, is_version2 ? "Kernels" : "amdhsa.kernels");
     for (size_t i = 0; i < kernels.count; i++)
         *name_map_slot(memory, &reader->metadata, text_of(&kernels.items[i], is_version2 ? "Name" : ".symbol")) =

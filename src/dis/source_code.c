@@ -5,6 +5,7 @@
 #include "dis/hex.h"
 #include "object/relocation.h"
 #include "syntax/glossary.h"
+#include "syntax/llvm_gaps.h"
 #include "syntax/print.h"
 
 // Sequences may be interleaved, so several can wait for their literals at once.
@@ -188,11 +189,13 @@ static uint64_t write_plain_lines(const struct code_writer *code, uint64_t at, u
     const char *const bytes = writer->section->data;
     const uint64_t stop = writer->next_mark < end ? writer->next_mark : end;
     const uint32_t nop = writer->source->nop;
+    const bool is_for_llvm = code->syntax == EXACT_LLVM;
     char *out = buffer_reserve(writer->out, PLAIN_RUN_SIZE + LINE_CAPACITY);
     const char *const full = out + PLAIN_RUN_SIZE;
     while (out < full && at < stop && writer->section->size - at >= INSTRUCTION_MAX_SIZE && load32(bytes + at) != nop) {
         const struct glossed glossed = print_glossed(glossary, bytes + at, PUT_TEXT(out, "\t"));
-        if (RARELY(!glossed.text_end || at + glossed.size > stop))
+        if (RARELY(!glossed.text_end || at + glossed.size > stop) ||
+            (is_for_llvm && is_in_llvm_gap(&code->target, &glossary->instruction)))
             break;
         out = PUT_TEXT(glossed.text_end, "\n");
         at += glossed.size;
@@ -207,7 +210,7 @@ static void write_instructions(struct code_writer *code, uint64_t at, uint64_t e
     const char *const bytes = writer->section->data;
     const uint32_t nop = writer->source->nop;
     while (at < end && !writer->job->out->failed) {
-        if (!code->waiting_count && code->syntax == EXACT_WAVESMITH)
+        if (!code->waiting_count)
             at = write_plain_lines(code, at, end);
         if (at == end)
             break;

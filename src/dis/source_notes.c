@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/escape.h"
 #include "object/metadata_exact.h"
+#include "object/metadata_notes.h"
 
 #include <inttypes.h>
 
@@ -176,8 +177,8 @@ static bool write_note(const struct note_writer *writer, const struct elf_file *
         struct metadata root;
         if (write_usual_metadata(writer))
             return true;
-        if (!metadata_from_msgpack(writer->job->memory, note->description, &root))
-            return elf_error(elf, "the metadata in the section .note is damaged: it is not valid MessagePack");
+        if (!read_metadata_note(elf, note, &root))
+            return false;
         is_written = write_metadata(writer, &root);
     } else if (note->type == NOTE_HSA_ISA_NAME && is_laid_out_as_usual(writer, "AMD")) {
         is_written = write_isa_name(writer);

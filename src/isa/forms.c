@@ -43,12 +43,18 @@ const struct slot *find_slot(const struct layout *layout, enum field field)
     return NULL;
 }
 
+size_t modifier_index(const struct layout *layout, enum field field)
+{
+    size_t index = 0;
+    while (index < layout->modifier_count && layout_modifier(layout, index)->field != field)
+        index++;
+    return index;
+}
+
 const struct slot *find_modifier(const struct layout *layout, enum field field)
 {
-    for (size_t i = 0; i < layout->modifier_count; i++)
-        if (layout_modifier(layout, i)->field == field)
-            return layout_modifier(layout, i);
-    return NULL;
+    const size_t index = modifier_index(layout, field);
+    return index < layout->modifier_count ? layout_modifier(layout, index) : NULL;
 }
 
 const struct register_row *find_register(const struct target *target, const struct word *word)

@@ -144,6 +144,9 @@ static inline bool suffix_allows(enum suffix written, const struct form *form)
 const struct slot *find_slot(const struct layout *layout, enum field field);
 const struct slot *find_modifier(const struct layout *layout, enum field field);
 
+// The count of modifiers if the layout has no such one.
+size_t modifier_index(const struct layout *layout, enum field field);
+
 // What the word means on the target, or NULL if it is no register there.
 const struct register_row *find_register(const struct target *target, const struct word *word);
 

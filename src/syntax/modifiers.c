@@ -76,10 +76,7 @@ static bool match_modifier(struct reading *reading)
     if (!modifier.word || !modifier.word->field)
         return report_unknown(statement, modifier.name);
     statement->refused_place = parser->p;
-    size_t index = 0;
-    while (index < reading->layout->modifier_count &&
-           layout_modifier(reading->layout, index)->field != modifier.word->field)
-        index++;
+    const size_t index = modifier_index(reading->layout, modifier.word->field);
     if (index == reading->layout->modifier_count)
         return refuse(&statement->encoder, REASON_MODIFIER_NOT_TAKEN, NULL, NULL, modifier.word->field);
     modifier.slot = layout_modifier(reading->layout, index);

@@ -16,36 +16,14 @@ static int find_lower_case(struct slice name, enum suffix *suffix)
     return find_mnemonic(name);
 }
 
-// How many of eight bytes come before the first that is below '0'.
-static inline size_t count_name_bytes(const char *p)
-{
-    const uint64_t ones = UINT64_MAX / 255;
-    const uint64_t below = (load64(p) - ones * '0') & ~load64(p) & ones << 7;
-    return below ? (size_t)__builtin_ctzll(below) / 8 : 8;
-}
-
-// Up to the first byte below '0'. That is the mnemonic, if the result is a known one. Its length is as good as random,
-// so the first 24 bytes are measured without a branch.
-static inline struct slice guess_mnemonic(const char *p)
-{
-    const size_t sizes[] = {count_name_bytes(p), count_name_bytes(p + 8), count_name_bytes(p + 16)};
-    size_t size = sizes[0] + sizes[0] / 8 * (sizes[1] + sizes[1] / 8 * sizes[2]);
-    while (size >= 24 && char_is(p[size], CHAR_NAME))
-        size++;
-    return (struct slice){p, size};
-}
-
 static inline bool parse_mnemonic(struct statement *statement, struct half *half)
 {
     struct parser *parser = &statement->parser;
-    struct slice name = guess_mnemonic(parser->p);
-    half->name = name;
+    struct slice name = half->name = scan_name(parser->p);
     half->suffix = split_suffix(&name);
-    half->mnemonic = char_is(parser->p[half->name.size], CHAR_NAME) ? -1 : find_mnemonic(name);
-    if (half->mnemonic < 0) {
-        half->name = scan_name(parser->p);
+    half->mnemonic = find_mnemonic(name);
+    if (half->mnemonic < 0)
         half->mnemonic = find_lower_case(half->name, &half->suffix);
-    }
     advance(parser, half->name.size);
     half->forms = half->mnemonic < 0 ? NULL : first_form(parser->target->processor->generation, (size_t)half->mnemonic);
     if (!half->forms)
