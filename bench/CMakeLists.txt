@@ -8,4 +8,4 @@ execute_process(COMMAND ${LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm OUTPUT_STRI
 add_executable(wavesmith-bench EXCLUDE_FROM_ALL library.c)
 target_include_directories(wavesmith-bench SYSTEM PRIVATE ${llvm}/include)
 target_link_directories(wavesmith-bench PRIVATE ${llvm}/lib)
-target_link_libraries(wavesmith-bench PRIVATE wavesmith::wavesmith LLVM m)
+target_link_libraries(wavesmith-bench PRIVATE wavesmith::wavesmith LLVM yaml m)

@@ -1,8 +1,8 @@
 // Times the library's calls, beside LLVM's disassembler where it has the same call.
 //
-//     wavesmith-bench assemble|decode|print PROCESSOR FILE
+//     wavesmith-bench assemble|decode|print|yaml PROCESSOR FILE
 //
-// Prints a JSON list: the seconds for one kernel or instruction, ours and then LLVM's.
+// Prints a JSON list: the seconds for one kernel, instruction or document, ours and then LLVM's.
 #include <wavesmith.h>
 
 #include <llvm-c/Disassembler.h>
@@ -16,8 +16,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <yaml.h>
 
-enum { ROUNDS = 5, KERNELS_IN_A_ROUND = 2000 };
+enum { ROUNDS = 5, KERNELS_IN_A_ROUND = 2000, YAML_IN_A_ROUND = 1 << 20 };
 
 struct subject {
     ws_target *target;
@@ -78,6 +79,26 @@ static size_t print_with_llvm(const struct subject *subject)
     return count;
 }
 
+// The least that metadata can cost: libyaml's events, with nothing made of them.
+static size_t parse_yaml(const struct subject *subject)
+{
+    const size_t count = 1 + YAML_IN_A_ROUND / subject->size;
+    for (size_t i = 0; i < count; i++) {
+        yaml_parser_t parser;
+        yaml_parser_initialize(&parser);
+        yaml_parser_set_input_string(&parser, subject->bytes, subject->size);
+        for (yaml_event_type_t type = YAML_NO_EVENT; type != YAML_DOCUMENT_END_EVENT;) {
+            yaml_event_t event;
+            if (!yaml_parser_parse(&parser, &event) || event.type == YAML_STREAM_END_EVENT)
+                errx(1, "the metadata is no YAML document");
+            type = event.type;
+            yaml_event_delete(&event);
+        }
+        yaml_parser_delete(&parser);
+    }
+    return count;
+}
+
 static double thread_seconds(void)
 {
     struct timespec now;
@@ -134,7 +155,7 @@ static struct subject open_subject(const char *processor, const char *path)
 int main(int argc, char **argv)
 {
     if (argc != 4)
-        errx(2, "usage: assemble|decode|print PROCESSOR FILE");
+        errx(2, "usage: assemble|decode|print|yaml PROCESSOR FILE");
     const struct subject subject = open_subject(argv[2], argv[3]);
     if (strcmp(argv[1], "assemble") == 0)
         measure(assemble, NULL, &subject);
@@ -142,6 +163,8 @@ int main(int argc, char **argv)
         measure(decode, NULL, &subject);
     else if (strcmp(argv[1], "print") == 0)
         measure(print, print_with_llvm, &subject);
+    else if (strcmp(argv[1], "yaml") == 0)
+        measure(parse_yaml, NULL, &subject);
     else
         errx(2, "there is no work '%s'", argv[1]);
     return 0;

@@ -17,11 +17,13 @@ class Result:
     work: str
     ours: float
     theirs: float | None  # None where the target is a bound on our own figure.
-    target: float
+    target: float | None  # None for a row that only explains another.
     unit: str = "s"
 
     @property
     def is_met(self) -> bool:
+        if self.target is None:
+            return True
         return self.ours <= self.target if self.theirs is None else self.theirs / self.ours >= self.target
 
 
@@ -45,8 +47,13 @@ class Bench:
         return self.path(name)
 
     def without_metadata(self, source: Path) -> Path:
-        """Reading the metadata is libyaml's work, and its share depends on the size of the kernels."""
         return self.write("no-metadata.s", source.read_text().partition(".amdgpu_metadata")[0])
+
+    def yaml_alone(self, source: Path) -> Result:
+        """Reading the metadata is libyaml's work, and its share depends on the size of the kernels."""
+        yaml = source.read_text().partition(".amdgpu_metadata")[2].rpartition("...")[0]
+        (seconds,) = self.library_seconds("yaml", self.write("metadata.yaml", yaml))
+        return Result("libyaml alone on that metadata", seconds, None, None)
 
     def wavesmith(self, *arguments: str | Path) -> Command:
         return [self.build / "wavesmith", *arguments]
@@ -110,6 +117,7 @@ def assemble(bench: Bench) -> Iterator[Result]:
     code = bench.without_metadata(bench.source)
     ours, theirs = bench.timer.best(*([command] for command in bench.assemblers(code)))
     yield Result("`as -c`, the same without the metadata; `llvm-mc`", ours, theirs, 50)
+    yield bench.yaml_alone(bench.source)
 
 
 def disassemble(bench: Bench) -> Iterator[Result]:
@@ -148,6 +156,7 @@ def library(bench: Bench) -> Iterator[Result]:
     yield Result("`ws_assemble`, the same kernel", seconds, None, 20e-6)
     (seconds,) = bench.library_seconds("assemble", bench.without_metadata(bench.small_kernel))
     yield Result("`ws_assemble`, the same without the metadata", seconds, None, 20e-6)
+    yield bench.yaml_alone(bench.small_kernel)
 
 
 def decode(bench: Bench) -> Iterator[Result]:
@@ -211,7 +220,7 @@ def print_table(benches: Sequence[Bench], names: Sequence[str]) -> bool:
         for bench in benches:
             for result in ROWS[name](bench):
                 if result.theirs is None:
-                    beside, ratio, target = "", "", quantity(result.target, result.unit)
+                    beside, ratio, target = "", "", quantity(result.target, result.unit) if result.target else ""
                 else:
                     beside = quantity(result.theirs, result.unit)
                     ratio, target = f"{result.theirs / result.ours:.3g}", f"{result.target:g}"

@@ -40,6 +40,26 @@ v_mov_b32 v1, v2
 .rept 700
   v_add_f32 v0, 0x12345, v1
 .endr
+.Lback:
+v_nop
+s_branch .Lback
+v_add_f32 v0, 0x12345, v1
+s_cbranch_scc0 .Lahead ; with a comment
+.set .Lnumber, 2
+.set .Lalias, .Lback
+v_nop
+s_branch .Lnumber
+s_branch .Lalias
+s_call_b64 s[0:1], .Lahead
+v_nop
+.Lahead:
+s_waitcnt vmcnt(1) & lgkmcnt(0)
+s_waitcnt vmcnt(1), lgkmcnt(K)
+s_waitcnt 0x70
+ds_read2_b32 v[0:1], v2 offset0:1 offset1:K
+v_add_f32_e64 v0, v1, v2 clamp mul:2
+v_add_f32_sdwa v0, v1, s2 dst_sel:BYTE_1 src0_sel:WORD_1
+v_mad_f32 v100,                                       v101,   v102, v103
 .file 1 "a.c"
 v_nop
 .loc 1 5
@@ -69,12 +89,13 @@ def test_same_lines_as_llvm(wavesmith, llvm):
 def test_errors_keep_their_places(wavesmith):
     wrong = (
         "v_nop\nv_mov_b32 v1, v256\nv_nop\nv_add_f32_e64 v0, s1, s2\nv_nop\nds_read_b32 v1, v2 offset:65536\nv_nop x\n"
+        "s_waitcnt vmcnt(1) vmcnt(2)\nv_add_f32_e64 v0, v1, v2 mul:2 clamp\nv_nop\ns_branch .Lnowhere x\n"
     )
     short, long = (
         wavesmith("as", "-c", "-mcpu=gfx900", "-", "-o", "a.o", stdin=start + wrong, status=1).stderr
         for start in ("\n" * 300, WARM_UP)
     )
-    assert short.count("error:") == 4
+    assert short.count("error:") == 7
     assert long == short
 
 
@@ -82,3 +103,9 @@ def test_the_limit_on_size_is_exact(wavesmith):
     arguments = ["as", "-c", "-mcpu=gfx900", "--max-section-size=4000", "-", "-o", "a.o"]
     wavesmith(*arguments, stdin="v_nop\n" * 1000)
     assert wavesmith(*arguments, stdin="v_nop\n" * 1100, status=1).stderr.startswith("<stdin>:1001:")
+
+
+def test_an_undefined_label_is_shown_at_its_use(wavesmith):
+    source = WARM_UP + "v_nop\ns_branch .Lnowhere\n"
+    errors = wavesmith("as", "-c", "-mcpu=gfx900", "-", "-o", "a.o", stdin=source, status=1).stderr
+    assert errors.startswith("<stdin>:302:10: error: '.Lnowhere' is not defined")
