@@ -145,9 +145,14 @@ static uint64_t dump_plain_instructions(const struct section_dump *dump, struct 
     const char *const full = p + PLAIN_RUN_SIZE;
     while (p < full && end - at >= INSTRUCTION_MAX_SIZE && load32(bytes + at)) {
         char *const text = PUT_TEXT(p, "\t");
-        const struct glossed glossed = print_glossed(dump->glossary, bytes + at, text);
-        if (RARELY(!glossed.text_end))
-            break;
+        struct glossed glossed = print_glossed(dump->glossary, bytes + at, text);
+        if (RARELY(!glossed.text_end)) {
+            struct instruction instruction;
+            glossed.size = decode_instruction(target, bytes + at, end - at, &instruction);
+            if (!glossed.size || form_has_trait(instruction.form, TRAIT_JUMPS))
+                break;
+            glossed.text_end = print_instruction(target, &instruction, (struct slice){0}, text);
+        }
         p = pad_text(text, glossed.text_end);
         const hex_digits digits = hex_digits_of((uint32_t)(base + at), load32(bytes + at), UPPER_CASE);
         p = (char *)memcpy(PUT_TEXT(p, "// 0000"), &digits, 8) + 8;

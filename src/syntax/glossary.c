@@ -102,6 +102,7 @@ char *print_doubted_operand(struct glossary *glossary, const struct gloss *gloss
     }
     if (code->kind & doubts.exact && !is_plain_operand(glossary->target, instruction, slot, code->kind))
         return NULL;
-    return code->kind & doubts.print ? print_operand(&(struct printer){glossary->target, instruction}, slot, out)
-                                     : put_code(out, code);
+    return code->kind & doubts.print
+               ? print_doubted_code(&(struct printer){glossary->target, instruction}, slot, code, out)
+               : put_code(out, code);
 }

@@ -118,19 +118,36 @@ static char *print_other_operand(const struct printer *printer, const struct slo
     }
 }
 
-char *print_operand(const struct printer *printer, const struct slot *slot, char *out)
+static inline bool has_mark(const struct instruction *instruction, const struct slot *slot)
+{
+    return slot->marks &&
+           (get_bit(instruction, slot->neg) + get_bit(instruction, slot->abs) + get_bit(instruction, slot->sext));
+}
+
+static char *print_operand(const struct printer *printer, const struct slot *slot, char *out)
 {
     const struct instruction *instruction = printer->instruction;
     if (slot->flags & (SLOT_UNWRITTEN | SLOT_QUIET) && (slot->flags & SLOT_UNWRITTEN || !get_value(instruction, slot)))
         return out;
     if (slot->notation != NOTATION_REGISTER)
         out = print_other_operand(printer, slot, out);
-    else if (slot->marks &&
-             (get_bit(instruction, slot->neg) + get_bit(instruction, slot->abs) + get_bit(instruction, slot->sext)))
+    else if (has_mark(instruction, slot))
         out = print_marked(printer, slot, get_code(instruction, slot), out);
     else
         out = print_unmarked(printer, slot, get_code(instruction, slot), out);
     return slot->notation == NOTATION_EXPORT_TARGET ? put_text(out, " ") : put_text(out, ", ");
+}
+
+char *print_doubted_code(const struct printer *printer, const struct slot *slot, const struct known_code *code,
+                         char *out)
+{
+    // Matrix kernels are full of AGPRs, whose text is that of VGPRs but for one letter.
+    if (!(code->kind & CODE_VECTOR) || slot->flags & (SLOT_INDIRECT | SLOT_UNWRITTEN | SLOT_QUIET) ||
+        slot->half != NO_BIT || has_mark(printer->instruction, slot))
+        return print_operand(printer, slot, out);
+    char *const end = put_code(out, code);
+    *out = is_agpr(printer->instruction, slot) ? 'a' : 'v';
+    return end;
 }
 
 char *print_modifiers(const struct printer *printer, const struct layout *layout, char *out)
@@ -168,7 +185,7 @@ static inline char *print_planned(const struct printer *printer, const struct pl
     const char *const start = out;
     FOR_PLANNED_OPERANDS (planned->count, i)
         out = RARELY(planned->codes[i]->kind & (planned->operands[i].doubts.print | marked))
-                  ? print_operand(printer, layout_slot(layout, i), out)
+                  ? print_doubted_code(printer, layout_slot(layout, i), planned->codes[i], out)
                   : put_code(out, planned->codes[i]);
     out = drop_last_separator(start, out);
     return RARELY(has_modifiers) ? print_modifiers(printer, layout, out) : out;

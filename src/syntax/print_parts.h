@@ -5,8 +5,9 @@
 #include "codec/plans.h"
 #include "syntax/printer.h"
 
-// Writes a separator after the operand, or nothing at all if the operand is not shown.
-char *print_operand(const struct printer *printer, const struct slot *slot, char *out);
+// For an operand whose text may not be its code's. Writes a separator after it, or nothing at all if it is not shown.
+char *print_doubted_code(const struct printer *printer, const struct slot *slot, const struct known_code *code,
+                         char *out);
 
 char *print_modifiers(const struct printer *printer, const struct layout *layout, char *out);
 
