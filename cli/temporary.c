@@ -146,16 +146,23 @@ static int give_name(struct temporary *temporary, int descriptor)
     return errno;
 }
 
-// Exchanging the two is as atomic as rename(), which on ext4 would first start to write the new file to the disk. That
-// takes longer than assembling a kernel. Returns an errno.
-static int replace_destination(struct temporary *temporary)
+static bool exchange(const struct temporary *temporary)
 {
-    if (renameat2(AT_FDCWD, temporary->path, AT_FDCWD, temporary->destination, RENAME_EXCHANGE) == 0)
-        return 0;
-    if (rename(temporary->path, temporary->destination) != 0)
-        return errno;
-    temporary->has_name = false;
-    return 0;
+    return renameat2(AT_FDCWD, temporary->path, AT_FDCWD, temporary->destination, RENAME_EXCHANGE) == 0;
+}
+
+// An exchange is as atomic as rename(), which on ext4 first starts to write the new file to the disk. That guards
+// against a power cut, which no new output is guarded against, and takes longer than assembling a kernel. Returns an
+// errno.
+static int replace_destination(const struct temporary *temporary)
+{
+    if (exchange(temporary)) {
+        if (unlink(temporary->path) == 0)
+            return 0;
+        // A folder has come meanwhile. It gets its place back, and rename() says what is wrong.
+        exchange(temporary);
+    }
+    return rename(temporary->path, temporary->destination) == 0 ? 0 : errno;
 }
 
 int temporary_commit(struct temporary *temporary, int descriptor)
@@ -165,6 +172,8 @@ int temporary_commit(struct temporary *temporary, int descriptor)
         error = errno;
     if (!error && temporary->has_name)
         error = replace_destination(temporary);
+    if (!error)
+        temporary->has_name = false;
     temporary_remove(temporary);
     return error;
 }

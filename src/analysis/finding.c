@@ -70,6 +70,7 @@ char *finding_name(enum finding_kind kind, char out[FINDING_NAME_CAPACITY])
 uint64_t finding_named(struct slice name)
 {
     char known[FINDING_NAME_CAPACITY];
+    // Each assembly asks this, and the first letter spares it the making of most names.
     for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
         if (name.size && name.data[0] == finding_kind_names[kind][0] && slice_is(name, finding_name(kind, known)))
             return UINT64_C(1) << kind;

@@ -6,6 +6,7 @@
 
 enum { READ_AHEAD = 1024 }; // The processor's own prefetching stops at the end of each page.
 
+// The loop below wants it inline.
 inline const char *find_next_name(const struct assembler *as, const char *end)
 {
     const char *p = end + 1;

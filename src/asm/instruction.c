@@ -181,10 +181,15 @@ static bool assemble_run(struct assembler *as, const char **next)
     parsed.instruction.form = run.last_form;
     if (run.size && !commit_instructions(as, &parsed, run.size))
         return false;
-    *next = run.is_stuck ? NULL : run.next;
-    // The statement loop has seen to the first line.
-    if (!run.is_stuck || (run.next != as->statement && !is_surely_instruction(as, run.next)))
+    if (!run.is_stuck) {
+        *next = run.next;
         return true;
+    }
+    const bool is_from_statement_loop = run.next == as->statement;
+    if (!is_from_statement_loop && !is_surely_instruction(as, run.next)) {
+        *next = NULL;
+        return true;
+    }
     as->statement = run.next;
     if (!assemble_one(as))
         return false;

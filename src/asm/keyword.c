@@ -5,10 +5,11 @@
 
 #include <strings.h>
 
+// Those that every kernel uses come first.
 static const struct directive *const tables[] = {
-    symbol_directives,    data_directives,       conditional_directives, macro_directives,
-    section_directives,   padding_directives,    control_directives,     amdgpu_directives,
-    wavesmith_directives, debug_line_directives, debug_frame_directives,
+    symbol_directives,    section_directives,     amdgpu_directives,      padding_directives,
+    data_directives,      conditional_directives, macro_directives,       control_directives,
+    wavesmith_directives, debug_line_directives,  debug_frame_directives,
 };
 
 static const struct directive *find_directive(struct slice name)

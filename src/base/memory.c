@@ -81,15 +81,17 @@ static void point_neighbours_at(struct memory *memory, const struct memory_block
 }
 
 // As realloc(). A large block stays large.
-static struct memory_block *resize_block(struct memory_block *old, size_t size)
+static struct memory_block *resize_block(struct memory_block *old, size_t asked)
 {
     const size_t old_size = old ? old->size : 0;
+    const bool is_large = asked >= LARGE_BLOCK || old_size >= LARGE_BLOCK;
+    const size_t size = is_large ? align_up(asked, HUGE_PAGE) : asked;
     struct memory_block *block;
-    if (old_size >= LARGE_BLOCK) {
-        block = pages_resize(old, old_size, size = align_up(size, HUGE_PAGE));
-    } else if (size < LARGE_BLOCK) {
+    if (!is_large) {
         block = realloc(old, size);
-    } else if ((block = pages_resize(NULL, 0, size = align_up(size, HUGE_PAGE))) && old) {
+    } else if (old_size >= LARGE_BLOCK) {
+        block = pages_resize(old, old_size, size);
+    } else if ((block = pages_resize(NULL, 0, size)) && old) {
         memcpy(block, old, old_size);
         free(old);
     }
@@ -130,7 +132,8 @@ void *memory_alloc(struct memory *memory, size_t count, size_t item_size)
             return memset(memory_resize(memory, NULL, asked, 1), 0, asked);
         if (memory->arena_step < LARGEST_ARENA_STEP)
             memory->arena_step = memory->arena_step ? 2 * memory->arena_step : FIRST_ARENA_STEP;
-        if (memory->arena_step > LARGE_BLOCK / 2)
+        // A large block is whole huge pages in any case.
+        if (memory->arena_step >= LARGE_BLOCK)
             memory->arena_step = align_up(memory->arena_step, HUGE_PAGE);
         memory->arena_left = memory->arena_step - HEADER_ROOM;
         memory->arena_next = memory_resize(memory, NULL, memory->arena_left, 1);

@@ -66,15 +66,14 @@ struct planned {
     const struct planned_bits *bits;
     size_t count;
     const struct known_code *codes[MAX_OPERANDS];
-    unsigned kinds, scalar_reads;         // Of all operands; at least as many as take a place on the constant bus.
+    unsigned kinds;                       // Of all operands.
+    unsigned scalar_reads;                // At least as many as take a place on the constant bus.
     unsigned decode_doubts, exact_doubts; // The kinds that some operand has and doubts.
 };
 
 // Visits the usual operands even if they are blanks: unrolled, that is quicker than a count that is hard to predict.
 #define FOR_PLANNED_OPERANDS(count, i)                                                                                 \
-    _Pragma("GCC unroll 6") for (size_t i = 0; (i) < MAX_OPERANDS;                                                     \
-                                 (i)++) if ((i) >= USUAL_OPERANDS && (i) >= (count)) break;                            \
-    else
+    _Pragma("GCC unroll 6") for (size_t i = 0; (i) < MAX_OPERANDS; (i)++) if ((i) < USUAL_OPERANDS || (i) < (count))
 
 __attribute__((always_inline)) static inline void look_up_plan(const struct target *target, const void *words,
                                                                const struct form *form, struct planned *out)

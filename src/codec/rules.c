@@ -197,11 +197,9 @@ static inline struct dual_half dual_half(const struct instruction *instruction, 
         const struct slot *slot = layout_slot(layout, i);
         const unsigned code = slot->notation == NOTATION_REGISTER ? get_code(instruction, slot) : 0;
         is_addend |= slot->notation == NOTATION_LITERAL;
+        const size_t port = slot->field == FIELD_SRC0 ? 0 : slot->field == FIELD_SRC1 && !is_addend ? 1 : 2;
         if (code >= VGPR_CODE)
-            half.ports[slot->field == FIELD_SRC0                 ? 0
-                       : slot->field == FIELD_SRC1 && !is_addend ? 1
-                                                                 : 2] =
-                (struct dual_use){(uint16_t)code, slot->count, i};
+            half.ports[port] = (struct dual_use){(uint16_t)code, slot->count, i};
     }
     return half;
 }
@@ -219,8 +217,9 @@ struct dual_conflict find_dual_conflict(const struct target *target, const struc
         const struct dual_use x = first.ports[port];
         const struct dual_use y = second.ports[port];
         const uint8_t banks = port == 2 && !second.is_long ? 2 : BANKS;
-        if (((unsigned)(y.code - x.code) & (banks - 1U)) < (y.count ? x.count : 0U) &&
-            !(may_share && x.code == y.code && x.count == y.count))
+        const bool is_shared = may_share && x.code == y.code && x.count == y.count;
+        const unsigned banks_apart = (unsigned)(y.code - x.code) & (banks - 1U);
+        if (banks_apart < x.count && y.count && !is_shared)
             return (struct dual_conflict){true, y.operand, banks};
     }
     return (struct dual_conflict){false};

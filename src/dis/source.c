@@ -148,7 +148,7 @@ static void write_piece(void *context, size_t index, const struct job *job)
     if (!piece->first_function && source->elf)
         write_section_start(&job->out->text, source, section);
     const struct function *functions = section_index(&source->code, section)->functions;
-    struct glossary *glossary = glossary_create(job->memory, true);
+    struct glossary *glossary = piece->function_count ? glossary_create(job->memory, true) : NULL;
     for (size_t i = piece->first_function; i < piece->first_function + piece->function_count; i++) {
         if (function_is_left_out(source, &functions[i]))
             write_labels_alone(source, job, &functions[i]);

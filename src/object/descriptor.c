@@ -29,12 +29,13 @@ size_t descriptor_field_from(const struct target *target, struct slice name, siz
 {
     if (!name.size || name.size >= sizeof descriptor_field_table->name)
         return DESCRIPTOR_FIELD_ROWS;
-    for (size_t field = first; field < DESCRIPTOR_FIELD_ROWS; field++) {
+    for (size_t i = 0, field = first; i < DESCRIPTOR_FIELD_ROWS; i++, field++) {
+        field = field < DESCRIPTOR_FIELD_ROWS ? field : 0;
         const struct descriptor_field_row *row = &descriptor_field_table[field];
         if (slice_fills(name, row->name) && target_meets(target, row->when))
             return field;
     }
-    return first ? descriptor_field_named(target, name) : DESCRIPTOR_FIELD_ROWS;
+    return DESCRIPTOR_FIELD_ROWS;
 }
 
 size_t descriptor_field_named(const struct target *target, struct slice name)

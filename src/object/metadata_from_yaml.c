@@ -175,10 +175,10 @@ static bool read_scalar(struct yaml_reader *reader, struct metadata *out)
 {
     const struct slice text = {(const char *)reader->event.data.scalar.value, reader->event.data.scalar.length};
     const char *tag = (const char *)reader->event.data.scalar.tag;
-    // Most values stand in the text just as they are, and need no copy.
     out->quoted = reader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
     const yaml_mark_t *start = &reader->event.start_mark;
     const yaml_mark_t *end = &reader->event.end_mark;
+    // Most values stand in the text just as they are, and need no copy. Marks count characters, so only ASCII passes.
     const bool is_verbatim = !out->quoted && !tag && !reader->event.data.scalar.anchor && start->line == end->line &&
                              end->index - start->index == text.size;
     out->text =

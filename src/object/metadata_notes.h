@@ -19,7 +19,7 @@ static inline bool is_version2_metadata_note(const struct elf_note *note)
 // For a note of either kind.
 bool read_metadata_note(const struct elf_file *elf, const struct elf_note *note, struct metadata *root);
 
-// Adds the metadata of a section of notes to the object's documents, but for that of version 2.
+// Adds all sound metadata of a section of notes to the object's documents, but for that of version 2.
 bool read_metadata_documents(const struct elf_file *elf, const struct elf_section *section, struct object *object);
 
 #endif

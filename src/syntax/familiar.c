@@ -66,13 +66,15 @@ static bool is_plain_number(enum notation notation)
            notation == NOTATION_SIGNED_HEX || notation == NOTATION_SMALL;
 }
 
-// Up to the first closing parenthesis, and with it. More than LONGEST_LONG_WORD if that is far.
+// Up to the next closing parenthesis, and with it: the vocabulary finds out whether that is a part. More than
+// LONGEST_LONG_WORD if there is none near.
 static struct slice scan_wait_part(const char *p)
 {
     const uint64_t closers = match_bits(load_bytes16(p) == ')') | match_bits(load_bytes16(p + 16) == ')') << 16;
     return (struct slice){p, (size_t)__builtin_ctzll(closers | UINT64_C(1) << 32) + 1};
 }
 
+// It takes only the separators that compilers write.
 static struct progress put_wait(struct vocabulary *vocabulary, const struct slot *slot, const char *p,
                                 struct instruction *instruction)
 {
@@ -85,10 +87,11 @@ static struct progress put_wait(struct vocabulary *vocabulary, const struct slot
         bits |= part->bits;
         if (at_statement_end(p = skip_blanks(p + word.size)))
             return put_immediate(slot, bits | (part->idle & ~seen), instruction) ? (struct progress){p} : given_up;
-        const bool has_separator = *p == (slot->notation == NOTATION_DELAY ? '|' : '&');
-        if (!has_separator && slot->notation == NOTATION_DELAY)
+        if (slot->notation != NOTATION_DELAY)
+            continue;
+        if (*p != '|')
             return given_up;
-        p = skip_blanks(p + has_separator);
+        p = skip_blanks(p + 1);
     }
 }
 

@@ -1,7 +1,7 @@
-// The fast path from text to instruction, for a line that is made of a vocabulary's words and known numbers.
+// The fast path from text to instruction, for a line of a vocabulary's words, known numbers, labels and modifiers.
 //
-// It reports nothing: any other line, right or wrong, is left to parse_instruction(). tests/unit/test_familiar.c holds
-// the one against the other, for every form.
+// It reports nothing, and has no effect but that the host may hear of a label. Any other line, right or wrong, is left
+// to parse_instruction(). tests/unit/test_familiar.c holds the one against the other, for every form.
 #ifndef WAVESMITH_SYNTAX_FAMILIAR_H
 #define WAVESMITH_SYNTAX_FAMILIAR_H
 
@@ -68,7 +68,7 @@ put_familiar_operands(struct vocabulary *vocabulary, const struct stencil *stenc
         uint64_t text[2];
         load_prefix(words.p, (ptrdiff_t)size, text);
         const struct operand_term *term = first_term_place(vocabulary, text);
-        if (USUALLY(has_text(term, text) && meaning_fits(term->meaning, step))) {
+        if (USUALLY(size <= LONGEST_TERM && has_text(term, text) && meaning_fits(term->meaning, step))) {
             reads += put_meaning(term->meaning, step, &out->instruction);
             *maxima = larger_bytes(*maxima, load_bytes16((const char *)term));
             words = skip_bytes(words, size);

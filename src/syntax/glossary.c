@@ -88,8 +88,8 @@ const struct gloss *search_gloss(struct glossary *glossary, const char *bytes)
     return NULL;
 }
 
-char *print_doubted_operand(struct glossary *glossary, const struct gloss *gloss, size_t index,
-                            const struct known_code *code, char *out)
+char *settle_operand(struct glossary *glossary, const struct gloss *gloss, size_t index, const struct known_code *code,
+                     char *out)
 {
     const struct operand_doubts doubts = gloss->operands[index].doubts;
     const struct slot *slot = layout_slot(form_layout(gloss->form), index);

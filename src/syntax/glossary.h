@@ -23,7 +23,7 @@ struct gloss {
     uint16_t any_doubts[MAX_OPERANDS];
     const struct form *form; // NULL if it always needs the general printer.
     uint8_t head_size, size, count;
-    uint8_t safe_reads; // No rule can break with fewer scalar operands than this.
+    uint8_t safe_reads; // From count_safe_reads().
     bool shows_modifiers;
 };
 
@@ -48,8 +48,8 @@ void glossary_set_target(struct glossary *glossary, const struct target *target)
 const struct gloss *search_gloss(struct glossary *glossary, const char *bytes);
 
 // Writes the operand and a separator, and takes its literal. NULL if the instruction needs the general printer.
-char *print_doubted_operand(struct glossary *glossary, const struct gloss *gloss, size_t index,
-                            const struct known_code *code, char *out);
+char *settle_operand(struct glossary *glossary, const struct gloss *gloss, size_t index, const struct known_code *code,
+                     char *out);
 
 static inline bool differ_in(const bit_set bits, const char *bytes, const bit_set other)
 {
@@ -74,8 +74,8 @@ struct glossed {
     size_t size;
 };
 
-// Writes LLVM's text of the instruction at `bytes`. The end is
-// NULL for any that uses an address, and for all that is rare. `bytes` has room for the longest instruction.
+// Writes LLVM's text of the instruction at `bytes`. The end is NULL for any that uses an address, and for all that is
+// rare. `bytes` has room for the longest instruction.
 __attribute__((always_inline)) static inline struct glossed print_glossed(struct glossary *glossary, const char *bytes,
                                                                           char *out)
 {
@@ -94,7 +94,7 @@ __attribute__((always_inline)) static inline struct glossed print_glossed(struct
         reads += (code->kind & gloss->operands[i].doubts.bus_reads) != 0;
         if (USUALLY(!(code->kind & gloss->any_doubts[i])))
             out = put_code(out, code);
-        else if (!(out = print_doubted_operand(glossary, gloss, i, code, out)))
+        else if (!(out = settle_operand(glossary, gloss, i, code, out)))
             return (struct glossed){0};
     }
     if (RARELY(reads >= gloss->safe_reads) && !passes_rules(glossary->target, instruction, reads))

@@ -50,7 +50,7 @@ static bool parse_branch(struct parser *parser, struct expression_value *out)
     const char *where = parser->p;
     if (!parse_expression(parser, EXPRESSION_WHOLE, out))
         return false;
-    return !out->deferred || parser->host->lenient || *where == '"' ||
+    return !out->deferred || parser->host->lenient || *where == '"' || skip_blanks(skip_name(where)) >= parser->p ||
            where + strcspn(where, "+-*|&^<>~\n;") >= parser->p ||
            parse_error(parser, where,
                        "LLVM takes a label or a number here, but no arithmetic on a label; `wavesmith as` does");

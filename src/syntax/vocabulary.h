@@ -53,7 +53,7 @@ struct stencil {
     uint32_t initial[LAYOUT_WORDS];
     const struct form *form;
     uint8_t size, step_count;
-    uint8_t safe_reads; // No rule can break with fewer scalar operands than this.
+    uint8_t safe_reads; // From count_safe_reads().
     bool has_next;
     bool is_usable; // If not, an instruction that gets this far needs the parser.
     bool is_single; // Usable, and no half of a dual-issue instruction.

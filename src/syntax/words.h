@@ -29,7 +29,7 @@ static inline size_t short_word_size(const char *p)
     return (unsigned)__builtin_ctzll(~word_bytes16(p));
 }
 
-// 63, which no word of a vocabulary is, if the end has not been looked at.
+// 63 if the end has not been looked at.
 static inline size_t word_size(struct words words)
 {
     return (unsigned)__builtin_ctzll(words.ends | UINT64_C(1) << 63);

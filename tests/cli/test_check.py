@@ -266,6 +266,16 @@ def test_a_note_that_is_cut_short_is_an_error(wavesmith):
     assert "error" in wavesmith("check", "k.hsaco", status=1).stderr
 
 
+def test_a_damaged_note_in_a_source_hides_no_later_one(wavesmith):
+    packed = b"\x81\xaeamdhsa.kernels\x91\x81\xa7.symbol\xa5zz.kd"
+    notes = "".join(
+        f'.long 7, {len(data)}, 32\n.ascii "AMDGPU\\0\\0"\n.byte {str(list(data))[1:-1]}\n.p2align 2\n'
+        for data in (b"\xc1", packed)
+    )
+    source = KERNEL.partition(".amdgpu_metadata")[0] + '.section .note, "a", @note\n.p2align 2\n' + notes
+    assert "'zz.kd' names no kernel" in wavesmith("as", "-c", "-", "-o", "k.o", stdin=source).stderr
+
+
 def test_damaged_metadata_is_an_error(wavesmith):
     note = '.section .note, "a", @note\n.long 7, 4, 32\n.ascii "AMDGPU\\0\\0"\n.long 0xc1\n'
     wavesmith("as", "-mcpu=gfx900", "-", "-o", "k.hsaco", stdin=note)

@@ -118,6 +118,19 @@ def test_kill_keeps_the_old_output_and_leaves_nothing_else(build, number):
     assert_nothing_changed("large.bin")
 
 
+def test_a_folder_that_comes_in_the_place_of_the_output_stays(build, wavesmith):
+    code = wavesmith("as", "-c", "-mcpu=gfx900", "-", "-o", "-", stdin="s_endpgm", binary=True).stdout
+    os.mkfifo("gate")
+    with subprocess.Popen([build / "wavesmith", "dis", "gate", "-o", "new.s"], stderr=subprocess.PIPE) as process:
+        with open("gate", "wb") as gate:
+            Path("new.s").mkdir()
+            gate.write(code)
+        assert process.communicate()[1] == b"new.s: error: cannot write: Is a directory\n"
+    assert process.returncode == 1
+    Path("new.s").rmdir()
+    assert_nothing_changed("gate")
+
+
 def overwrite(path):
     with open(path, "r+b") as file:
         file.seek(-6, os.SEEK_END)

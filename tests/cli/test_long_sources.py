@@ -109,3 +109,8 @@ def test_an_undefined_label_is_shown_at_its_use(wavesmith):
     source = WARM_UP + "v_nop\ns_branch .Lnowhere\n"
     errors = wavesmith("as", "-c", "-mcpu=gfx900", "-", "-o", "a.o", stdin=source, status=1).stderr
     assert errors.startswith("<stdin>:302:10: error: '.Lnowhere' is not defined")
+
+
+def test_a_comment_after_a_label_is_no_arithmetic(wavesmith):
+    for start in ("", WARM_UP):
+        assert "s_branch .Lx\n" in wavesmith("mc", *OPTIONS[:2], stdin=start + ".Lx: s_branch .Lx /* loop */\n").stdout

@@ -122,6 +122,7 @@ static const char *const other_words[] = {
     "0x1+1",
     ".L1",
     ".L1 ; x",
+    ".L1 /* x */",
     ".L1+4",
     "vmcnt(1) vmcnt(2)",
     "vmcnt(1) & lgkmcnt(0)",
@@ -269,6 +270,25 @@ static void familiar_lines_parse_the_same(void **state)
     assert_int_equal(trial.wrong, 0);
 }
 
+// Past the bytes that are looked at in one go, a word has no known end, and the padding must not become a part of it.
+static void a_long_line_ends_where_the_text_does(struct memory *memory)
+{
+    struct target target;
+    target_init(&target, processor_by_name(SLICE("gfx900")));
+    struct vocabulary *vocabulary = MEMORY_NEW(memory, struct vocabulary);
+    vocabulary_init(vocabulary, &target, &silent_host, compute_sum);
+    for (int blanks = 1; blanks < 80; blanks++) {
+        char line[128];
+        const int size = sprintf(line, "v_mad_f32 v1,%*sv2, v3, v4", blanks, "");
+        const char *text = padded_text(memory, line);
+        const struct slice name = {text, strlen("v_mad_f32")};
+        const struct words operands = skip_bytes(words_at(text), name.size);
+        assert_ptr_equal(parse_familiar(vocabulary, find_stencil(vocabulary, name), operands, &(term_maxima){0},
+                                        &(struct parsed_instruction){0}),
+                         text + size);
+    }
+}
+
 static void portable_maxima_agree(void **state)
 {
     (void)state;
@@ -283,6 +303,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(familiar_lines_parse_the_same),
+        MEMORY_TEST(a_long_line_ends_where_the_text_does),
         cmocka_unit_test(portable_maxima_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
