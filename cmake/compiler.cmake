@@ -9,6 +9,8 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla)
 # Rows of tables leave their last columns out, to mean zero.
 add_compile_options(-Wno-missing-field-initializers)
+# Unrolling is asked for as a hint, which clang cannot always follow under a sanitizer.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 # Each library and program keeps only the functions and tables that it reaches.
 add_compile_options(-ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections,--as-needed)
