@@ -18,7 +18,7 @@
 #include <time.h>
 #include <yaml.h>
 
-enum { ROUNDS = 5, KERNELS_IN_A_ROUND = 2000, YAML_IN_A_ROUND = 1 << 20 };
+enum { LEAST_ROUNDS = 5, LEAST_SECONDS = 3, KERNELS_IN_A_ROUND = 2000, YAML_IN_A_ROUND = 1 << 20 };
 
 struct subject {
     ws_target *target;
@@ -113,12 +113,12 @@ static double seconds_for_one(work_function *work, const struct subject *subject
     return (thread_seconds() - start) / (double)count;
 }
 
-// The two take turns, and each one's best round counts.
+// The two take turns, and each one's best round counts. The rounds outlast a slow spell of the machine.
 static void measure(work_function *ours, work_function *theirs, const struct subject *subject)
 {
     double our_best = INFINITY;
     double their_best = INFINITY;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < LEAST_ROUNDS || thread_seconds() < LEAST_SECONDS; round++) {
         our_best = fmin(our_best, seconds_for_one(ours, subject));
         if (theirs)
             their_best = fmin(their_best, seconds_for_one(theirs, subject));

@@ -41,11 +41,15 @@ static inline struct name_place *probe(const struct name_map *map, struct slice 
     }
 }
 
-static void grow(struct memory *memory, struct name_map *map)
+void name_map_reserve(struct memory *memory, struct name_map *map, size_t names)
 {
-    const size_t count = map->place_count ? 2 * map->place_count : SMALLEST_MAP;
-    if (count > UINT32_MAX)
+    if (names > UINT32_MAX / 4)
         memory_fail(memory);
+    size_t count = SMALLEST_MAP;
+    while (count < 2 * names)
+        count *= 2;
+    if (count <= map->place_count)
+        return;
     map->entries = memory_resize(memory, map->entries, count / 2, sizeof *map->entries);
     struct name_place *places = memset(memory_resize(memory, NULL, count, sizeof *places), 0, count * sizeof *places);
     for (size_t old = 0; old < map->place_count; old++) {
@@ -70,7 +74,7 @@ void *name_map_get(const struct name_map *map, struct slice name)
 struct name_entry *name_map_enter(struct memory *memory, struct name_map *map, struct slice name)
 {
     if (2 * map->count >= map->place_count)
-        grow(memory, map);
+        name_map_reserve(memory, map, map->count + 1);
     const uint32_t hash = hash_name(name);
     struct name_place *place = probe(map, name, hash);
     if (!place->number) {

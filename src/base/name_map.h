@@ -20,6 +20,9 @@ struct name_map {
     size_t place_count;
 };
 
+// Makes room for so many names in all, which spares a large map its growing.
+void name_map_reserve(struct memory *memory, struct name_map *map, size_t names);
+
 // NULL if the name is absent.
 void *name_map_get(const struct name_map *map, struct slice name);
 

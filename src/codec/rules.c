@@ -173,8 +173,7 @@ static bool check_scalar_halves(struct encoder *encoder)
 
 // Some VGPRs in a row, and which of a half's operands they are. None if the count is 0.
 struct dual_use {
-    uint16_t code;
-    uint8_t count, operand;
+    unsigned code, count, operand;
 };
 
 // A half's result, and what it reads through each of its three ports.
@@ -183,31 +182,35 @@ struct dual_half {
     bool is_long;
 };
 
-static inline struct dual_half dual_half(const struct instruction *instruction, const struct form *form)
+// `half` is zeroed.
+static inline void read_dual_half(const struct instruction *instruction, const struct form *form,
+                                  struct dual_half *half)
 {
     const struct layout *layout = form_layout(form);
-    const struct slot *result = layout_slot(layout, 0);
-    struct dual_half half = {{(uint16_t)get_code(instruction, result), result->count},
-                             .is_long = result->parity == NO_BIT};
+    const struct slot *slot = layout_slot(layout, 0);
+    const struct dual_use result = {get_code(instruction, slot), slot->count};
+    half->result = result;
+    half->is_long = slot->parity == NO_BIT;
+    if (form_has_trait(form, TRAIT_ACCUMULATES))
+        half->ports[2] = result;
     // With a literal before it, src1 is the addend and uses the third port.
     bool is_addend = false;
-    if (form_has_trait(form, TRAIT_ACCUMULATES))
-        half.ports[2] = half.result;
-    for (uint8_t i = 1; i < layout->operand_count; i++) {
-        const struct slot *slot = layout_slot(layout, i);
+    for (unsigned i = 1; i < layout->operand_count; i++) {
+        slot = layout_slot(layout, i);
         const unsigned code = slot->notation == NOTATION_REGISTER ? get_code(instruction, slot) : 0;
         is_addend |= slot->notation == NOTATION_LITERAL;
         const size_t port = slot->field == FIELD_SRC0 ? 0 : slot->field == FIELD_SRC1 && !is_addend ? 1 : 2;
         if (code >= VGPR_CODE)
-            half.ports[port] = (struct dual_use){(uint16_t)code, slot->count, i};
+            half->ports[port] = (struct dual_use){code, slot->count, i};
     }
-    return half;
 }
 
 struct dual_conflict find_dual_conflict(const struct target *target, const struct instruction *instruction)
 {
-    const struct dual_half first = dual_half(instruction, instruction->form);
-    const struct dual_half second = dual_half(instruction, instruction->second);
+    struct dual_half first = {0};
+    struct dual_half second = {0};
+    read_dual_half(instruction, instruction->form, &first);
+    read_dual_half(instruction, instruction->second, &second);
     if (overlap(first.result.code, first.result.count, second.result.code, second.result.count))
         return (struct dual_conflict){true};
     const bool both_move =
@@ -218,9 +221,9 @@ struct dual_conflict find_dual_conflict(const struct target *target, const struc
         const struct dual_use y = second.ports[port];
         const uint8_t banks = port == 2 && !second.is_long ? 2 : BANKS;
         const bool is_shared = may_share && x.code == y.code && x.count == y.count;
-        const unsigned banks_apart = (unsigned)(y.code - x.code) & (banks - 1U);
+        const unsigned banks_apart = (y.code - x.code) & (banks - 1U);
         if (banks_apart < x.count && y.count && !is_shared)
-            return (struct dual_conflict){true, y.operand, banks};
+            return (struct dual_conflict){true, (uint8_t)y.operand, banks};
     }
     return (struct dual_conflict){false};
 }

@@ -115,6 +115,7 @@ static struct name_map find_owners(const struct object *object)
     static const struct object_symbol section = {.binding = STB_LOCAL};
     static const struct object_symbol predefined = {.binding = STB_GLOBAL};
     struct name_map owners = {0};
+    name_map_reserve(object->memory, &owners, object->sections.count + object->symbols.count);
     for (size_t i = 0; i < object->sections.count; i++)
         *name_map_slot(object->memory, &owners, object->sections.items[i]->name) = (void *)&section;
     *name_map_slot(object->memory, &owners, SLICE(".")) = (void *)&predefined;

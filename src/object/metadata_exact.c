@@ -77,6 +77,7 @@ bool hsa_note_to_exact_yaml(struct memory *memory, struct slice bytes, struct bu
     if (!count || is_long != (count >= SHORT_COUNTS))
         return false;
 
+    buffer_reserve(out, 2 * bytes.size); // About what YAML takes.
     buffer_append_text(out, "---\namdhsa.kernels:\n");
     struct kernel_step step = {.rest = slice_between((const char *)list + (is_long ? 3 : 1), bytes.data + bytes.size),
                                .out = out,

@@ -217,14 +217,17 @@ static bool read_collection(struct yaml_reader *reader, unsigned depth, yaml_eve
             METADATA_DEPTH_LIMIT);
     const size_t first = reader->children.count;
     for (;;) {
-        struct metadata child;
         if (!next_event(reader))
             return false;
         if (reader->event.type == end)
             break;
-        if (!read_node(reader, depth + 1, &child))
+        // A scalar is read in its place. A collection's own children may move that place.
+        const bool is_scalar = reader->event.type == YAML_SCALAR_EVENT;
+        struct metadata collection;
+        if (!read_node(reader, depth + 1, is_scalar ? VECTOR_PUSH(reader->memory, reader->children) : &collection))
             return false;
-        *VECTOR_PUSH(reader->memory, reader->children) = child;
+        if (!is_scalar)
+            *VECTOR_PUSH(reader->memory, reader->children) = collection;
     }
     // An entry is a key and a value side by side, so one copy serves lists and maps.
     out->count = reader->children.count - first;

@@ -57,38 +57,50 @@ __attribute__((flatten)) void metadata_to_msgpack(const struct metadata *node, s
     }
 }
 
-static struct metadata convert(struct memory *memory, const msgpack_object *object)
+// `out` is zeroed.
+static void convert(struct memory *memory, const msgpack_object *object, struct metadata *out)
 {
-    struct metadata node = {.kind = METADATA_NIL};
     switch (object->type) {
     case MSGPACK_OBJECT_NEGATIVE_INTEGER:
-        return (struct metadata){.kind = METADATA_NEGATIVE, .number = object->via.u64};
     case MSGPACK_OBJECT_POSITIVE_INTEGER:
-        return (struct metadata){.kind = METADATA_UNSIGNED, .number = object->via.u64};
+        out->kind = object->type == MSGPACK_OBJECT_NEGATIVE_INTEGER ? METADATA_NEGATIVE : METADATA_UNSIGNED;
+        out->number = object->via.u64;
+        break;
     case MSGPACK_OBJECT_BOOLEAN:
-        return (struct metadata){.kind = METADATA_BOOLEAN, .number = object->via.boolean};
+        out->kind = METADATA_BOOLEAN;
+        out->number = object->via.boolean;
+        break;
     case MSGPACK_OBJECT_FLOAT32:
     case MSGPACK_OBJECT_FLOAT64:
-        return (struct metadata){.kind = METADATA_FLOAT, .real = object->via.f64};
+        out->kind = METADATA_FLOAT;
+        out->real = object->via.f64;
+        break;
     case MSGPACK_OBJECT_STR:
-        return (struct metadata){.kind = METADATA_STRING, .text = {object->via.str.ptr, object->via.str.size}};
+        out->kind = METADATA_STRING;
+        out->text = (struct slice){object->via.str.ptr, object->via.str.size};
+        break;
     case MSGPACK_OBJECT_BIN:
-        return (struct metadata){.kind = METADATA_STRING, .text = {object->via.bin.ptr, object->via.bin.size}};
+        out->kind = METADATA_STRING;
+        out->text = (struct slice){object->via.bin.ptr, object->via.bin.size};
+        break;
     case MSGPACK_OBJECT_ARRAY:
-        node = (struct metadata){.kind = METADATA_LIST, .count = object->via.array.size};
-        node.items = MEMORY_ARRAY(memory, struct metadata, node.count);
-        for (size_t i = 0; i < node.count; i++)
-            node.items[i] = convert(memory, &object->via.array.ptr[i]);
-        return node;
+        out->kind = METADATA_LIST;
+        out->count = object->via.array.size;
+        out->items = MEMORY_ARRAY(memory, struct metadata, out->count);
+        for (size_t i = 0; i < out->count; i++)
+            convert(memory, &object->via.array.ptr[i], &out->items[i]);
+        break;
     case MSGPACK_OBJECT_MAP:
-        node = (struct metadata){.kind = METADATA_MAP, .count = object->via.map.size};
-        node.entries = MEMORY_ARRAY(memory, struct metadata_entry, node.count);
-        for (size_t i = 0; i < node.count; i++)
-            node.entries[i] = (struct metadata_entry){convert(memory, &object->via.map.ptr[i].key),
-                                                      convert(memory, &object->via.map.ptr[i].val)};
-        return node;
+        out->kind = METADATA_MAP;
+        out->count = object->via.map.size;
+        out->entries = MEMORY_ARRAY(memory, struct metadata_entry, out->count);
+        for (size_t i = 0; i < out->count; i++) {
+            convert(memory, &object->via.map.ptr[i].key, &out->entries[i].key);
+            convert(memory, &object->via.map.ptr[i].val, &out->entries[i].value);
+        }
+        break;
     default:
-        return node;
+        out->kind = METADATA_NIL;
     }
 }
 
@@ -101,7 +113,8 @@ struct conversion {
 static void convert_root(void *context)
 {
     const struct conversion *conversion = context;
-    *conversion->out = convert(conversion->memory, &conversion->unpacked.data);
+    *conversion->out = (struct metadata){0};
+    convert(conversion->memory, &conversion->unpacked.data, conversion->out);
 }
 
 static msgpack_unpack_return unpack(struct slice bytes, msgpack_unpacked *out, size_t *used)

@@ -25,7 +25,7 @@ static bool parse_named(struct parser *parser, const struct slot *slot, int64_t 
     const struct named_value_row *first = find_named_value(field, 0);
     size_t count = 0;
     for (; first + count < named_value_table + NAMED_VALUE_ROWS && first[count].field == field; count++) {
-        if (slice_is(name, first[count].name)) {
+        if (NAMES_ROW(name, &first[count])) {
             advance(parser, name.size);
             *value = first[count].value;
             return true;

@@ -43,15 +43,16 @@ static inline char *put_suffix(char *out, enum suffix suffix)
 // For an ASCII name in an array that is padded with NULs: whole words are quicker to copy and to measure.
 static inline char *put_padded(char *out, const char *name, size_t capacity)
 {
-    size_t size = 0;
-#pragma GCC unroll 4
+    const uint64_t ones = UINT64_MAX / 255;
+    uint64_t counts = 0; // Of the letters in each of eight columns.
+#pragma GCC unroll 8
     for (size_t at = 0; at < capacity - 1; at += 8) {
         uint64_t word = 0;
         memcpy(&word, name + at, capacity - at < 8 ? capacity - at : 8);
         store64(out + at, word);
-        size += (70U - (unsigned)__builtin_clzll(2 * word + 1)) / 8;
+        counts += (word + 0x7f * ones) >> 7 & ones;
     }
-    return out + size;
+    return out + (counts * ones >> 56);
 }
 
 #define PUT_NAME(out, name) put_padded((out), (name), sizeof(name))
