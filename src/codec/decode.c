@@ -174,9 +174,8 @@ static inline bool decode_doubted(const struct target *target, const void *bytes
 
 // `bytes` has room for the longest instruction. The first form that they may have nearly always fits.
 __attribute__((noinline)) static size_t decode_unusual(const struct target *target, const void *bytes,
-                                                       struct instruction *out)
+                                                       struct decode_list list, struct instruction *out)
 {
-    struct decode_list list = candidates_for(target, load32(bytes), false);
     while (list.first && !may_have_form(target, bytes, &all_forms[list.first], other_16bit_syntax(target)))
         list.first = decode_candidates[list.others++];
     *out = (struct instruction){.form = &all_forms[list.first]};
@@ -197,14 +196,15 @@ size_t decode_instruction(const struct target *target, const void *bytes, size_t
     const size_t size = likely_size(table, load64(bytes));
     size_t guess = size;
     __asm__("" : "+r"(guess)); // Or the compiler, which sees that the two agree, may return the form's.
-    const struct form *form = &all_forms[candidates_in(table, load32(bytes)).first];
-    if (RARELY(form == all_forms || !may_have_form(target, bytes, form, other_16bit_syntax(target) | FORM_FIRST_HALF)))
-        return decode_unusual(target, bytes, out);
+    const struct decode_list list = candidates_in(table, load32(bytes));
+    const struct form *form = &all_forms[list.first];
+    if (RARELY(!list.first || !may_have_form(target, bytes, form, other_16bit_syntax(target) | FORM_FIRST_HALF)))
+        return decode_unusual(target, bytes, list, out);
     struct planned planned;
     look_up_plan(target, bytes, form, &planned);
     const uint8_t literal_size = planned_literal_size(&planned);
     if (RARELY(!has_valid_codes(&planned) || planned.layout->size + literal_size != size))
-        return decode_unusual(target, bytes, out);
+        return decode_unusual(target, bytes, list, out);
     *out = (struct instruction){.form = form, .size = (uint8_t)size, .literal_size = literal_size};
     take_words(out, bytes);
     return guess;
