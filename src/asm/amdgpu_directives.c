@@ -59,15 +59,13 @@ bool amdgpu_require(struct assembler *as, enum directive_family family)
 void amdgpu_emit_note(struct assembler *as, const char *owner, uint32_t type, struct slice description)
 {
     const uint64_t flags = amdgpu_state(as)->os_abi == OS_ABI_HSA ? SHF_ALLOC : 0;
-    struct buffer head = {.memory = as->memory};
-    elf_append_note_head(&head, owner, type, description.size);
+    struct buffer note = {.memory = as->memory};
+    elf_append_note(&note, owner, type, description);
     asm_push_section(as, asm_section(as, SLICE(".note"), SHT_NOTE, flags));
     asm_emit_alignment(as, 4);
-    asm_emit_bytes(as, head.data, head.size);
-    asm_emit_bytes(as, description.data, description.size);
-    asm_emit_number(as, 0, -(unsigned)description.size % 4);
+    asm_emit_bytes(as, note.data, note.size);
     asm_pop_section(as);
-    buffer_free(&head);
+    buffer_free(&note);
 }
 
 // Splits "amdgcn-amd-amdhsa--gfx906" before its target id, which may have dashes of its own.

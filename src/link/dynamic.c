@@ -176,8 +176,8 @@ static void make_build_id(struct linker *linker)
     const size_t size = linker->options->build_id_size;
     const char *id = linker->options->build_id ? linker->options->build_id : memory_alloc(linker->memory, size, 1);
     struct buffer note = {.memory = linker->memory};
-    elf_append_note_head(&note, "GNU", NT_GNU_BUILD_ID, size);
-    buffer_append(&note, id, size); // lld leaves out the padding.
+    elf_append_note(&note, "GNU", NT_GNU_BUILD_ID, (struct slice){id, size});
+    note.size -= -size % 4; // lld leaves out the padding.
     linker->build_id = link_add_table(linker, SLICE(".note.gnu.build-id"), SHT_NOTE, SHF_ALLOC, 4, note.size);
     memcpy(bytes_of(linker->build_id), note.data, note.size);
 }

@@ -138,3 +138,10 @@ def test_the_limit_on_values_counts_all_blocks(wavesmith):
     assemble(wavesmith, source, "--max-expansion-size=12800")
     errors = assemble(wavesmith, source * 2, "--max-expansion-size=12800", status=1)
     assert re.search("<stdin>:9:.*more keys and values than the limit; --max-expansion-size raises it", errors)
+
+
+def test_a_note_in_a_nobits_section_is_one_error(wavesmith):
+    source = '.section .note, "a", @nobits\n'
+    source += ".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels: []\n.end_amdgpu_metadata\n"
+    errors = wavesmith("as", "-c", "-mcpu=gfx900", "-", "-o", "a.o", stdin=source, status=1).stderr
+    assert errors.count("error:") == errors.count("is a @nobits section") == 1
