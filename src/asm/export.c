@@ -1,6 +1,6 @@
 #include "asm/export.h"
 
-#include <stdlib.h>
+#include "base/sort.h"
 
 static struct object_origin locate(const void *where)
 {
@@ -134,11 +134,7 @@ static void export_symbols(struct assembler *as)
 {
     struct asm_symbol **symbols = as->symbols.used.items;
     const size_t count = as->symbols.used.count;
-    size_t in_order = 1;
-    while (in_order < count && symbols[in_order - 1]->number < symbols[in_order]->number)
-        in_order++;
-    if (in_order < count)
-        qsort((void *)symbols, count, sizeof(struct asm_symbol *), compare_numbers);
+    sort_unless_sorted((void *)symbols, count, sizeof(struct asm_symbol *), compare_numbers);
     for (size_t i = 0; i < count; i++)
         export_symbol(as, symbols[i]);
 }

@@ -30,6 +30,7 @@ struct familiar_run take_familiar_run(struct assembler *as, const char *p, char 
     struct vocabulary *const vocabulary = as->vocabulary;
     struct familiar_run run = {.is_stuck = true};
     term_maxima maxima = {0};
+    const struct form *last_form = NULL;
     for (;;) {
         __builtin_prefetch(p + READ_AHEAD);
         const struct words words = words_at(p);
@@ -40,12 +41,14 @@ struct familiar_run take_familiar_run(struct assembler *as, const char *p, char 
         const bool controls_flow = stencil->controls_flow;
         const char *end = parse_familiar(vocabulary, stencil, skip_bytes(words, name.size), &maxima, parsed);
         if (!end) {
+            // The line that was given up has written over these.
+            parsed->instruction.form = last_form;
             parsed->fixup = INSTRUCTION_FIXUP_NONE;
             break;
         }
         memcpy(out + run.size, parsed->instruction.words, INSTRUCTION_MAX_SIZE);
         run.size += parsed->instruction.size;
-        run.last_form = parsed->instruction.form;
+        last_form = parsed->instruction.form;
         as->statement = p;
         as->cursor = end;
         p = find_next_name(as, end);

@@ -5,8 +5,7 @@
 #include "asm/assembler.h"
 
 struct familiar_run {
-    size_t size; // Of the code. The rest counts only if there is some.
-    const struct form *last_form;
+    size_t size;      // Of the code.
     const char *next; // The name that starts the next statement; NULL to leave that to the statement loop.
     bool is_stuck;    // The run ended because that statement is not familiar.
 };

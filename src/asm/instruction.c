@@ -8,7 +8,7 @@
 #include "asm/outline.h"
 #include "asm/plain_expression.h"
 #include "asm/predefined.h"
-#include "asm/skip.h"
+#include "base/scan.h"
 #include "syntax/vocabulary.h"
 
 enum {
@@ -178,7 +178,6 @@ static bool assemble_run(struct assembler *as, const char **next)
     struct parsed_instruction parsed = {0};
     const struct familiar_run run =
         take_familiar_run(as, *next, buffer_reserve(&output->bytes, room + INSTRUCTION_MAX_SIZE), room, &parsed);
-    parsed.instruction.form = run.last_form;
     if (run.size && !commit_instructions(as, &parsed, run.size))
         return false;
     if (!run.is_stuck) {

@@ -145,25 +145,26 @@ static uint64_t dump_plain_instructions(const struct section_dump *dump, struct 
     const char *const full = p + PLAIN_RUN_SIZE;
     while (p < full && end - at >= INSTRUCTION_MAX_SIZE && load32(bytes + at)) {
         char *const text = PUT_TEXT(p, "\t");
-        struct glossed glossed = print_glossed(dump->glossary, bytes + at, text);
-        if (RARELY(!glossed.text_end)) {
+        char *text_end = print_glossed(dump->glossary, bytes + at, text);
+        size_t size = dump->glossary->instruction.size;
+        if (RARELY(!text_end)) {
             struct instruction instruction;
-            glossed.size = decode_instruction(target, bytes + at, end - at, &instruction);
-            if (!glossed.size || form_has_trait(instruction.form, TRAIT_JUMPS))
+            size = decode_instruction(target, bytes + at, end - at, &instruction);
+            if (!size || form_has_trait(instruction.form, TRAIT_JUMPS))
                 break;
-            glossed.text_end = print_instruction(target, &instruction, (struct slice){0}, text);
+            text_end = print_instruction(target, &instruction, (struct slice){0}, text);
         }
-        p = pad_text(text, glossed.text_end);
+        p = pad_text(text, text_end);
         const hex_digits digits = hex_digits_of((uint32_t)(base + at), load32(bytes + at), UPPER_CASE);
         p = (char *)memcpy(PUT_TEXT(p, "// 0000"), &digits, 8) + 8;
         p = (char *)memcpy(PUT_TEXT(p, ": "), (const char *)&digits + 8, 8) + 8;
         // Whether there is a second word is hard to predict, so it is written in any case.
         put_hex8(PUT_TEXT(p, " "), load32(bytes + at + 4), UPPER_CASE);
-        p += glossed.size > 4 ? strlen(" 00000000") : 0;
-        for (size_t i = 8; i < glossed.size; i += 4)
+        p += size > 4 ? strlen(" 00000000") : 0;
+        for (size_t i = 8; i < size; i += 4)
             p = put_hex8(PUT_TEXT(p, " "), load32(bytes + at + i), UPPER_CASE);
         p = PUT_TEXT(p, "\n");
-        at += glossed.size;
+        at += size;
     }
     buffer_commit(out, p);
     return at;

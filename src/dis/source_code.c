@@ -193,12 +193,12 @@ static uint64_t write_plain_lines(const struct code_writer *code, uint64_t at, u
     char *out = buffer_reserve(writer->out, PLAIN_RUN_SIZE + LINE_CAPACITY);
     const char *const full = out + PLAIN_RUN_SIZE;
     while (out < full && at < stop && writer->section->size - at >= INSTRUCTION_MAX_SIZE && load32(bytes + at) != nop) {
-        const struct glossed glossed = print_glossed(glossary, bytes + at, PUT_TEXT(out, "\t"));
-        if (RARELY(!glossed.text_end || at + glossed.size > stop) ||
+        char *const text_end = print_glossed(glossary, bytes + at, PUT_TEXT(out, "\t"));
+        if (RARELY(!text_end || at + glossary->instruction.size > stop) ||
             (is_for_llvm && is_in_llvm_gap(&code->target, &glossary->instruction)))
             break;
-        out = PUT_TEXT(glossed.text_end, "\n");
-        at += glossed.size;
+        out = PUT_TEXT(text_end, "\n");
+        at += glossary->instruction.size;
     }
     buffer_commit(writer->out, out);
     return at;

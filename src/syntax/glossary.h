@@ -69,19 +69,14 @@ static inline const struct gloss *find_gloss(struct glossary *glossary, const ch
     return USUALLY(has_gloss(bytes, gloss)) ? gloss : search_gloss(glossary, bytes);
 }
 
-struct glossed {
-    char *text_end;
-    size_t size;
-};
-
-// Writes LLVM's text of the instruction at `bytes`. The end is NULL for any that uses an address, and for all that is
-// rare. `bytes` has room for the longest instruction.
-__attribute__((always_inline)) static inline struct glossed print_glossed(struct glossary *glossary, const char *bytes,
-                                                                          char *out)
+// Writes LLVM's text of the instruction at `bytes` and returns its end, with the instruction in the glossary. NULL for
+// any that uses an address, and for all that is rare. `bytes` has room for the longest instruction.
+__attribute__((always_inline)) static inline char *print_glossed(struct glossary *glossary, const char *bytes,
+                                                                 char *out)
 {
     const struct gloss *gloss = find_gloss(glossary, bytes);
     if (RARELY(!gloss || !gloss->form || differ_in(gloss->refused, bytes, gloss->initial)))
-        return (struct glossed){0};
+        return NULL;
     struct instruction *instruction = &glossary->instruction;
     memcpy(instruction->words, bytes, INSTRUCTION_MAX_SIZE);
     instruction->form = gloss->form;
@@ -95,14 +90,14 @@ __attribute__((always_inline)) static inline struct glossed print_glossed(struct
         if (USUALLY(!(code->kind & gloss->any_doubts[i])))
             out = put_code(out, code);
         else if (!(out = settle_operand(glossary, gloss, i, code, out)))
-            return (struct glossed){0};
+            return NULL;
     }
     if (RARELY(reads >= gloss->safe_reads) && !passes_rules(glossary->target, instruction, reads))
-        return (struct glossed){0};
+        return NULL;
     out = drop_last_separator(start, out);
     if (RARELY(gloss->shows_modifiers | differ_in(gloss->modifiers, bytes, gloss->initial)))
         out = print_modifiers(&(struct printer){glossary->target, instruction}, form_layout(gloss->form), out);
-    return (struct glossed){out, instruction->size};
+    return out;
 }
 
 #endif

@@ -28,12 +28,13 @@ static void check(struct trial *trial, const char *bytes)
 {
     for (size_t is_exact = 0; is_exact < 2; is_exact++) {
         char text[PRINT_CAPACITY];
-        const struct glossed glossed = print_glossed(trial->glossaries[is_exact], bytes, text);
-        if (!glossed.text_end)
+        const char *end = print_glossed(trial->glossaries[is_exact], bytes, text);
+        if (!end)
             continue;
         trial->taken[is_exact]++;
-        const struct slice printed = slice_between(text, glossed.text_end);
-        if (!agrees(&trial->sampler.target, bytes, is_exact, printed, glossed.size) && trial->wrong++ < 100)
+        const struct slice printed = slice_between(text, end);
+        if (!agrees(&trial->sampler.target, bytes, is_exact, printed, trial->glossaries[is_exact]->instruction.size) &&
+            trial->wrong++ < 100)
             print_error("%s: %08x %08x %08x is not %.*s\n", trial->sampler.target.processor->name, load32(bytes),
                         load32(bytes + 4), load32(bytes + 8), SLICE_ARGS(printed));
     }
@@ -95,7 +96,7 @@ static void follows_a_change_of_wave_size(struct memory *memory)
         target_set_feature(&target, FEATURE_WAVE64, wave64);
         glossary_set_target(glossary, &target);
         char text[PRINT_CAPACITY];
-        char *end = print_glossed(glossary, (const char *)words, text).text_end;
+        char *end = print_glossed(glossary, (const char *)words, text);
         assert_true(end && slice_is(slice_between(text, end), wave64 ? "v_cndmask_b32_e32 v0, v1, v2, vcc"
                                                                      : "v_cndmask_b32_e32 v0, v1, v2, vcc_lo"));
     }
