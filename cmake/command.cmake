@@ -1,6 +1,6 @@
 # The command, the links to it, and its man page.
 
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(wavesmith-command ${command_sources})
 add_executable(wavesmith::command ALIAS wavesmith-command)
 set_target_properties(wavesmith-command PROPERTIES OUTPUT_NAME wavesmith EXPORT_NAME command)
@@ -9,7 +9,8 @@ set_target_properties(wavesmith-command PROPERTIES OUTPUT_NAME wavesmith EXPORT_
 set(command_includes ${PROJECT_BINARY_DIR}/command-includes)
 file(MAKE_DIRECTORY ${command_includes})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/base ${command_includes}/base SYMBOLIC)
-set_target_properties(wavesmith-command PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/include;${command_includes}")
+set_property(TARGET wavesmith-command PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include
+                                               ${PROJECT_SOURCE_DIR}/cli ${command_includes})
 target_include_directories(wavesmith-command SYSTEM PRIVATE ${packaged_INCLUDE_DIRS} ${jansson_INCLUDE_DIRS})
 target_link_libraries(wavesmith-command PRIVATE ${jansson_LIBRARIES})
 if(WAVESMITH_SANITIZE)

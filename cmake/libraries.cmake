@@ -1,7 +1,7 @@
 # All of src/ is compiled once, into an archive that is not installed. Each public library is what its part of src/api
 # pulls out of that archive, with only the ws_ names left visible.
 
-file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM core_sources ${base_sources})
 add_library(wavesmith-core STATIC ${core_sources} $<TARGET_OBJECTS:wavesmith-base> ${tables})
 # The prelinking below needs machine code, whatever a distribution's or a parent project's flags say.

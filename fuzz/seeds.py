@@ -132,7 +132,7 @@ def make_seeds(build: Path, folder: Path) -> dict[str, list[bytes]]:
 
 def dictionary() -> str:
     """The words that the assembler knows, in libFuzzer's format: a parser's hash tables hide them from it."""
-    code = "".join(path.read_text() for path in sorted(ROOT.glob("src/*/*.c")))
+    code = "".join(path.read_text() for path in sorted(ROOT.glob("src/**/*.c")))
     words = re.findall(r'"([.@%]?[A-Za-z][\w.@]{2,40})"', code)
     for name in "descriptors", "kernel_code", "messages", "names", "registers", "formats/*":
         for path in sorted(ROOT.glob(f"isa/{name}.isa")):

@@ -41,8 +41,8 @@ def test_every_page_is_listed_and_every_link_leads_somewhere(root):
 
 def test_a_layer_includes_only_those_above_it(root):
     layers = re.findall(r"^\| `src/(\w+)`", (root / "docs/architecture.md").read_text(), re.MULTILINE)
-    for path in root.glob("src/*/*.[ch]"):
-        allowed = layers[: layers.index(path.parent.name) + 1]
+    for path in root.glob("src/**/*.[ch]"):
+        allowed = layers[: layers.index(path.relative_to(root).parts[1]) + 1]
         assert set(re.findall(r'#include "(\w+)/', path.read_text())) <= set(allowed), path
 
 
