@@ -2,8 +2,8 @@
 #ifndef WAVESMITH_FUZZ_HARNESS_H
 #define WAVESMITH_FUZZ_HARNESS_H
 
-#include "asm/build.h"
 #include "base/parallel.h"
+#include "driver/build.h"
 
 // An input is a header of two bytes and then the data. seeds.py writes the same header.
 struct trial {

@@ -1,8 +1,8 @@
 // Sources and objects to a code object, a bundle or a listing.
 #include "api/assembly.h"
-#include "asm/build_bundle.h"
 #include "asm/byte_text.h"
-#include "check/inspection.h"
+#include "driver/build_bundle.h"
+#include "driver/inspection.h"
 
 struct building {
     struct assembly assembly;

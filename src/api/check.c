@@ -1,6 +1,6 @@
 // The checker's findings, as diagnostics or as structs.
 #include "api/assembly.h"
-#include "check/inspection.h"
+#include "driver/inspection.h"
 
 struct checking {
     struct assembly assembly;

@@ -1,11 +1,11 @@
 // One assembly from start to end: statements, layout, late values, and the object.
 #include "asm/assemble.h"
 
-#include "asm/debug.h"
-#include "asm/directive.h"
-#include "asm/export.h"
+#include "asm/directives/directive.h"
+#include "asm/dwarf/dwarf.h"
 #include "asm/instruction.h"
-#include "asm/layout.h"
+#include "asm/layout/export.h"
+#include "asm/layout/layout.h"
 #include "asm/outline.h"
 #include "asm/statement.h"
 

@@ -2,7 +2,7 @@
 #ifndef WAVESMITH_ASM_ASSEMBLE_H
 #define WAVESMITH_ASM_ASSEMBLE_H
 
-#include "asm/source.h"
+#include "asm/source/source.h"
 #include "base/buffer.h"
 #include "codec/instruction.h"
 #include "object/object.h"

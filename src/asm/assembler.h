@@ -3,10 +3,10 @@
 #define WAVESMITH_ASM_ASSEMBLER_H
 
 #include "asm/assemble.h"
-#include "asm/evaluate.h"
-#include "asm/fixup.h"
-#include "asm/fragment.h"
-#include "asm/source_stack.h"
+#include "asm/expr/evaluate.h"
+#include "asm/layout/fixup.h"
+#include "asm/layout/fragment.h"
+#include "asm/source/source_stack.h"
 #include "syntax/parse.h"
 
 enum register_file { REGISTER_FILE_SGPR, REGISTER_FILE_VGPR, REGISTER_FILE_AGPR, REGISTER_FILE_COUNT };

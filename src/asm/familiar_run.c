@@ -1,7 +1,7 @@
 #include "asm/familiar_run.h"
 
-#include "asm/macro.h"
-#include "asm/skip.h"
+#include "asm/macro/macro.h"
+#include "asm/source/skip.h"
 #include "syntax/familiar.h"
 
 enum { READ_AHEAD = 1024 }; // The processor's own prefetching stops at the end of each page.

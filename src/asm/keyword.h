@@ -2,7 +2,7 @@
 #ifndef WAVESMITH_ASM_KEYWORD_H
 #define WAVESMITH_ASM_KEYWORD_H
 
-#include "asm/directive.h"
+#include "asm/directives/directive.h"
 
 struct keyword {
     const struct directive *directive; // Or NULL.

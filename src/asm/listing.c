@@ -2,7 +2,7 @@
 
 #include "asm/assembler.h"
 #include "asm/encoding_comment.h"
-#include "asm/functions.h"
+#include "asm/expr/functions.h"
 #include "base/escape.h"
 #include "base/scan.h"
 

@@ -2,7 +2,7 @@
 #ifndef WAVESMITH_ASM_LISTING_H
 #define WAVESMITH_ASM_LISTING_H
 
-#include "asm/expression.h"
+#include "asm/expr/expression.h"
 
 // The caller writes the tab before a directive and the line end after it.
 __attribute__((format(printf, 2, 3))) void asm_list(struct assembler *as, const char *format, ...);

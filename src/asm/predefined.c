@@ -1,6 +1,6 @@
 #include "asm/predefined.h"
 
-#include "asm/functions.h"
+#include "asm/expr/functions.h"
 #include "isa/generated_tables.h"
 
 // It enters the symbol table only if the source sets it again. A definition from the options is left alone.

@@ -1,12 +1,12 @@
 #include "asm/statement.h"
 
-#include "asm/data.h"
-#include "asm/debug.h"
+#include "asm/directives/data.h"
+#include "asm/dwarf/dwarf.h"
 #include "asm/instruction.h"
 #include "asm/keyword.h"
-#include "asm/literal.h"
-#include "asm/macro.h"
-#include "asm/skip.h"
+#include "asm/macro/macro.h"
+#include "asm/source/literal.h"
+#include "asm/source/skip.h"
 
 static bool define_label(struct assembler *as, struct asm_symbol *symbol, const char *colon)
 {

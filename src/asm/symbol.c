@@ -1,7 +1,7 @@
 #include "asm/symbol.h"
 
 #include "asm/assembler.h"
-#include "asm/expression.h"
+#include "asm/expr/expression.h"
 #include "base/digits.h"
 #include "base/scan.h"
 #include "base/suggest.h"

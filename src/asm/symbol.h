@@ -2,8 +2,8 @@
 #ifndef WAVESMITH_ASM_SYMBOL_H
 #define WAVESMITH_ASM_SYMBOL_H
 
+#include "asm/layout/section.h"
 #include "asm/recent_names.h"
-#include "asm/section.h"
 #include "base/buffer.h"
 #include "base/name_map.h"
 

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "asm/assemble.h"
-#include "asm/skip.h"
+#include "asm/source/skip.h"
 
 struct heard {
     struct placed_instruction items[8];

@@ -1,0 +1,55 @@
+// What the files of AMDGPU directives share.
+#ifndef WAVESMITH_ASM_AMDGPU_AMDGPU_H
+#define WAVESMITH_ASM_AMDGPU_AMDGPU_H
+
+#include "asm/directives/directive.h"
+#include "object/metadata.h"
+
+struct amdgpu_state {
+    enum os_abi os_abi;
+    unsigned version;         // Of the code object; 0 while neither the options nor the source have said.
+    bool has_newer_directive; // One that version 2 lacks.
+    bool has_older_directive; // One that only version 2 has.
+    uint64_t metadata_room;   // How many more keys and values the source may have.
+    // PAL metadata is written at the end of the source, in one of two forms.
+    struct metadata *pal_document;
+    VECTOR(struct metadata_entry) pal_registers;
+};
+
+struct amdgpu_state *amdgpu_state(struct assembler *as);
+
+// The code object version that the output will have, as things stand.
+unsigned amdgpu_version(struct assembler *as);
+
+enum directive_family {
+    FAMILY_HSA,      // From version 3 on.
+    FAMILY_VERSION2, // Using one makes the output a version 2 code object.
+    FAMILY_OLD,      // Those of version 2 that other operating systems have too.
+    FAMILY_PAL,
+};
+
+// Reports that the current directive does not go with the triple or the code object version, if so.
+bool amdgpu_require(struct assembler *as, enum directive_family family);
+
+// Reads "TRIPLE--TARGET_ID" with its quotes. It becomes the target if none is known, and must be the target otherwise.
+bool amdgpu_read_target(struct assembler *as, struct slice *text);
+
+// Appends a note to the .note section.
+void amdgpu_emit_note(struct assembler *as, const char *owner, uint32_t type, struct slice description);
+
+// amdgpu_kernel.c
+bool amdgpu_kernel(struct assembler *as, int variant);
+
+// amdgpu_metadata.c. The variant of amdgpu_metadata() is a directive_family.
+bool amdgpu_metadata(struct assembler *as, int variant);
+bool amdgpu_pal_registers(struct assembler *as, int variant);
+void amdgpu_emit_pal_metadata(struct assembler *as);
+
+// amdgpu_version2.c
+bool amdgpu_hsa_version(struct assembler *as, int variant);
+bool amdgpu_hsa_isa(struct assembler *as, int variant);
+bool amdgpu_isa_name(struct assembler *as, int variant);
+bool amdgpu_hsa_kernel(struct assembler *as, int variant);
+bool amdgpu_kernel_code(struct assembler *as, int variant);
+
+#endif

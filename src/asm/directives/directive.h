@@ -1,0 +1,35 @@
+// Directives. Each file that handles some has a table of them.
+#ifndef WAVESMITH_ASM_DIRECTIVES_DIRECTIVE_H
+#define WAVESMITH_ASM_DIRECTIVES_DIRECTIVE_H
+
+#include "asm/expr/expression.h"
+#include "asm/listing.h"
+#include "asm/source/cursor.h"
+
+// A handler starts with the cursor after the name, and as->statement at the name. It ends with asm_expect_end(), or
+// returns false after an error, and the rest of the statement is then skipped. A table ends with an empty row.
+struct directive {
+    const char *name; // With its dot.
+    bool (*handle)(struct assembler *as, int variant);
+    int variant; // Tells apart the directives that share a handler.
+};
+
+extern const struct directive amdgpu_directives[];
+extern const struct directive wavesmith_directives[];
+extern const struct directive conditional_directives[];
+extern const struct directive control_directives[];
+extern const struct directive data_directives[];
+extern const struct directive debug_frame_directives[];
+extern const struct directive debug_line_directives[];
+extern const struct directive macro_directives[];
+extern const struct directive padding_directives[];
+extern const struct directive section_directives[];
+extern const struct directive symbol_directives[];
+
+// Runs before the first statement.
+void amdgpu_start_of_source(struct assembler *as);
+
+// Runs after the last statement and before layout, so it may still emit.
+void amdgpu_end_of_source(struct assembler *as);
+
+#endif

@@ -1,0 +1,262 @@
+// The .cfi directives. Each becomes its call frame instruction at once; only the advances between them wait for layout.
+#include "asm/directives/directive.h"
+#include "asm/dwarf/dwarf.h"
+#include "isa/generated_tables.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { MOST_OPERANDS = 3, SHORT_REGISTER_LIMIT = 64, PROGRAM_COUNTER = 16 };
+
+// DW_CFA_*, and above them the directives that have no opcode of their own.
+enum frame_opcode {
+    CFA_OFFSET_EXTENDED = 0x05,
+    CFA_RESTORE_EXTENDED = 0x06,
+    CFA_UNDEFINED = 0x07,
+    CFA_SAME_VALUE = 0x08,
+    CFA_REGISTER = 0x09,
+    CFA_REMEMBER_STATE = 0x0a,
+    CFA_RESTORE_STATE = 0x0b,
+    CFA_DEF_CFA = 0x0c,
+    CFA_DEF_CFA_REGISTER = 0x0d,
+    CFA_DEF_CFA_OFFSET = 0x0e,
+    CFA_OFFSET_EXTENDED_SF = 0x11,
+    CFA_VAL_OFFSET = 0x14,
+    CFA_VAL_OFFSET_SF = 0x15,
+    CFA_WINDOW_SAVE = 0x2d,
+    CFA_LLVM_DEF_ASPACE_CFA = 0x30,
+    CFA_OFFSET = 0x80,
+    CFA_RESTORE = 0xc0,
+    ADJUST_CFA_OFFSET,
+    RELATIVE_OFFSET,
+    RETURN_COLUMN,
+    SIGNAL_FRAME,
+};
+
+// A variant holds the opcode, the number of operands, and how many of those come first and are registers.
+#define RULE(opcode, operands, registers) ((opcode) | (operands) << 8 | (registers) << 12)
+
+static struct frame *open_frame(struct assembler *as)
+{
+    const struct debug_state *debug = debug_state(as);
+    struct frame *last = debug->frames.count ? &debug->frames.items[debug->frames.count - 1] : NULL;
+    return last && !last->end.fragment ? last : NULL;
+}
+
+static struct frame *require_frame(struct assembler *as)
+{
+    struct frame *frame = open_frame(as);
+    if (!frame)
+        asm_error(as, as->statement, "this directive may stand only between .cfi_startproc and .cfi_endproc");
+    else if (position_section(frame->start) != as->sections.current->section)
+        asm_error(as, as->statement, "this directive must stand in the section of its .cfi_startproc");
+    else
+        return frame;
+    return NULL;
+}
+
+static void list_name(struct assembler *as)
+{
+    asm_list(as, "\t%.*s", SLICE_ARGS(scan_name(as->statement)));
+}
+
+// register = REGISTER | expression
+static bool read_register(struct assembler *as, int64_t *out)
+{
+    const struct slice name = scan_name(asm_peek(as));
+    for (const struct dwarf_register_row *row = dwarf_register_table; row < dwarf_register_table + DWARF_REGISTER_ROWS;
+         row++) {
+        if (!slice_starts_with(name, row->name))
+            continue;
+        const char *digits = name.data + strlen(row->name);
+        char *end = (char *)digits;
+        const uint64_t index = row->count && char_is(*digits, CHAR_DIGIT) ? strtoull(digits, &end, 10) - row->first : 0;
+        if (end == name.data + name.size && (!row->count || (end > digits && index < row->count))) {
+            as->cursor = end;
+            *out = row->number + (int64_t)index;
+            return true;
+        }
+    }
+    return asm_read_number(as, out) && (*out >= 0 || asm_error(as, name.data, "a register number cannot be negative"));
+}
+
+static void append_operand(struct buffer *program, int64_t value, bool is_signed)
+{
+    char bytes[LONGEST_LEB];
+    buffer_append(program, bytes, write_leb(value, is_signed, 1, bytes));
+}
+
+static void end_step(struct assembler *as, struct frame *frame)
+{
+    *ASM_PUSH(as, as->debug->frame_steps) = (struct frame_step){asm_here(as), as->debug->frame_program.size};
+    frame->step_count++;
+}
+
+static bool append_saved_at(struct assembler *as, enum frame_opcode opcode, int64_t number, int64_t offset)
+{
+    struct buffer *program = &as->debug->frame_program;
+    if (offset % DEBUG_CODE_UNIT && !as->options->allow_truncation)
+        return asm_error(as, as->statement, "the offset %" PRId64 " is no multiple of 4", offset);
+    offset /= DEBUG_CODE_UNIT;
+    if (opcode == CFA_OFFSET && offset >= 0 && number < SHORT_REGISTER_LIMIT) {
+        buffer_append_char(program, (char)(CFA_OFFSET | number));
+    } else {
+        const int unsigned_form = opcode == CFA_OFFSET ? CFA_OFFSET_EXTENDED : CFA_VAL_OFFSET;
+        const int signed_form = opcode == CFA_OFFSET ? CFA_OFFSET_EXTENDED_SF : CFA_VAL_OFFSET_SF;
+        buffer_append_char(program, (char)(offset < 0 ? signed_form : unsigned_form));
+        append_operand(program, number, false);
+    }
+    append_operand(program, offset, offset < 0);
+    return true;
+}
+
+static bool append_rule(struct assembler *as, struct frame *frame, enum frame_opcode opcode, int64_t *operands,
+                        size_t count)
+{
+    struct buffer *program = &as->debug->frame_program;
+    if (opcode == ADJUST_CFA_OFFSET) {
+        apply_operator(OPERATOR_ADD, frame->cfa_offset, operands[0], &operands[0]);
+        opcode = CFA_DEF_CFA_OFFSET;
+    } else if (opcode == RELATIVE_OFFSET) {
+        apply_operator(OPERATOR_SUBTRACT, operands[1], frame->cfa_offset, &operands[1]);
+        opcode = CFA_OFFSET;
+    }
+    if (opcode == CFA_OFFSET || opcode == CFA_VAL_OFFSET)
+        return append_saved_at(as, opcode, operands[0], operands[1]);
+    if (opcode == CFA_RESTORE && operands[0] < SHORT_REGISTER_LIMIT) {
+        buffer_append_char(program, (char)(CFA_RESTORE | operands[0]));
+        return true;
+    }
+    if (opcode == CFA_DEF_CFA_OFFSET || opcode == CFA_DEF_CFA || opcode == CFA_LLVM_DEF_ASPACE_CFA)
+        frame->cfa_offset = operands[opcode != CFA_DEF_CFA_OFFSET];
+    buffer_append_char(program, (char)(opcode == CFA_RESTORE ? CFA_RESTORE_EXTENDED : opcode));
+    for (size_t i = 0; i < count; i++)
+        append_operand(program, operands[i], false);
+    return true;
+}
+
+// .cfi_RULE [register] (',' (register | expression))*
+static bool handle_rule(struct assembler *as, int rule)
+{
+    const enum frame_opcode opcode = (enum frame_opcode)(rule & UINT8_MAX);
+    const size_t count = (size_t)rule >> 8 & 15;
+    const size_t registers = (size_t)rule >> 12;
+    struct frame *frame = require_frame(as);
+    int64_t operands[MOST_OPERANDS] = {0};
+    if (!frame)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if ((i && !asm_expect(as, ',')) || !(i < registers ? read_register : asm_read_number)(as, &operands[i]))
+            return false;
+    if (!asm_expect_end(as))
+        return false;
+    list_name(as);
+    for (size_t i = 0; i < count; i++)
+        asm_list(as, "%s %" PRId64, i ? "," : "", operands[i]);
+    asm_list(as, "\n");
+    if (opcode == RETURN_COLUMN)
+        frame->return_column = (uint64_t)operands[0];
+    else if (opcode == SIGNAL_FRAME)
+        frame->is_signal = true;
+    else if (append_rule(as, frame, opcode, operands, count))
+        end_step(as, frame);
+    return true;
+}
+
+// .cfi_escape expression (',' expression)*
+static bool handle_escape(struct assembler *as, int variant)
+{
+    (void)variant;
+    struct frame *frame = require_frame(as);
+    if (!frame)
+        return false;
+    struct buffer *program = &as->debug->frame_program;
+    const size_t start = program->size;
+    do {
+        const char *where = asm_peek(as);
+        int64_t byte;
+        if (!asm_read_number(as, &byte) ||
+            !(as->options->allow_truncation || check_fits(as, byte, 1, asm_glance(as, where))))
+            return false;
+        buffer_append_char(program, (char)byte);
+    } while (asm_accept(as, ','));
+    end_step(as, frame);
+    for (size_t i = start; i < program->size; i++)
+        asm_list(as, "%s 0x%02x", i > start ? "," : "\t.cfi_escape", (unsigned char)program->data[i]);
+    asm_list(as, "\n\n");
+    return asm_expect_end(as);
+}
+
+// .cfi_startproc ['simple']
+static bool handle_start(struct assembler *as, int variant)
+{
+    (void)variant;
+    const bool is_simple = asm_accept_word(as, "simple");
+    if (!asm_expect_end(as))
+        return false;
+    if (open_frame(as))
+        return asm_error(as, as->statement, "the frame before this one needs its .cfi_endproc first");
+    *ASM_PUSH(as, as->debug->frames) = (struct frame){.start = asm_here(as),
+                                                      .first_step = as->debug->frame_steps.count,
+                                                      .return_column = PROGRAM_COUNTER,
+                                                      .is_simple = is_simple,
+                                                      .location = asm_locate(as, as->statement)};
+    asm_list(as, "\t.cfi_startproc%s\n", is_simple ? " simple" : "");
+    return true;
+}
+
+static bool handle_end(struct assembler *as, int variant)
+{
+    (void)variant;
+    struct frame *frame = require_frame(as);
+    if (!frame)
+        return false;
+    frame->end = asm_here(as);
+    asm_list(as, "\t.cfi_endproc\n");
+    return asm_expect_end(as);
+}
+
+// .cfi_sections [NAME (',' NAME)*]
+static bool handle_sections(struct assembler *as, int variant)
+{
+    (void)variant;
+    struct debug_state *debug = debug_state(as);
+    debug->wants_eh_frame = debug->wants_debug_frame = false;
+    for (bool has_more = !asm_at_end(as); has_more; has_more = asm_accept(as, ',')) {
+        if (asm_accept_word(as, ".eh_frame"))
+            debug->wants_eh_frame = true;
+        else if (asm_accept_word(as, ".debug_frame"))
+            debug->wants_debug_frame = true;
+        else
+            return asm_expected(as, ".eh_frame or .debug_frame");
+    }
+    asm_list(as, "\t.cfi_sections %s%s%s\n", debug->wants_eh_frame ? ".eh_frame" : "",
+             debug->wants_eh_frame && debug->wants_debug_frame ? ", " : "",
+             debug->wants_debug_frame ? ".debug_frame" : "");
+    return asm_expect_end(as);
+}
+
+const struct directive debug_frame_directives[] = {
+    {".cfi_startproc", handle_start, 0},
+    {".cfi_endproc", handle_end, 0},
+    {".cfi_sections", handle_sections, 0},
+    {".cfi_escape", handle_escape, 0},
+    {".cfi_def_cfa", handle_rule, RULE(CFA_DEF_CFA, 2, 1)},
+    {".cfi_def_cfa_offset", handle_rule, RULE(CFA_DEF_CFA_OFFSET, 1, 0)},
+    {".cfi_def_cfa_register", handle_rule, RULE(CFA_DEF_CFA_REGISTER, 1, 1)},
+    {".cfi_adjust_cfa_offset", handle_rule, RULE(ADJUST_CFA_OFFSET, 1, 0)},
+    {".cfi_llvm_def_aspace_cfa", handle_rule, RULE(CFA_LLVM_DEF_ASPACE_CFA, 3, 1)},
+    {".cfi_offset", handle_rule, RULE(CFA_OFFSET, 2, 1)},
+    {".cfi_rel_offset", handle_rule, RULE(RELATIVE_OFFSET, 2, 1)},
+    {".cfi_val_offset", handle_rule, RULE(CFA_VAL_OFFSET, 2, 1)},
+    {".cfi_register", handle_rule, RULE(CFA_REGISTER, 2, 2)},
+    {".cfi_restore", handle_rule, RULE(CFA_RESTORE, 1, 1)},
+    {".cfi_undefined", handle_rule, RULE(CFA_UNDEFINED, 1, 1)},
+    {".cfi_same_value", handle_rule, RULE(CFA_SAME_VALUE, 1, 1)},
+    {".cfi_remember_state", handle_rule, RULE(CFA_REMEMBER_STATE, 0, 0)},
+    {".cfi_restore_state", handle_rule, RULE(CFA_RESTORE_STATE, 0, 0)},
+    {".cfi_window_save", handle_rule, RULE(CFA_WINDOW_SAVE, 0, 0)},
+    {".cfi_return_column", handle_rule, RULE(RETURN_COLUMN, 1, 1)},
+    {".cfi_signal_frame", handle_rule, RULE(SIGNAL_FRAME, 0, 0)},
+    {0},
+};

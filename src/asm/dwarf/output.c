@@ -1,0 +1,48 @@
+// What the writers of the debug sections share, and the order in which they run.
+#include "asm/dwarf/dwarf.h"
+
+void enter_debug_section(struct assembler *as, const char *name, uint64_t flags)
+{
+    struct asm_section *section = asm_section(as, slice_of(name), SHT_PROGBITS, flags);
+    section->entry_size |= (flags & SHF_STRINGS) != 0;
+    switch_section(as, section, 0);
+}
+
+struct asm_symbol *begin_length(struct assembler *as)
+{
+    struct asm_symbol *end = asm_temporary_symbol(as);
+    const struct expression *from_field = asm_binary(as, OPERATOR_SUBTRACT, asm_reference(as, end, SPECIFIER_NONE),
+                                                     asm_reference(as, asm_label_here(as), SPECIFIER_NONE));
+    asm_emit_value(as, asm_binary(as, OPERATOR_SUBTRACT, from_field, asm_number(as, DEBUG_OFFSET_SIZE)),
+                   DEBUG_OFFSET_SIZE, NULL);
+    return end;
+}
+
+void end_length(struct assembler *as, struct asm_symbol *end)
+{
+    asm_define_label(as, end, NULL);
+}
+
+void emit_address(struct assembler *as, struct asm_symbol *symbol, uint64_t offset, unsigned size)
+{
+    const struct expression *base = asm_reference(as, symbol, SPECIFIER_NONE);
+    asm_emit_value(as, asm_binary(as, OPERATOR_ADD, base, asm_number(as, (int64_t)offset)), size, NULL);
+}
+
+void emit_terminated(struct assembler *as, struct slice text)
+{
+    asm_emit_bytes(as, text.data, text.size);
+    asm_emit_zeros(as, 1);
+}
+
+void emit_debug_sections(struct assembler *as)
+{
+    const struct debug_state *debug = as->debug;
+    struct asm_symbol *line_table = asm_temporary_symbol(as);
+    as->has_unplaced_line = false;
+    emit_frame_tables(as);
+    if (debug->describes_source && debug->sections.count)
+        emit_source_description(as, line_table);
+    if (debug->files.count)
+        emit_line_table(as, line_table);
+}

@@ -1,0 +1,118 @@
+// Macro-heavy source spends most of its time on arithmetic with symbols that are known. One loop with a small stack
+// does that about three times as fast as the recursive parser, which keeps all that is rare.
+#include "asm/expr/plain_expression.h"
+
+#include "asm/expr/operators.h"
+#include "asm/source/skip.h"
+
+enum { STACK_SIZE = 32, LONGEST_DECIMAL = 18, LONGEST_HEXADECIMAL = 16, UNARY_PRECEDENCE = 7 };
+
+// An operator that waits for its right operand. An open parenthesis has the precedence 0, as the stack's bottom has.
+struct waiting {
+    int64_t left;
+    unsigned code, precedence;
+};
+
+static inline const char *read_plain_number(const char *start, int64_t *out)
+{
+    const char *p = start;
+    uint64_t number = 0;
+    if (!char_is(p[1], CHAR_NAME)) {
+        *out = *p - '0';
+        return p + 1;
+    }
+    if (*p != '0') {
+        for (; (unsigned)(*p - '0') < 10; p++)
+            number = 10 * number + (uint64_t)(*p - '0');
+        if (p - start > LONGEST_DECIMAL)
+            return NULL;
+    } else if (p[1] == 'x' && hex_digit_value(p[2]) < 16) {
+        for (p += 2; hex_digit_value(*p) < 16; p++)
+            number = number << 4 | hex_digit_value(*p);
+        if (p - start > 2 + LONGEST_HEXADECIMAL)
+            return NULL;
+    }
+    *out = (int64_t)number;
+    return char_is(*p, CHAR_NAME) ? NULL : p;
+}
+
+static inline const char *read_constant(struct assembler *as, const char *start, int64_t *out)
+{
+    const char *end = skip_name(start);
+    const struct asm_symbol *symbol = find_source_symbol(as, slice_between(start, end));
+    if (!symbol || symbol->kind != ASM_SYMBOL_CONSTANT)
+        return NULL;
+    *out = symbol->constant;
+    return end;
+}
+
+// False for what needs a warning or an error. The two commonest operators skip the switch.
+static inline bool apply(const struct waiting *waiting, int64_t *value)
+{
+    if (waiting->code == OPERATOR_ADD)
+        return apply_operator(OPERATOR_ADD, waiting->left, *value, value);
+    if (waiting->code == OPERATOR_MULTIPLY)
+        return apply_operator(OPERATOR_MULTIPLY, waiting->left, *value, value);
+    if (waiting->precedence == UNARY_PRECEDENCE)
+        return apply_operator(waiting->code, *value, 0, value);
+    return !is_odd_shift(waiting->code, *value) && apply_operator(waiting->code, waiting->left, *value, value);
+}
+
+// operand = ('(' | UNARY_OPERATOR)* (number | constant)
+static inline const char *read_operand(struct assembler *as, const char *p, struct waiting **top,
+                                       const struct waiting *last, int64_t *value)
+{
+    for (;; p++) {
+        if (char_is(*p, CHAR_NAME_START))
+            return read_constant(as, p, value);
+        if (char_is(*p, CHAR_DIGIT))
+            return read_plain_number(p, value);
+        if (char_is(*p, CHAR_BLANK))
+            continue;
+        if (++*top > last)
+            return NULL;
+        (*top)->precedence = *p == '(' ? 0 : UNARY_PRECEDENCE;
+        if (*p != '(' && !((*top)->code = unary_operator(*p)))
+            return NULL;
+    }
+}
+
+// Applies the waiting operators that bind at least so tightly.
+static inline bool reduce(struct waiting **top, unsigned precedence, int64_t *value)
+{
+    for (; (*top)->precedence >= precedence; --*top)
+        if (!apply(*top, value))
+            return false;
+    return true;
+}
+
+const char *compute_plain_expression(struct assembler *as, const char *p, int64_t *out)
+{
+    struct waiting stack[STACK_SIZE];
+    struct waiting *top = stack;
+    const struct waiting *last = stack + STACK_SIZE - 1;
+    int64_t value;
+    top->precedence = 0;
+    if (as->limits.expression_depth < STACK_SIZE || !(p = read_operand(as, p, &top, last, &value)))
+        return NULL;
+    for (;;) {
+        const struct binary_operator next = binary_operator_at(p);
+        if (next.precedence) {
+            if (!reduce(&top, next.precedence, &value) || top == last)
+                return NULL;
+            *++top = (struct waiting){value, next.code, next.precedence};
+            if (!(p = read_operand(as, p + next.size, &top, last, &value)))
+                return NULL;
+        } else if (char_is(*p, CHAR_BLANK)) {
+            p++;
+        } else if (!reduce(&top, 1, &value) || (top > stack && *p != ')')) {
+            return NULL;
+        } else if (top > stack) {
+            top--;
+            p++;
+        } else {
+            *out = value;
+            return *p != '(' && *p != '@' && !(p[0] == '/' && p[1] == '*') ? p : NULL;
+        }
+    }
+}

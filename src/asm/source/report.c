@@ -1,0 +1,103 @@
+// Errors, warnings and notes about the source, each with the chain of expansions that led to it.
+#include "asm/assembler.h"
+#include "asm/source/skip.h"
+#include "base/characters.h"
+
+#include <inttypes.h>
+
+enum { REPORT_COST = 1024 }; // Bounds what a runaway loop can print.
+
+static void send(struct assembler *as, enum severity severity, const char *name, struct location location,
+                 const char *message)
+{
+    struct diagnostic diagnostic = {.severity = severity, .name = name, .message = message};
+    location_describe(location, &diagnostic);
+    asm_charge(as, REPORT_COST + diagnostic.source_line.size);
+    diagnostics_send(as->diagnostics, &diagnostic);
+}
+
+static bool is_silenced(const struct assemble_options *options, const char *name)
+{
+    for (size_t i = 0; i < options->silenced_warning_count; i++)
+        if (strcmp(options->silenced_warnings[i], name) == 0)
+            return true;
+    return !options->named_warnings;
+}
+
+// An unexpected character is the cause of whatever else seems wrong with its statement, and is often invisible.
+static bool blame_stray_character(struct assembler *as, struct location *location)
+{
+    if (!as->statement || location->source != as->sources.top || location->where < as->statement)
+        return false;
+    const char *stray = find_stray_character(as->statement, as->sources.top->end);
+    if (!stray)
+        return false;
+    char description[CHARACTER_DESCRIPTION_CAPACITY];
+    location->where = stray;
+    buffer_append_text(&as->message, describe_stray_character(stray, description));
+    return true;
+}
+
+static void count_error(struct assembler *as, struct location location)
+{
+    if (as->error_count++ < as->limits.errors)
+        return;
+    as->message.size = 0;
+    buffer_printf(&as->message, "stopping at the limit of %" PRIu64 " errors; --max-errors raises it",
+                  as->limits.errors);
+    send(as, SEVERITY_ERROR, NULL, location, buffer_text(&as->message));
+    asm_halt(as);
+}
+
+__attribute__((format(printf, 5, 0))) static void report(struct assembler *as, enum severity severity, const char *name,
+                                                         struct location location, const char *format,
+                                                         va_list arguments)
+{
+    if (severity == SEVERITY_ERROR && !as->halted)
+        count_error(as, location);
+    if (severity != SEVERITY_NOTE)
+        as->muted = name && severity == SEVERITY_WARNING && is_silenced(as->options, name);
+    if (as->muted || as->halted)
+        return;
+    as->message.size = 0;
+    if (severity == SEVERITY_ERROR && blame_stray_character(as, &location))
+        as->muted = true;
+    else
+        buffer_vprintf(&as->message, format, arguments);
+    send(as, severity, name, location, buffer_text(&as->message));
+    if (severity != SEVERITY_NOTE)
+        asm_charge(as, location_trace(location, as->diagnostics));
+}
+
+#define REPORT(severity, name, location)                                                                               \
+    va_list arguments;                                                                                                 \
+    va_start(arguments, format);                                                                                       \
+    report(as, severity, name, location, format, arguments);                                                           \
+    va_end(arguments)
+
+bool asm_error(struct assembler *as, const char *where, const char *format, ...)
+{
+    REPORT(SEVERITY_ERROR, NULL, asm_glance(as, where));
+    return false;
+}
+
+bool asm_error_at(struct assembler *as, struct location location, const char *format, ...)
+{
+    REPORT(SEVERITY_ERROR, NULL, location);
+    return false;
+}
+
+void asm_warning(struct assembler *as, const char *name, const char *where, const char *format, ...)
+{
+    REPORT(SEVERITY_WARNING, name, asm_glance(as, where));
+}
+
+void asm_warning_at(struct assembler *as, const char *name, struct location location, const char *format, ...)
+{
+    REPORT(SEVERITY_WARNING, name, location);
+}
+
+void asm_note_at(struct assembler *as, struct location location, const char *format, ...)
+{
+    REPORT(SEVERITY_NOTE, NULL, location);
+}

@@ -1,0 +1,48 @@
+// The texts that are being read, places in them, and reports about those places.
+//
+// Parsers name a place by a pointer into the text that is being read. A report that is made after the statement has
+// ended needs a `struct location`, which keeps its text alive.
+#ifndef WAVESMITH_ASM_SOURCE_SOURCE_H
+#define WAVESMITH_ASM_SOURCE_SOURCE_H
+
+#include "base/diagnostic.h"
+
+struct assembler;
+
+// One reading of a file, or one expansion of a macro or a loop.
+struct source;
+
+// Holds until the job's memory is released. `source` is NULL for no place.
+struct location {
+    struct source *source;
+    const char *where;
+};
+
+// `where` points into the text that is being read.
+struct location asm_locate(struct assembler *as, const char *where);
+
+// Fills in the file, line, column and source line. Inside an expansion, these are of the macro's or loop's body.
+void location_describe(struct location location, struct diagnostic *out);
+
+// Sends a note for each expansion and inclusion that led to the location. Returns about how many bytes they hold.
+size_t location_trace(struct location location, struct diagnostics *diagnostics);
+
+// The statement that included or expanded the location's text; no place for the main file.
+struct location location_parent(struct location location);
+
+// The macro whose expansion holds the location, or ".rept", ".irp" or ".irpc". Empty in a file.
+struct slice location_expansion(struct location location);
+
+// Each report is followed by a note for each expansion and inclusion that led to the place. `name` is the stable name
+// of a warning that can be turned off, or NULL. The two error functions return false.
+#define ASM_FORMAT(index) __attribute__((cold, format(printf, index, (index) + 1)))
+ASM_FORMAT(3) bool asm_error(struct assembler *as, const char *where, const char *format, ...);
+ASM_FORMAT(3) bool asm_error_at(struct assembler *as, struct location location, const char *format, ...);
+ASM_FORMAT(4) void asm_warning(struct assembler *as, const char *name, const char *where, const char *format, ...);
+ASM_FORMAT(4)
+void asm_warning_at(struct assembler *as, const char *name, struct location location, const char *format, ...);
+
+// Adds to the error or warning before it, and is dropped if that was.
+ASM_FORMAT(3) void asm_note_at(struct assembler *as, struct location location, const char *format, ...);
+
+#endif

@@ -1,0 +1,47 @@
+// The checks as a part of assembling.
+#include "analysis/screen.h"
+#include "driver/inspection.h"
+
+static bool points_into_code(const struct findings *findings)
+{
+    return findings->list.count && findings->list.items[findings->list.count - 1].site.place.section;
+}
+
+struct object *assemble_with_warnings(struct memory *memory, const struct source_file *file,
+                                      const struct assemble_options *options, struct diagnostics *diagnostics)
+{
+    struct outline outline = {0};
+    struct assemble_options outlining = *options;
+    outlining.outline = &outline;
+    struct object *object = assemble(memory, file, &outlining, diagnostics);
+    if (!object || !outline.target || code_size(object) > checkable_size(file, options))
+        return object;
+    struct inspection inspection;
+    inspection_init(&inspection, memory, file->name, without_silenced(STRUCTURE_FINDINGS, options));
+    index_assembled(&inspection, object, &outline);
+    check_structure(&inspection.code, screen_functions(&inspection.code, &outline), &inspection.findings);
+    // Keeping each instruction's line slows the assembler, so that is left to a second run if there is something to
+    // show.
+    if (points_into_code(&inspection.findings)) {
+        inspection_init(&inspection, memory, file->name, inspection.findings.wanted);
+        inspect_source_again(&inspection, file, options);
+    } else {
+        drop_ignored(&inspection);
+    }
+    report_findings(&inspection, diagnostics);
+    return object;
+}
+
+struct object *assemble_checked(struct memory *memory, const struct source_file *file,
+                                const struct assemble_options *options, struct diagnostics *diagnostics)
+{
+    struct inspection inspection;
+    inspection_init(&inspection, memory, file->name, without_silenced(DEFAULT_FINDINGS, options));
+    struct object *object = inspect_source(&inspection, file, options, diagnostics);
+    report_findings(&inspection, diagnostics);
+    report_unchecked(&inspection, diagnostics);
+    if (!inspection.findings.list.count)
+        return object;
+    diagnostics_report(diagnostics, SEVERITY_ERROR, file->name, "--check has findings, so nothing is written");
+    return NULL;
+}

@@ -1,0 +1,51 @@
+#include "driver/build.h"
+
+#include "object/elf_writer.h"
+#include "object/object_reader.h"
+
+// Room for the headers and tables of an output whose sections reach their limit.
+enum { HEADROOM_FACTOR = 2 };
+
+static struct object *load(struct memory *memory, const struct source_file *file, const struct build_options *options,
+                           struct diagnostics *diagnostics)
+{
+    if (!elf_has_magic(file->text) || options->kind == OUTPUT_RELOCATABLE)
+        return build_object(memory, file, options, diagnostics);
+    struct elf_file elf;
+    struct object *object = MEMORY_NEW(memory, struct object);
+    return elf_open(&elf, memory, diagnostics, file->name, file->text) && object_read(&elf, object) ? object : NULL;
+}
+
+// The linker will refuse such a symbol with the same suggestion, so the warning would say it twice.
+static void silence_register_warning(struct memory *memory, struct assemble_options *options)
+{
+    const char **names = MEMORY_ARRAY(memory, const char *, options->silenced_warning_count + 1);
+    for (size_t i = 0; i < options->silenced_warning_count; i++)
+        names[i] = options->silenced_warnings[i];
+    names[options->silenced_warning_count++] = "register-like-symbol";
+    options->silenced_warnings = names;
+}
+
+bool build_output(const struct source_file *files, size_t count, const struct build_options *options,
+                  struct diagnostics *diagnostics, struct image *out)
+{
+    struct object **objects = MEMORY_ARRAY(out->memory, struct object *, count);
+    struct build_options adjusted = *options;
+    if (options->kind != OUTPUT_RELOCATABLE && options->link.undefined != UNDEFINED_ALWAYS)
+        silence_register_warning(out->memory, &adjusted.assemble);
+    if (!options->link.size_limit)
+        adjusted.link.size_limit = HEADROOM_FACTOR * options->assemble.limits.section_size;
+    adjusted.link.error_limit = options->assemble.limits.errors;
+    bool sound = true;
+    for (size_t i = 0; i < count; i++) {
+        objects[i] = load(out->memory, &files[i], &adjusted, diagnostics);
+        sound &= objects[i] != NULL;
+    }
+    if (!sound)
+        return false;
+    if (options->kind == OUTPUT_RELOCATABLE) {
+        object_write(objects[0], out);
+        return true;
+    }
+    return (options->kind == OUTPUT_RAW ? link_raw : link_objects)(objects, count, &adjusted.link, diagnostics, out);
+}

@@ -1,0 +1,74 @@
+// One run of the checker on a source or a code object, with its findings traced back to where the user can see them.
+#ifndef WAVESMITH_DRIVER_INSPECTION_H
+#define WAVESMITH_DRIVER_INSPECTION_H
+
+#include "analysis/check.h"
+#include "asm/assemble.h"
+
+// Where an instruction of a source came from.
+struct origin {
+    struct location location;
+    int64_t stated_distance; // Of a branch whose operand is a number and no label; else 0.
+    size_t section;
+    uint64_t offset;
+};
+
+// Start one with inspection_init(). It must not move.
+struct inspection {
+    const char *name;
+    struct code_object code;
+    struct program program;
+    struct findings findings;
+    VECTOR(struct origin) origins; // By section and offset. None for a code object.
+};
+
+void inspection_init(struct inspection *inspection, struct memory *memory, const char *name, uint64_t wanted);
+
+// The most code that is checked for a source, since a few bytes of one can ask for more than there is memory to check.
+uint64_t checkable_size(const struct source_file *file, const struct assemble_options *options);
+uint64_t code_size(const struct object *object);
+
+// Both return NULL or false after reporting bad input. `target` is for a file that names no processor, or NULL.
+struct object *inspect_source(struct inspection *inspection, const struct source_file *file,
+                              const struct assemble_options *options, struct diagnostics *diagnostics);
+bool inspect_binary(struct inspection *inspection, struct slice bytes, const struct target *target,
+                    struct diagnostics *diagnostics);
+
+// For a source whose diagnostics and .print text have been given once already.
+bool inspect_source_again(struct inspection *inspection, const struct source_file *file,
+                          const struct assemble_options *options);
+
+// Fills inspection->code from what the assembler gave.
+void index_assembled(struct inspection *inspection, const struct object *object, const struct outline *outline);
+
+// Drops the findings that a comment turns off.
+void drop_ignored(struct inspection *inspection);
+
+// NULL if no instruction of a source starts there.
+const struct origin *origin_at(const struct inspection *inspection, struct place place);
+
+// Sets the file, and the line if there is one. For an instruction without a line, `source_line` is its disassembly.
+void describe_site(const struct inspection *inspection, struct site site, struct diagnostic *out);
+
+// Each finding as a warning, with notes for its cause and its macro chains.
+void report_findings(struct inspection *inspection, struct diagnostics *diagnostics);
+
+// A note for each kind of check that the processor did not get.
+void report_unchecked(const struct inspection *inspection, struct diagnostics *diagnostics);
+
+// Both stand in for assemble(). The first warns of wrong descriptors and paths. The second runs every default check,
+// and fails if there are findings.
+struct object *assemble_with_warnings(struct memory *memory, const struct source_file *file,
+                                      const struct assemble_options *options, struct diagnostics *diagnostics);
+struct object *assemble_checked(struct memory *memory, const struct source_file *file,
+                                const struct assemble_options *options, struct diagnostics *diagnostics);
+
+// Takes the names in options->silenced_warnings out of a set of findings.
+uint64_t without_silenced(uint64_t wanted, const struct assemble_options *options);
+
+// Appends the source with each finding's fix put in, and drops those findings. The others get an `obstacle` if they
+// have a fix. `file` is the one that was inspected, and must be padded.
+void fix_source(struct inspection *inspection, const struct source_file *file, const struct assemble_options *options,
+                struct buffer *out);
+
+#endif

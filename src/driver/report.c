@@ -1,0 +1,102 @@
+// Findings as diagnostics.
+#include "driver/inspection.h"
+#include "syntax/print.h"
+
+#include <inttypes.h>
+
+enum {
+    LONGEST_CHAIN = 16,
+    MOST_COMPILER_HAZARDS = 3, // Code that was written to AMD's guides can have thousands, which would bury the rest.
+};
+
+static struct slice disassembly_at(const struct inspection *inspection, struct place place)
+{
+    const struct function *function = function_at(&inspection->code, place);
+    struct target target;
+    struct instruction instruction;
+    char text[PRINT_CAPACITY];
+    function_target(&inspection->code, function, &target);
+    if (!decode_instruction(&target, place.section->data + place.offset, function->end - place.offset, &instruction))
+        return (struct slice){0};
+    const char *end = print_instruction(&target, &instruction, SLICE(""), text);
+    return slice_of(slice_copy(inspection->findings.memory, slice_between(text, end)));
+}
+
+void describe_site(const struct inspection *inspection, struct site site, struct diagnostic *out)
+{
+    const struct object *object = &inspection->code.object;
+    const struct origin *origin = origin_at(inspection, site.place);
+    *out = (struct diagnostic){.file = inspection->name};
+    if (origin) {
+        location_describe(origin->location, out);
+    } else if (site.place.section) {
+        out->source_line = disassembly_at(inspection, site.place);
+        out->column = 1;
+    } else if (site.symbol && site.symbol->where && object->locate) {
+        const struct object_origin place = object->locate(site.symbol->where);
+        *out = (struct diagnostic){
+            .file = place.file, .line = place.line, .column = place.column, .source_line = place.source_line};
+    }
+}
+
+static void report_site(struct inspection *inspection, struct site site, const char *name, const char *message,
+                        struct diagnostics *diagnostics)
+{
+    struct buffer *text = &inspection->findings.text;
+    struct diagnostic diagnostic;
+    describe_site(inspection, site, &diagnostic);
+    text->size = 0;
+    const struct function *function = diagnostic.line ? NULL : function_at(&inspection->code, site.place);
+    if (function)
+        buffer_printf(text, "%.*s+0x%" PRIx64 ": ",
+                      SLICE_ARGS(function->symbol ? function->symbol->name : function->section->name),
+                      site.place.offset - (function->symbol ? function->symbol->value : 0));
+    buffer_append_text(text, message);
+    diagnostic.severity = name ? SEVERITY_WARNING : SEVERITY_NOTE;
+    diagnostic.name = name;
+    diagnostic.message = buffer_text(text);
+    diagnostics_send(diagnostics, &diagnostic);
+
+    const struct origin *origin = origin_at(inspection, site.place);
+    struct location location = origin ? origin->location : (struct location){0};
+    for (size_t i = 0; i < LONGEST_CHAIN && location.source && location_parent(location).source; i++) {
+        const struct slice macro = location_expansion(location);
+        location = location_parent(location);
+        text->size = 0;
+        if (macro.size)
+            buffer_printf(text, "in the expansion of '%.*s'", SLICE_ARGS(macro));
+        diagnostic = (struct diagnostic){.severity = SEVERITY_NOTE,
+                                         .message = macro.size ? buffer_text(text) : "in the file included here"};
+        location_describe(location, &diagnostic);
+        diagnostics_send(diagnostics, &diagnostic);
+    }
+}
+
+void report_findings(struct inspection *inspection, struct diagnostics *diagnostics)
+{
+    size_t compiler_hazards = 0;
+    for (size_t i = 0; i < inspection->findings.list.count; i++) {
+        const struct finding *finding = &inspection->findings.list.items[i];
+        if (finding->kind == FINDING_KIND_COMPILER_HAZARD && ++compiler_hazards > MOST_COMPILER_HAZARDS)
+            continue;
+        char name[FINDING_NAME_CAPACITY];
+        report_site(inspection, finding->site, finding_name(finding->kind, name), finding->message, diagnostics);
+        if (finding->cause_message)
+            report_site(inspection, finding->cause, NULL, finding->cause_message, diagnostics);
+        if (finding->obstacle)
+            diagnostics_report(diagnostics, SEVERITY_NOTE, inspection->name, "not fixed: %s", finding->obstacle);
+    }
+    if (compiler_hazards > MOST_COMPILER_HAZARDS)
+        diagnostics_report(diagnostics, SEVERITY_NOTE, inspection->name,
+                           "%zu more places lack wait states that LLVM leaves and AMD's guides do not ask for; "
+                           "-Wno-compiler-hazard turns them off",
+                           compiler_hazards - MOST_COMPILER_HAZARDS);
+}
+
+void report_unchecked(const struct inspection *inspection, struct diagnostics *diagnostics)
+{
+    FOR_ROWS (unchecked, row)
+        if (is_unchecked(&inspection->code, row))
+            diagnostics_report(diagnostics, SEVERITY_NOTE, inspection->name, "not checked on %s: %s",
+                               inspection->code.target.processor->name, row->what);
+}
