@@ -12,8 +12,8 @@ set_source_files_properties(src/api/version.c PROPERTIES COMPILE_DEFINITIONS WAV
 # Code that few jobs run, and none for long, is built for size.
 file(GLOB cold_sources CONFIGURE_DEPENDS src/reference/*.c src/*/*/*version2.c src/asm/dwarf/frame*.c)
 list(APPEND cold_sources src/api/reference.c src/api/check.c src/api/containers.c src/codec/refusal.c
-     src/syntax/explain.c src/syntax/messages.c src/syntax/resources.c src/object/kernel_code.c src/dis/graph.c
-     src/dis/dump_descriptor.c src/dis/source_layout.c src/asm/directives/wavesmith.c src/link/stated_layout.c)
+     src/syntax/explain.c src/syntax/messages.c src/syntax/resources.c src/object/kernel_code.c src/info/graph.c
+     src/dis/objdump/descriptor.c src/dis/source/layout.c src/asm/directives/wavesmith.c src/link/stated_layout.c)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 # The functions of wavesmith.h, as the linker's roots. The instruction layer is all that comes before "Programs".

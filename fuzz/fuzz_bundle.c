@@ -1,6 +1,6 @@
 // Offload bundles, plain and compressed, and host files with fat binaries. Members must survive being bundled again.
-#include "dis/selection.h"
 #include "harness.h"
+#include "object/selection.h"
 
 enum { ONE_PROCESSOR = 1, SOME_KERNELS = 2, CODE_OBJECTS_ONLY = 4 };
 enum { DECOMPRESSED_LIMIT = 1 << 20 };

@@ -1,5 +1,5 @@
 // The checker, on code objects, on sources, and on any bytes as the code of a source. What --fix writes must assemble.
-#include "dis/source.h"
+#include "dis/source/source.h"
 #include "driver/inspection.h"
 #include "harness.h"
 

@@ -1,9 +1,9 @@
 // ELF files, through all that reads them: dis, objdump, info and the linker.
-#include "dis/dump.h"
-#include "dis/graph.h"
-#include "dis/kernel_info.h"
-#include "dis/source.h"
+#include "dis/objdump/dump.h"
+#include "dis/source/source.h"
 #include "harness.h"
+#include "info/graph.h"
+#include "info/kernel_info.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 // Any bytes as machine code. Their text must assemble to the same bytes.
-#include "dis/source.h"
+#include "dis/source/source.h"
 #include "harness.h"
 #include "wavesmith.h"
 

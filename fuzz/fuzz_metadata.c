@@ -1,6 +1,6 @@
 // Metadata as YAML and as MessagePack. What `dis` would write as YAML must give the same note again.
 #include "harness.h"
-#include "object/metadata_exact.h"
+#include "object/metadata/exact.h"
 
 enum { IS_MSGPACK = 1, VERSION2 = 2, HEXADECIMAL = 4 };
 

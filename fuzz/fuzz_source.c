@@ -1,7 +1,7 @@
 // Source text: to each kind of output, to a listing, and as the bytes of `mc -disassemble`.
 #include "asm/byte_text.h"
 #include "harness.h"
-#include "object/elf_reader.h"
+#include "object/elf/reader.h"
 
 enum { KIND = 3, LISTING = 3, OTHER_SYSTEM = 4, NO_TARGET = 8, DEBUG_LINES = 16, LIKE_LLVM = 32, BYTE_TEXT = 64 | 128 };
 

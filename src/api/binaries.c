@@ -1,8 +1,8 @@
 // A code object to text: a source, a listing or a graph.
 #include "api/call.h"
-#include "dis/dump.h"
-#include "dis/graph.h"
-#include "dis/source.h"
+#include "dis/objdump/dump.h"
+#include "dis/source/source.h"
+#include "info/graph.h"
 
 #include <limits.h>
 

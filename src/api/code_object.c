@@ -1,8 +1,8 @@
 // Code objects. All is worked out when one is opened, so that threads can share it without a lock.
 #include "api/call.h"
-#include "dis/kernel_info.h"
-#include "dis/selection.h"
+#include "info/kernel_info.h"
 #include "object/descriptor.h"
+#include "object/selection.h"
 
 struct ws_code_object {
     struct memory memory; // Holds this struct too.

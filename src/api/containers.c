@@ -1,8 +1,8 @@
 // What kind of file some bytes are, and the members of bundles and fat binaries.
 #include "api/call.h"
 #include "base/scratch.h"
-#include "dis/selection.h"
-#include "object/elf_reader.h"
+#include "object/elf/reader.h"
+#include "object/selection.h"
 
 ws_file_kind ws_identify(const void *bytes, size_t size)
 {

@@ -1,5 +1,5 @@
 // The metadata tree. A ws_metadata is a struct metadata.
-#include "object/metadata.h"
+#include "object/metadata/metadata.h"
 
 #include <wavesmith.h>
 

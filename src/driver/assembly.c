@@ -1,5 +1,5 @@
 // The checks as a part of assembling.
-#include "analysis/screen.h"
+#include "check/precheck.h"
 #include "driver/inspection.h"
 
 static bool points_into_code(const struct findings *findings)

@@ -1,7 +1,7 @@
 #include "driver/build.h"
 
-#include "object/elf_writer.h"
-#include "object/object_reader.h"
+#include "object/elf/object_reader.h"
+#include "object/elf/writer.h"
 
 // Room for the headers and tables of an output whose sections reach their limit.
 enum { HEADROOM_FACTOR = 2 };

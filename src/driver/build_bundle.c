@@ -1,8 +1,8 @@
 #include "driver/build_bundle.h"
 
 #include "base/name_map.h"
-#include "object/bundle.h"
-#include "object/object_reader.h"
+#include "object/bundle/bundle.h"
+#include "object/elf/object_reader.h"
 
 // What goes into one entry: objects to link, or else a finished code object.
 struct group {

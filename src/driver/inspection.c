@@ -2,7 +2,7 @@
 
 #include "base/scan.h"
 #include "base/sort.h"
-#include "object/metadata_notes.h"
+#include "object/metadata/notes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

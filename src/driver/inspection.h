@@ -2,8 +2,8 @@
 #ifndef WAVESMITH_DRIVER_INSPECTION_H
 #define WAVESMITH_DRIVER_INSPECTION_H
 
-#include "analysis/check.h"
 #include "asm/assemble.h"
+#include "check/check.h"
 
 // Where an instruction of a source came from.
 struct origin {

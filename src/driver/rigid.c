@@ -1,6 +1,6 @@
 #include "driver/rigid.h"
 
-#include "analysis/pc_sequence.h"
+#include "ir/pc_sequence.h"
 
 enum { SMALLEST_INSTRUCTION = 4 };
 

@@ -2,7 +2,7 @@
 #include "link/state.h"
 
 #include "base/bytes.h"
-#include "object/elf_output.h"
+#include "object/elf/output.h"
 
 #include <xxhash.h>
 

@@ -2,7 +2,7 @@
 #include "link/state.h"
 
 #include "base/suggest.h"
-#include "object/relocation.h"
+#include "object/elf/relocation.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 #include "object/code_object.h"
 
 #include "base/search.h"
+#include "object/elf/loadable_reader.h"
+#include "object/elf/object_reader.h"
 #include "object/kernels.h"
-#include "object/loadable_reader.h"
-#include "object/object_reader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

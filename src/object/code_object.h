@@ -2,7 +2,7 @@
 #ifndef WAVESMITH_OBJECT_CODE_OBJECT_H
 #define WAVESMITH_OBJECT_CODE_OBJECT_H
 
-#include "object/elf_reader.h"
+#include "object/elf/reader.h"
 #include "object/object.h"
 
 // `section` is NULL for a place that is not known. The offset can be the section's size, but no more.

@@ -3,7 +3,7 @@
 #define WAVESMITH_OBJECT_IDENTITY_H
 
 #include "isa/target.h"
-#include "object/elf_format.h"
+#include "object/elf/format.h"
 
 enum { CODE_OBJECT_OLDEST = 2, CODE_OBJECT_DEFAULT = 6, CODE_OBJECT_NEWEST = 6 };
 

@@ -4,7 +4,7 @@
 #define WAVESMITH_OBJECT_KERNEL_CODE_H
 
 #include "isa/generated_tables.h"
-#include "object/elf_format.h"
+#include "object/elf/format.h"
 
 enum { KERNEL_CODE_SIZE = 256 };
 

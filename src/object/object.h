@@ -7,7 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/diagnostic.h"
-#include "object/elf_format.h"
+#include "object/elf/format.h"
 #include "object/identity.h"
 
 // A place in a source, for the linker's errors. All zero if there is none.

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "codec/instruction.h"
-#include "object/metadata.h"
+#include "object/metadata/metadata.h"
 #include "reference/catalogue.h"
 
 // An instruction's forms, operands and modifiers, and the processors that have each.

@@ -3,8 +3,8 @@
 
 #include "base/bytes.h"
 #include "link/link.h"
-#include "object/elf_writer.h"
-#include "object/object_reader.h"
+#include "object/elf/object_reader.h"
+#include "object/elf/writer.h"
 
 #include <stdio.h>
 

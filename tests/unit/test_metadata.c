@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "object/metadata.h"
+#include "object/metadata/metadata.h"
 
 static struct slice packed(struct memory *memory, const struct metadata *root)
 {

@@ -3,7 +3,7 @@
 #define WAVESMITH_ASM_AMDGPU_AMDGPU_H
 
 #include "asm/directives/directive.h"
-#include "object/metadata.h"
+#include "object/metadata/metadata.h"
 
 struct amdgpu_state {
     enum os_abi os_abi;

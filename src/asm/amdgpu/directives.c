@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 #include "isa/generated_tables.h"
-#include "object/elf_output.h"
+#include "object/elf/output.h"
 #include "object/kernels.h"
 
 #include <inttypes.h>

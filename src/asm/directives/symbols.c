@@ -2,7 +2,7 @@
 #include "asm/directives/data.h"
 #include "asm/directives/directive.h"
 #include "asm/statement.h"
-#include "object/relocation.h"
+#include "object/elf/relocation.h"
 
 #include <inttypes.h>
 

@@ -1,0 +1,20 @@
+// The checker's entry point.
+#ifndef WAVESMITH_CHECK_CHECK_H
+#define WAVESMITH_CHECK_CHECK_H
+
+#include "check/finding.h"
+#include "ir/program.h"
+
+#define DECLARATION_FINDINGS FINDINGS(LDS_SIZE, KERNARG_RANGE)
+
+// Adds the wanted findings, sorted. `program` gets the graph, which is empty if only declarations are wanted.
+void check_code(const struct code_object *code, struct findings *findings, struct program *program);
+
+// The checks of descriptors and metadata, and those of paths and registers in the functions that are marked. With only
+// some marked, a path into another looks like one that leaves the code. `functions` may be NULL for none.
+void check_structure(const struct code_object *code, const bool *functions, struct findings *findings);
+
+// Whether this row of unchecked_table holds for some of the code.
+bool is_unchecked(const struct code_object *code, const struct unchecked_row *row);
+
+#endif

@@ -1,0 +1,63 @@
+// What the checks find, and what they all share.
+#ifndef WAVESMITH_CHECK_FINDING_H
+#define WAVESMITH_CHECK_FINDING_H
+
+#include "isa/generated_tables.h"
+#include "object/code_object.h"
+
+#define FINDING(name) (UINT64_C(1) << FINDING_KIND_##name)
+// The kinds from one to another, in the order of isa/checks.isa.
+#define FINDINGS(first, last) (2 * FINDING(last) - FINDING(first))
+
+#define WAIT_FINDINGS FINDINGS(MISSING_WAIT, BARRIER_WAIT)
+#define HAZARD_FINDINGS FINDINGS(SGPR_HAZARD, STRICT_HAZARD)
+#define STRUCTURE_FINDINGS FINDINGS(REGISTER_COUNT, UNKNOWN_INSTRUCTION)
+#define REDUNDANCY_FINDINGS FINDINGS(REDUNDANT_WAIT, REDUNDANT_NOP)
+#define STRICT_FINDINGS FINDING(STRICT_HAZARD)
+#define DEFAULT_FINDINGS ((WAIT_FINDINGS | HAZARD_FINDINGS | STRUCTURE_FINDINGS) & ~STRICT_FINDINGS)
+
+// An instruction, or else a symbol, or else the code object as a whole.
+struct site {
+    struct place place;
+    const struct object_symbol *symbol;
+};
+
+struct finding {
+    enum finding_kind kind;
+    struct site site;
+    const char *message;
+    struct site cause;
+    const char *cause_message; // NULL if there is no cause to show.
+    const char *fix;           // Instructions to put before the site, each with a line end; or NULL.
+    const char *obstacle;      // Why nothing can be put there, or NULL.
+    size_t sequence;           // Keeps the order of findings at one site.
+};
+
+struct findings {
+    struct memory *memory;
+    uint64_t wanted; // A bit for each kind.
+    VECTOR(struct finding) list;
+    struct buffer text;     // For whoever builds a message.
+    struct buffer message;  // For add_finding() itself.
+    struct finding dropped; // Stands in for one that is not wanted.
+};
+
+// The result holds until the next call.
+__attribute__((format(printf, 4, 5))) struct finding *add_finding(struct findings *findings, enum finding_kind kind,
+                                                                  struct site site, const char *format, ...);
+
+// Sets the fix, and ends the message with it.
+void offer_fix(struct findings *findings, struct finding *finding, struct slice instructions);
+
+// By their places in the code; those about symbols come first.
+void sort_findings(struct findings *findings);
+
+enum { FINDING_NAME_CAPACITY = sizeof *finding_kind_names };
+
+// Writes the stable name, such as "missing-wait", and returns `out`.
+char *finding_name(enum finding_kind kind, char out[FINDING_NAME_CAPACITY]);
+
+// The kind's bit, or 0 if none has this name.
+uint64_t finding_named(struct slice name);
+
+#endif

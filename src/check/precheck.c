@@ -1,0 +1,159 @@
+// Clears most functions of the findings that read the code, from the assembler's outline alone.
+//
+// A function is sound if, from its start to an instruction after which control does not go on, it has nothing but
+// instructions and padding, its branches go to labels in that range, and its kernel has the registers that it names.
+// It may take the addresses of sound functions before it, whose registers then count as its own.
+#include "check/precheck.h"
+
+#include "base/bytes.h"
+#include "base/sort.h"
+#include "check/checks.h"
+#include "ir/mnemonic.h"
+#include "ir/pc_sequence.h"
+
+struct verdict {
+    struct stretch peak;
+    bool is_sound;
+};
+
+struct survey {
+    const struct verdict *verdicts; // For each function; so far, of those before this one.
+    const struct code_object *code;
+    const struct function *function;
+    struct stretch peak;
+    uint64_t closed_end;                 // The end of the last instruction after which control does not go on.
+    uint64_t last_target;                // The furthest place that a branch goes to.
+    bool has_other_address, is_indirect; // The first is of code that is no sound function's start.
+};
+
+static int compare_stretches(const void *left, const void *right)
+{
+    const struct stretch *a = left;
+    const struct stretch *b = right;
+    return a->section != b->section ? (a->section > b->section) - (a->section < b->section)
+                                    : (a->start > b->start) - (a->start < b->start);
+}
+
+static bool is_padding(const struct survey *survey, uint64_t start, uint64_t end)
+{
+    const char *bytes = survey->function->section->data;
+    struct instruction instruction;
+    if (start == end)
+        return true;
+    if (end < start || !decode_instruction(&survey->code->target, bytes + start, end - start, &instruction) ||
+        !instruction_has_trait(&instruction, TRAIT_PADDING))
+        return false;
+    return (end - start) % instruction.size == 0 &&
+           memcmp(bytes + start, bytes + start + instruction.size, end - start - instruction.size) == 0;
+}
+
+static bool note_branch(struct survey *survey, const struct stretch *stretch, const struct instruction *branch)
+{
+    const struct function *function = survey->function;
+    struct destination destination;
+    if (!stretch->goes_to_label ||
+        !branch_destination(survey->code, (struct place){function->section, stretch->end - branch->size}, branch,
+                            &destination) ||
+        destination.place.section != function->section || destination.place.offset < function->start)
+        return false;
+    if (destination.place.offset > survey->last_target && !is_stated_end(function, destination.place))
+        survey->last_target = destination.place.offset;
+    return true;
+}
+
+static void raise_peak(struct stretch *peak, const struct stretch *other)
+{
+    peak->vgpr_end = other->vgpr_end > peak->vgpr_end ? other->vgpr_end : peak->vgpr_end;
+    peak->agpr_end = other->agpr_end > peak->agpr_end ? other->agpr_end : peak->agpr_end;
+    peak->sgpr_end = other->sgpr_end > peak->sgpr_end ? other->sgpr_end : peak->sgpr_end;
+}
+
+static void note_addresses(struct survey *survey, uint64_t offset)
+{
+    const struct code_object *code = survey->code;
+    const struct function *function = survey->function;
+    struct instruction first;
+    struct pc_sequence sequences[MOST_PC_SEQUENCES];
+    if (!decode_instruction(&code->target, function->section->data + offset, function->end - offset, &first))
+        return;
+    const size_t count = find_pc_sequences(&code->target, function, offset, &first, sequences);
+    // The search ends at an instruction that needs the other wave size.
+    survey->has_other_address |= !count;
+    for (size_t i = 0; i < count; i++) {
+        const struct destination destination = pc_sequence_destination(code, &sequences[i]);
+        const struct function *callee = function_at(code, destination.place);
+        const struct verdict *verdict = callee ? &survey->verdicts[callee - code->functions.items] : NULL;
+        if (verdict && verdict->is_sound && !callee->kernel && destination.place.offset == callee->start)
+            raise_peak(&survey->peak, &verdict->peak);
+        else if (callee || !destination.symbol)
+            survey->has_other_address = true;
+    }
+}
+
+// False if it takes the graph to say what the stretch's last instruction does.
+static bool note_last(struct survey *survey, const struct stretch *stretch)
+{
+    const char *bytes = survey->function->section->data + stretch->end - stretch->last_size;
+    // A branch's distance is in its first word, and no other operand matters here.
+    const struct instruction last = {.form = stretch->last, .words = {load32(bytes)}, .size = stretch->last_size};
+    if (sets_vgpr_banks(&survey->code->target, &last))
+        return false;
+    const enum flow_exit exit = flow_exit_of(&last);
+    const bool is_indirect =
+        instruction_has_trait(&last, TRAIT_INDIRECT) || instruction_has_trait(&last, TRAIT_ADDS_TO_PC);
+    survey->is_indirect |= is_indirect;
+    if (starts_pc_sequence(&last))
+        note_addresses(survey, stretch->end - last.size);
+    if (exit == FLOW_ENDS || exit == FLOW_RETURNS || exit == FLOW_JUMPS)
+        survey->closed_end = stretch->end;
+    return is_indirect || !instruction_has_trait(&last, TRAIT_JUMPS) || note_branch(survey, stretch, &last);
+}
+
+static bool is_sound(const struct code_object *code, const struct function *function, const struct stretch *stretch,
+                     const struct stretch *end, struct verdict *verdicts)
+{
+    struct survey survey = {verdicts, code, function, .closed_end = function->start, .last_target = function->start};
+    for (uint64_t at = function->start; stretch < end && stretch->end <= function->end; at = stretch++->end) {
+        if (!is_padding(&survey, at, stretch->start))
+            break;
+        if (stretch->last && !note_last(&survey, stretch))
+            return false;
+        raise_peak(&survey.peak, stretch);
+    }
+    if (survey.last_target >= survey.closed_end || (survey.has_other_address && survey.is_indirect))
+        return false;
+    // Several descriptors may point to one entry.
+    for (const struct kernel *kernel = function->kernel;
+         kernel && kernel < code->kernels.items + code->kernels.count && kernel->function == function; kernel++) {
+        const struct register_counts allowed = allowed_registers(&code->target, kernel);
+        if (survey.peak.vgpr_end > allowed.vgprs || survey.peak.agpr_end > allowed.agprs ||
+            survey.peak.sgpr_end > allowed.sgprs)
+            return false;
+    }
+    verdicts[function - code->functions.items] = (struct verdict){survey.peak, true};
+    return true;
+}
+
+const bool *screen_functions(const struct code_object *code, struct outline *outline)
+{
+    bool *is_wanted = MEMORY_ARRAY(code->object.memory, bool, code->functions.count + 1);
+    struct verdict *verdicts = MEMORY_ARRAY(code->object.memory, struct verdict, code->functions.count + 1);
+    bool has_doubts = false;
+    sort_unless_sorted(outline->stretches, outline->count, sizeof *outline->stretches, compare_stretches);
+    const struct stretch *first = outline->stretches;
+    const struct stretch *const all_end = first + outline->count;
+    for (size_t i = 0; i < code->functions.count; i++) {
+        const struct function *function = &code->functions.items[i];
+        const uint32_t section = function->section->ordinal;
+        while (first < all_end &&
+               (first->section < section || (first->section == section && first->end <= function->start)))
+            first++;
+        const struct stretch *end = first;
+        while (end < all_end && end->section == section && end->start < function->end)
+            end++;
+        const bool is_doubtful = is_typed_function(function) && !is_sound(code, function, first, end, verdicts);
+        has_doubts |= is_doubtful;
+        is_wanted[i] = is_doubtful || !function->kernel;
+    }
+    return has_doubts ? is_wanted : NULL;
+}

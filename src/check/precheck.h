@@ -1,0 +1,12 @@
+// Spares `as` the control-flow graph where the code is plainly sound.
+#ifndef WAVESMITH_CHECK_PRECHECK_H
+#define WAVESMITH_CHECK_PRECHECK_H
+
+#include "object/code_object.h"
+#include "object/outline.h"
+
+// NULL if no check of paths or registers can find anything. Else, for each function, whether those checks need it.
+// Sorts the outline.
+const bool *screen_functions(const struct code_object *code, struct outline *outline);
+
+#endif

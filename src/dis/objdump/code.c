@@ -1,0 +1,403 @@
+// The code of a listing. A section is cut into stretches at its labels, and runs of stretches are parallel jobs.
+#include "dis/objdump/labels.h"
+
+#include "base/digits.h"
+#include "base/escape.h"
+#include "base/search.h"
+#include "codec/operands.h"
+#include "dis/hex.h"
+#include "dis/vgpr_banks.h"
+#include "isa/forms.h"
+#include "object/kernels.h"
+#include "syntax/glossary.h"
+#include "syntax/print.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    TEXT_COLUMNS = 59,
+    LINE_CAPACITY = PRINT_CAPACITY + BANK_COMMENTS_CAPACITY + 192,
+    PLAIN_RUN_SIZE = 16 * 1024,
+    FEWEST_SKIPPED_ZEROS = 8,
+    BYTES_IN_A_ROW = 8,
+    BYTES_IN_A_JOB = 64 * 1024,
+};
+
+struct stretch {
+    uint64_t start, end;        // Offsets in the section.
+    const struct label *labels; // Those at its start.
+    size_t label_count;
+};
+
+struct section_dump {
+    const struct dump *dump;
+    const struct dump_labels *labels;
+    const struct label_list *own_labels;
+    const struct target *target;
+    struct glossary *glossary; // Each job has its own, in a copy of this struct.
+    const struct elf_section *section;
+    struct elf_relocation *relocations; // By their offset in the section.
+    size_t relocation_count;
+    VECTOR(struct stretch) stretches;
+    VECTOR(size_t) job_ends; // Indices of stretches.
+};
+
+static inline char *pad_text(char *text, char *end)
+{
+    memset(end, ' ', 64);
+    return end < text + TEXT_COLUMNS ? text + TEXT_COLUMNS : end;
+}
+
+// Pads the text that starts at `text`, and writes the comment up to its colon.
+static char *put_address(char *text, char *end, uint64_t address)
+{
+    end = pad_text(text, end);
+    if (address >> 32) {
+        char high[8];
+        put_hex8(high, (uint32_t)(address >> 32), UPPER_CASE);
+        const size_t digits = address >> 48 ? 8 - (size_t)__builtin_clzll(address) / 4 : 4;
+        end = (char *)memcpy(PUT_TEXT(end, "// "), high + 8 - digits, digits) + digits;
+    } else {
+        end = PUT_TEXT(end, "// 0000");
+    }
+    return PUT_TEXT(put_hex8(end, (uint32_t)address, UPPER_CASE), ":");
+}
+
+static void dump_last_bytes(struct buffer *out, const unsigned char *bytes, size_t count, uint64_t address)
+{
+    const size_t start = out->size;
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(out, "%s0x%02x", i ? ", " : "\t.byte ", bytes[i]);
+    char *const end = buffer_reserve(out, LINE_CAPACITY);
+    buffer_commit(out, put_address(out->data + start + 1, end, address));
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(out, " %02X", bytes[i]);
+    buffer_append_char(out, '\n');
+}
+
+static bool branch_is_first_operand(const struct target *target, const struct instruction *instruction)
+{
+    struct operand operands[INSTRUCTION_MAX_OPERANDS];
+    return instruction_operands(target, instruction, operands) && operands[0].kind == OPERAND_BRANCH;
+}
+
+static char *put_nearest_label(char *out, const struct label *label, uint64_t address)
+{
+    out = (char *)memcpy(PUT_TEXT(out, " <"), label->shown.data, label->shown.size) + label->shown.size;
+    if (address != label->address)
+        out = put_hex(PUT_TEXT(out, "+"), address - label->address);
+    return PUT_TEXT(out, ">");
+}
+
+// Returns how many bytes it took. Like LLVM's, it may read on past the next label.
+static size_t dump_instruction(const struct section_dump *dump, struct buffer *out, uint64_t offset, unsigned *banks)
+{
+    const char *const bytes = dump->section->contents.data + offset;
+    const size_t available = dump->section->size - offset;
+    const uint64_t address = dump->section->address + offset;
+    if (available < 4) {
+        dump_last_bytes(out, (const unsigned char *)bytes, available, address);
+        return available;
+    }
+    struct instruction instruction;
+    const bool valid = decode_instruction(dump->target, bytes, available, &instruction);
+    const size_t size = valid ? instruction.size : 4;
+    struct slice operand = {0};
+    const struct label *nearest = NULL;
+    uint64_t destination = 0;
+    int64_t distance;
+    if (valid && instruction_branch_distance(&instruction, &distance)) {
+        destination = address + size + (uint64_t)distance;
+        const struct label *label = operand_label(dump->own_labels, destination);
+        if (label)
+            operand = label->escaped;
+        else if (branch_is_first_operand(dump->target, &instruction))
+            nearest = nearest_label(dump->labels, dump->section, destination);
+    }
+
+    const size_t names = PRINT_SYMBOL_USES * operand.size + (nearest ? nearest->shown.size : 0);
+    char *const text = PUT_TEXT(buffer_reserve(out, LINE_CAPACITY + names), "\t");
+    char *p = valid ? print_instruction(dump->target, &instruction, operand, text)
+                    : put_hex8(PUT_TEXT(text, ".long 0x"), load32(bytes), LOWER_CASE);
+    if (valid && *banks)
+        p = add_bank_comments(dump->target, &instruction, *banks, text, p);
+    if (target_has(dump->target, FEATURE_VGPR_BANKS))
+        *banks = valid ? vgpr_banks_after(dump->target, &instruction, *banks) : 0;
+    p = put_address(text, p, address);
+    for (size_t i = 0; i < size; i += 4)
+        p = put_hex8(PUT_TEXT(p, " "), load32(bytes + i), UPPER_CASE);
+    if (nearest)
+        p = put_nearest_label(p, nearest, destination);
+    buffer_commit(out, PUT_TEXT(p, "\n"));
+    return size;
+}
+
+// The fast path, for instructions that need no label, comment or look at their neighbours. Returns where it stopped.
+static uint64_t dump_plain_instructions(const struct section_dump *dump, struct buffer *out, uint64_t at, uint64_t end)
+{
+    const struct target *const target = dump->target;
+    const char *const bytes = dump->section->contents.data;
+    const uint64_t base = dump->section->address;
+    if (target_has(target, FEATURE_VGPR_BANKS) || base > UINT32_MAX || base + end > UINT32_MAX)
+        return at;
+    char *p = buffer_reserve(out, PLAIN_RUN_SIZE + LINE_CAPACITY);
+    const char *const full = p + PLAIN_RUN_SIZE;
+    while (p < full && end - at >= INSTRUCTION_MAX_SIZE && load32(bytes + at)) {
+        char *const text = PUT_TEXT(p, "\t");
+        char *text_end = print_glossed(dump->glossary, bytes + at, text);
+        size_t size = dump->glossary->instruction.size;
+        if (RARELY(!text_end)) {
+            struct instruction instruction;
+            size = decode_instruction(target, bytes + at, end - at, &instruction);
+            if (!size || form_has_trait(instruction.form, TRAIT_JUMPS))
+                break;
+            text_end = print_instruction(target, &instruction, (struct slice){0}, text);
+        }
+        p = pad_text(text, text_end);
+        const hex_digits digits = hex_digits_of((uint32_t)(base + at), load32(bytes + at), UPPER_CASE);
+        p = (char *)memcpy(PUT_TEXT(p, "// 0000"), &digits, 8) + 8;
+        p = (char *)memcpy(PUT_TEXT(p, ": "), (const char *)&digits + 8, 8) + 8;
+        // Whether there is a second word is hard to predict, so it is written in any case.
+        put_hex8(PUT_TEXT(p, " "), load32(bytes + at + 4), UPPER_CASE);
+        p += size > 4 ? strlen(" 00000000") : 0;
+        for (size_t i = 8; i < size; i += 4)
+            p = put_hex8(PUT_TEXT(p, " "), load32(bytes + at + i), UPPER_CASE);
+        p = PUT_TEXT(p, "\n");
+        at += size;
+    }
+    buffer_commit(out, p);
+    return at;
+}
+
+static size_t skippable_zeros(const char *bytes, size_t available)
+{
+    if (available < FEWEST_SKIPPED_ZEROS || load64(bytes))
+        return 0;
+    size_t count = FEWEST_SKIPPED_ZEROS;
+    while (count + 4 <= available && !load32(bytes + count))
+        count += 4;
+    return count;
+}
+
+static void dump_relocation(const struct section_dump *dump, struct buffer *out,
+                            const struct elf_relocation *relocation)
+{
+    buffer_append_text(out, "\t\t");
+    if (!dump->dump->options->hides_addresses)
+        buffer_printf(out, "%016" PRIx64 ":  ", dump->section->address + relocation->offset);
+    buffer_printf(out, "%s\t", relocation_type_name(relocation->type));
+    append_relocation_value(out, dump->dump, relocation);
+    buffer_append_char(out, '\n');
+}
+
+static void dump_instructions(const struct section_dump *dump, struct stream *out, uint64_t at, uint64_t end)
+{
+    const bool skips_zeros = !dump->dump->options->show_zeros;
+    size_t next = PARTITION_POINT(dump->relocation_count, i, dump->relocations[i].offset < at);
+    unsigned banks = 0;
+    while (at < end && !out->failed) {
+        const bool relocated = next < dump->relocation_count && dump->relocations[next].offset < end;
+        const uint64_t stop = relocated ? dump->relocations[next].offset : end;
+        at = dump_plain_instructions(dump, &out->text, at, stop);
+        if (at == end)
+            break;
+        const size_t zeros = skips_zeros ? skippable_zeros(dump->section->contents.data + at, stop - at) : 0;
+        if (zeros)
+            buffer_append_text(&out->text, "\t\t...\n");
+        at += zeros ? zeros : dump_instruction(dump, &out->text, at, &banks);
+        for (; next < dump->relocation_count && dump->relocations[next].offset < at; next++)
+            dump_relocation(dump, &out->text, &dump->relocations[next]);
+        stream_flush_if_full(out);
+    }
+}
+
+static void dump_data(const struct section_dump *dump, struct stream *out, uint64_t at, uint64_t end)
+{
+    for (; at < end && !out->failed; at += BYTES_IN_A_ROW) {
+        const unsigned char *const bytes = (const unsigned char *)dump->section->contents.data + at;
+        const size_t count = end - at < BYTES_IN_A_ROW ? end - at : BYTES_IN_A_ROW;
+        buffer_printf(&out->text, "%8" PRIx64 ":", dump->section->address + at);
+        char *const row = memset(buffer_reserve(&out->text, LINE_CAPACITY), ' ', 5 * BYTES_IN_A_ROW);
+        char *letters = row + 4 * BYTES_IN_A_ROW + 1;
+        for (size_t i = 0; i < count; i++) {
+            char digits[8];
+            put_hex8(digits, bytes[i], LOWER_CASE);
+            memcpy(row + 3 * i + 1, digits + 6, 2);
+            *letters++ = (char)(bytes[i] >= ' ' && bytes[i] <= '~' ? bytes[i] : '.');
+        }
+        buffer_commit(&out->text, PUT_TEXT(letters, "\n"));
+        stream_flush_if_full(out);
+    }
+}
+
+// Returns how many bytes it took: none unless the label is a descriptor's. LLVM 22 shows the first bytes of the section
+// for one that it refuses, and so does this.
+static size_t dump_any_descriptor(const struct section_dump *dump, struct buffer *out, const struct label *label,
+                                  const struct stretch *stretch)
+{
+    const bool is_version2 = label->type == SYMBOL_TYPE_HSA_KERNEL;
+    if (!is_version2 && !(label->type == STT_OBJECT && slice_ends_with(label->name, ".kd")))
+        return 0;
+    const size_t size = is_version2 ? KERNEL_CODE_SIZE : DESCRIPTOR_SIZE;
+    const struct slice contents = dump->section->contents;
+    if (is_version2 || stretch->end - stretch->start != size || label->address % size)
+        buffer_printf(out, "; error decoding %.*s: %s\n", SLICE_ARGS(label->shown),
+                      is_version2 ? "code object v2 is not supported" : "kernel descriptor must be 64-byte aligned");
+    else if (dump_descriptor(out, dump->target, identity_version(dump->dump->elf->identity), label->name,
+                             contents.data + stretch->start))
+        return size;
+    buffer_append_text(out, "; decoding failed region as bytes\n");
+    for (size_t i = 0; i < size && i < contents.size; i++)
+        buffer_printf(out, "\t.byte\t 0x%X\n", (unsigned char)contents.data[i]);
+    return size;
+}
+
+static struct slice name_to_ask_for(const struct dump_options *options, const struct label *label)
+{
+    return options->demangle ? label->shown : label->name;
+}
+
+static void dump_label(struct buffer *out, const struct dump_options *options, const struct label *label)
+{
+    char *p = buffer_reserve(out, 32 + label->shown.size);
+    if (!options->hides_addresses) {
+        p = put_hex8(p, (uint32_t)(label->address >> 32), LOWER_CASE);
+        p = PUT_TEXT(put_hex8(p, (uint32_t)label->address, LOWER_CASE), " ");
+    }
+    p = (char *)memcpy(PUT_TEXT(p, "<"), label->shown.data, label->shown.size) + label->shown.size;
+    buffer_commit(out, PUT_TEXT(p, ">:\n"));
+}
+
+static void dump_stretch(const struct section_dump *dump, struct stream *out, const struct stretch *stretch)
+{
+    const struct dump_options *options = dump->dump->options;
+    bool is_data = !options->all_sections && dump->section->flags & SHF_EXECINSTR;
+    buffer_append_char(&out->text, '\n');
+    for (size_t i = 0; i < stretch->label_count; i++) {
+        const struct label *label = &stretch->labels[i];
+        if (options->code_symbols.count ? name_list_has(options->code_symbols, name_to_ask_for(options, label))
+                                        : i + 1 == stretch->label_count)
+            dump_label(&out->text, options, label);
+        is_data &= label->type == STT_OBJECT || label->type == STT_COMMON;
+    }
+    if (dump->section->type == SHT_NOBITS) {
+        buffer_append_text(&out->text, "...\n");
+        return;
+    }
+    uint64_t start = stretch->start;
+    for (size_t i = 0; i < stretch->label_count && start == stretch->start; i++)
+        start += dump_any_descriptor(dump, &out->text, &stretch->labels[i], stretch);
+    (is_data ? dump_data : dump_instructions)(dump, out, start, stretch->end);
+}
+
+static void dump_stretches(void *context, size_t index, const struct job *job)
+{
+    struct section_dump dump = *(const struct section_dump *)context;
+    dump.glossary = glossary_create(job->memory, false);
+    glossary_set_target(dump.glossary, dump.target);
+    for (size_t i = index ? dump.job_ends.items[index - 1] : 0; i < dump.job_ends.items[index]; i++) {
+        dump_stretch(&dump, job->out, &dump.stretches.items[i]);
+        stream_flush_if_full(job->out);
+    }
+}
+
+// Notes in `found` which of the symbols that were asked for are here.
+static bool is_wanted(const struct dump_options *options, const struct stretch *stretch, bool *found)
+{
+    bool wanted = !options->code_symbols.count;
+    for (size_t i = 0; i < options->code_symbols.count; i++) {
+        for (const struct label *label = stretch->labels; label < stretch->labels + stretch->label_count; label++)
+            if (slice_equal(options->code_symbols.names[i], name_to_ask_for(options, label)))
+                wanted = found[i] = true;
+    }
+    return wanted;
+}
+
+static void cut_stretches(struct section_dump *dump, bool *found)
+{
+    struct memory *memory = dump->dump->job->memory;
+    const struct elf_section *section = dump->section;
+    const struct label *const end = dump->own_labels->labels.items + dump->own_labels->labels.count;
+    uint64_t job_size = 0;
+    for (const struct label *label = dump->own_labels->labels.items; label < end;) {
+        struct stretch stretch = {label->address - section->address, section->size, label, 0};
+        for (; label < end && label->address == stretch.labels->address; label++)
+            stretch.label_count++;
+        if (label < end && label->address - section->address < section->size)
+            stretch.end = label->address - section->address;
+        if (stretch.start >= stretch.end || !is_wanted(dump->dump->options, &stretch, found))
+            continue;
+        *VECTOR_PUSH(memory, dump->stretches) = stretch;
+        if (!dump->job_ends.count || job_size >= BYTES_IN_A_JOB) {
+            (void)VECTOR_PUSH(memory, dump->job_ends);
+            job_size = 0;
+        }
+        dump->job_ends.items[dump->job_ends.count - 1] = dump->stretches.count;
+        job_size += stretch.end - stretch.start;
+    }
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+    const uint64_t a = ((const struct elf_relocation *)left)->offset;
+    const uint64_t b = ((const struct elf_relocation *)right)->offset;
+    return (a > b) - (a < b);
+}
+
+static void dump_section(struct dump_labels *labels, const struct target *target, size_t index, bool *found)
+{
+    const struct dump *file = labels->dump;
+    const struct elf_section *section = &file->elf->sections[index];
+    struct section_dump dump = {file, labels, &labels->sections[index], target, .section = section};
+    dump_labels_complete(labels, target, section);
+    if (file->relocations && file->relocations[index].list.count) {
+        dump.relocations = file->relocations[index].list.items;
+        dump.relocation_count = file->relocations[index].list.count;
+        for (size_t i = 0; file->elf->type != ET_REL && i < dump.relocation_count; i++)
+            dump.relocations[i].offset -= section->address;
+        qsort(dump.relocations, dump.relocation_count, sizeof *dump.relocations, compare_offsets);
+    }
+    cut_stretches(&dump, found);
+    if (!dump.stretches.count)
+        return;
+    buffer_append_text(&file->job->out->text, "\nDisassembly of section ");
+    append_printable(&file->job->out->text, section->name);
+    buffer_append_text(&file->job->out->text, ":\n");
+    run_jobs(file->job, dump.job_ends.count, dump_stretches, &dump);
+}
+
+static bool choose_target(const struct dump *dump, struct target *target)
+{
+    struct target_error error;
+    if (dump->options->target)
+        *target = *dump->options->target;
+    else if (!elf_target(dump->elf, target))
+        return elf_error(dump->elf, "the ELF header names no known processor; give one with --mcpu");
+    return target_apply_attributes(target, dump->options->attributes, &error) ||
+           elf_error(dump->elf, "%s", error.message);
+}
+
+bool dump_code(const struct dump *dump)
+{
+    const struct dump_options *options = dump->options;
+    const struct elf_file *elf = dump->elf;
+    struct target target;
+    struct dump_labels labels;
+    if (!choose_target(dump, &target) || !dump_labels_read(dump, &labels))
+        return false;
+    bool *found = MEMORY_ARRAY(dump->job->memory, bool, options->code_symbols.count);
+    for (size_t i = 1; i < elf->section_count; i++) {
+        const struct elf_section *section = &elf->sections[i];
+        const bool is_code = section->flags & SHF_EXECINSTR && section->type != SHT_NOBITS;
+        const bool chosen = options->sections.count ? name_list_has(options->sections, section->name)
+                                                    : is_code || options->all_sections;
+        if (chosen && section->size)
+            dump_section(&labels, &target, i, found);
+    }
+    for (size_t i = 0; i < options->code_symbols.count; i++)
+        if (!found[i])
+            diagnostics_report(dump->job->diagnostics, SEVERITY_WARNING, elf->name,
+                               "failed to disassemble missing symbol %.*s", SLICE_ARGS(options->code_symbols.names[i]));
+    return true;
+}

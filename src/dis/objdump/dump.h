@@ -1,0 +1,29 @@
+// Listings of an AMDGPU ELF file, with the text of llvm-objdump.
+#ifndef WAVESMITH_DIS_OBJDUMP_DUMP_H
+#define WAVESMITH_DIS_OBJDUMP_DUMP_H
+
+#include "base/parallel.h"
+#include "object/elf/reader.h"
+
+struct name_list {
+    const struct slice *names;
+    size_t count;
+};
+
+struct dump_options {
+    bool section_headers, symbols, relocations, code;
+    bool all_sections;       // Reads every section as code.
+    bool symbolize_operands; // Makes up labels for branch targets.
+    bool show_zeros;         // Does not skip runs of zeros.
+    bool demangle;
+    bool hides_addresses;          // Of labels and relocations.
+    struct name_list sections;     // If not empty, only these.
+    struct name_list code_symbols; // If not empty, only the code at these.
+    const struct target *target;   // In place of the file's; may be NULL.
+    struct slice attributes;       // As in -mattr.
+};
+
+// Returns false if it reported an error.
+bool dump_file(const struct job *job, const struct elf_file *elf, const struct dump_options *options);
+
+#endif

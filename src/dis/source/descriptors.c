@@ -1,0 +1,208 @@
+// Kernel descriptors as .amdhsa_kernel and .amd_kernel_code_t blocks. One that no block can make stays data.
+#include "dis/source/parts.h"
+
+#include "base/digits.h"
+#include "dis/hex.h"
+#include "object/kernels.h"
+#include "syntax/printer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+// What the block says, and the bits that it gets wrong.
+struct descriptor_text {
+    struct descriptor_values values;
+    char wrong[KERNEL_CODE_SIZE];
+};
+
+static void kernel_target(const struct source *source, const struct kernel *kernel, struct target *out)
+{
+    *out = source->code.target;
+    if (kernel->function)
+        function_target(&source->code, kernel->function, out);
+}
+
+// A value that the assembler would refuse, because it contradicts another, gives way to the least that it takes.
+static bool decode_descriptor(const struct target *target, const struct kernel *kernel, struct descriptor_text *out)
+{
+    descriptor_decode(target, kernel->descriptor_bytes.data, &out->values);
+    struct descriptor_error error;
+    for (size_t tries = 0; !descriptor_encode(target, &out->values, out->wrong, &error); tries++) {
+        if (tries == DESCRIPTOR_FIELD_ROWS)
+            return false;
+        const bool is_accum_offset = descriptor_field_table[error.field].role == DESCRIPTOR_ROLE_ACCUM_OFFSET;
+        out->values.numbers[error.field] = is_accum_offset ? 4 : 0;
+        out->values.given[error.field] = descriptor_field_is_required(error.field);
+    }
+    for (size_t i = 0; i < DESCRIPTOR_SIZE; i++)
+        out->wrong[i] = (char)(out->wrong[i] ^ kernel->descriptor_bytes.data[i]);
+    memset(out->wrong + DESCRIPTOR_ENTRY_OFFSET, 0, 8);
+    return true;
+}
+
+static bool is_exact(const struct source *source, const struct kernel *kernel)
+{
+    static const char zeros[DESCRIPTOR_SIZE];
+    struct target target;
+    struct descriptor_text text;
+    kernel_target(source, kernel, &target);
+    return decode_descriptor(&target, kernel, &text) && !memcmp(text.wrong, zeros, sizeof zeros);
+}
+
+static bool fields_cover_header(const struct source *source, const struct kernel *kernel)
+{
+    struct target target;
+    kernel_target(source, kernel, &target);
+    char made[KERNEL_CODE_SIZE] = {0};
+    for (const struct kernel_code_field_row *field = kernel_code_field_table;
+         field < kernel_code_field_table + KERNEL_CODE_FIELD_ROWS; field++) {
+        const int64_t value = kernel_code_get(kernel->descriptor_bytes.data, field);
+        const int64_t log2_of_wave_size = target_has(&target, FEATURE_WAVE64) ? 6 : 5;
+        if (target_meets(&target, field->when))
+            kernel_code_set(made, field, field->role == KERNEL_CODE_ROLE_WAVE_SIZE ? log2_of_wave_size : value);
+    }
+    return !memcmp(made, kernel->descriptor_bytes.data, sizeof made);
+}
+
+// The block defines NAME.kd with the binding and visibility that NAME has, and then makes NAME protected if it was not.
+static bool symbols_fit_block(const struct source *source, const struct kernel *kernel)
+{
+    const struct object_symbol *descriptor = kernel->descriptor;
+    const struct object_symbol *code = kernel->function ? kernel->function->symbol : NULL;
+    if (!code || !source->names[code->ordinal].size || !slice_equal(code->name, kernel->name) ||
+        code->value != kernel->entry.offset || descriptor->size != DESCRIPTOR_SIZE ||
+        code->binding != descriptor->binding)
+        return false;
+    const bool keep_their_names = !source->is_renamed[code->ordinal] && !source->is_renamed[descriptor->ordinal];
+    return keep_their_names && code->visibility != STV_DEFAULT &&
+           (descriptor->visibility == code->visibility ||
+            (descriptor->visibility == STV_DEFAULT && code->visibility == STV_PROTECTED));
+}
+
+// Nothing may point into it, and it may have no relocation but that of its entry.
+static bool is_undisturbed(const struct source *source, const struct job *job, const struct kernel *kernel)
+{
+    const struct place start = {kernel->descriptor->section, kernel->descriptor->value};
+    const uint64_t end = start.offset + kernel->descriptor_bytes.size;
+    struct writer writer;
+    writer_start(&writer, source, job, (struct place){start.section, start.offset + 1}, end);
+    const struct object_relocation *relocation = peek_relocation(&writer, end);
+    const bool has_entry = relocation && relocation->offset == start.offset + DESCRIPTOR_ENTRY_OFFSET;
+    if (has_entry)
+        take_relocation(&writer);
+    return has_entry != kernel->is_version2 && writer.next_mark == end && !relocation_at(&source->code, start);
+}
+
+static bool has_block(const struct source *source, const struct job *job, const struct kernel *kernel)
+{
+    if (!is_undisturbed(source, job, kernel))
+        return false;
+    if (kernel->is_version2)
+        return takes_version2_kernels(source) && fields_cover_header(source, kernel);
+    return !takes_version2_kernels(source) && symbols_fit_block(source, kernel) &&
+           (!source->options->llvm_syntax || is_exact(source, kernel));
+}
+
+static int compare_descriptors(const void *left, const void *right)
+{
+    const struct object_symbol *a = (*(const struct kernel *const *)left)->descriptor;
+    const struct object_symbol *b = (*(const struct kernel *const *)right)->descriptor;
+    return a->value != b->value ? (a->value < b->value ? -1 : 1)
+                                : (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
+}
+
+static void keep_those_with_blocks(struct source *source, const struct job *job, struct source_section *section)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < section->descriptors.count; i++) {
+        const struct kernel *kernel = section->descriptors.items[i];
+        const bool is_left_out = source->kernel_is_left_out[kernel - source->code.kernels.items];
+        if ((kept && section->descriptors.items[kept - 1]->descriptor->value == kernel->descriptor->value) ||
+            !(is_left_out ? is_undisturbed(source, job, kernel) : has_block(source, job, kernel)))
+            continue;
+        section->descriptors.items[kept++] = kernel;
+        if (is_left_out || kernel->is_version2)
+            continue;
+        source->made_by_descriptor[kernel->descriptor->ordinal] = MAKES_DEFINITION;
+        if (kernel->descriptor->visibility == STV_DEFAULT)
+            source->made_by_descriptor[kernel->function->symbol->ordinal] = MAKES_VISIBILITY;
+    }
+    section->descriptors.count = kept;
+}
+
+void find_descriptors(struct source *source, const struct job *job)
+{
+    for (size_t i = 0; i < source->code.kernels.count; i++) {
+        const struct kernel *kernel = &source->code.kernels.items[i];
+        struct source_section *section = &source->sections[kernel->descriptor->section->ordinal];
+        if (!section->is_left_out)
+            *VECTOR_PUSH(job->memory, section->descriptors) = kernel;
+    }
+    for (struct source_section *section = source->sections;
+         section < source->sections + source->code.object.sections.count; section++) {
+        if (section->descriptors.count)
+            qsort((void *)section->descriptors.items, section->descriptors.count, sizeof(struct kernel *),
+                  compare_descriptors);
+        keep_those_with_blocks(source, job, section);
+    }
+}
+
+// The name is in a table's array, filled up with zeros.
+#define WRITE_FIELD(out, prefix, name, separator, value)                                                               \
+    write_field((out), SLICE(prefix), (name), sizeof(name), SLICE(separator), (value))
+
+static inline void write_field(struct buffer *out, struct slice prefix, const char *name, size_t capacity,
+                               struct slice separator, int64_t value)
+{
+    char *p = put_slice(buffer_reserve(out, 64 + capacity), prefix);
+    p = put_slice(put_padded(p, name, capacity), separator);
+    buffer_commit(out, PUT_TEXT(put_signed(p, value), "\n"));
+}
+
+static void write_kernel_code(struct buffer *out, const struct target *target, const struct kernel *kernel)
+{
+    buffer_append_text(out, "\t.amd_kernel_code_t\n");
+    for (const struct kernel_code_field_row *field = kernel_code_field_table;
+         field < kernel_code_field_table + KERNEL_CODE_FIELD_ROWS; field++)
+        if (target_meets(target, field->when))
+            WRITE_FIELD(out, "\t\t", field->name, " = ", kernel_code_get(kernel->descriptor_bytes.data, field));
+    buffer_append_text(out, "\t.end_amd_kernel_code_t\n");
+}
+
+static void write_kernel_block(struct writer *writer, const struct target *target, const struct kernel *kernel)
+{
+    struct buffer *out = writer->out;
+    struct descriptor_text text;
+    decode_descriptor(target, kernel, &text);
+    buffer_append_text(out, "\t.amdhsa_kernel ");
+    buffer_append_slice(out, writer->source->names[kernel->function->symbol->ordinal]);
+    buffer_append_char(out, '\n');
+    for (size_t i = 0; i < DESCRIPTOR_FIELD_ROWS; i++)
+        if (text.values.given[i])
+            WRITE_FIELD(out, "\t\t.amdhsa_", descriptor_field_table[i].name, " ", text.values.numbers[i]);
+    for (size_t offset = 0; offset < DESCRIPTOR_SIZE; offset += 4)
+        if (load32(text.wrong + offset))
+            buffer_printf(out, "\t\t.wavesmith_descriptor_bits %zu, 0x%" PRIx32 "\n", offset,
+                          load32(text.wrong + offset));
+    buffer_append_text(out, "\t.end_amdhsa_kernel\n");
+}
+
+void write_descriptor(struct writer *writer, const struct kernel *kernel)
+{
+    const struct source *source = writer->source;
+    const uint64_t at = kernel->descriptor->value;
+    if (!source->kernel_is_left_out[kernel - source->code.kernels.items]) {
+        struct target target;
+        kernel_target(source, kernel, &target);
+        if (!kernel->is_version2 && at && (at | writer->section->alignment) % DESCRIPTOR_SIZE == 0)
+            buffer_append_text(writer->out, "\n\t.p2align 6, 0\n");
+        write_marks(writer, at, 1);
+        if (kernel->is_version2)
+            write_kernel_code(writer->out, &target, kernel);
+        else
+            write_kernel_block(writer, &target, kernel);
+    } else {
+        write_marks(writer, at, 1);
+    }
+    writer_skip_to(writer, at + kernel->descriptor_bytes.size);
+}

@@ -1,0 +1,239 @@
+// What stands between the statements of a section: symbols, labels, sizes, and relocations that no statement can say.
+#include "dis/source/parts.h"
+
+#include "base/bytes.h"
+#include "base/demangle.h"
+#include "base/search.h"
+#include "object/elf/relocation.h"
+
+#include <inttypes.h>
+
+static uint64_t end_of(const struct object_symbol *symbol)
+{
+    return symbol->value + symbol->size;
+}
+
+static uint64_t lower(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+// The first label from `at` up to `end`, or `end`.
+static uint64_t next_label(const struct writer *writer, uint64_t at, uint64_t end)
+{
+    const atomic_uint_least64_t *labels = writer->source->sections[writer->section->ordinal].labels;
+    const uint64_t last = writer->section->type == SHT_NOBITS ? 0 : writer->section->size;
+    for (; at < end && at <= last; at = align_up(at + 1, 64)) {
+        const uint64_t bits = atomic_load_explicit(&labels[at / 64], memory_order_relaxed) >> at % 64;
+        if (bits)
+            return lower(at + (uint64_t)__builtin_ctzll(bits), end);
+    }
+    return end;
+}
+
+static const struct object_symbol *peek_symbol(const struct writer *writer)
+{
+    const struct section_index *index = section_index(&writer->source->code, writer->section);
+    return writer->next_symbol < index->symbols.count ? index->symbols.items[writer->next_symbol] : NULL;
+}
+
+static const struct object_symbol *peek_size(const struct writer *writer)
+{
+    const struct source_section *section = &writer->source->sections[writer->section->ordinal];
+    return writer->next_size < section->by_end.count ? section->by_end.items[writer->next_size] : NULL;
+}
+
+const struct object_relocation *peek_relocation(const struct writer *writer, uint64_t end)
+{
+    if (writer->next_relocation == writer->section->relocations.count)
+        return NULL;
+    const struct object_relocation *relocation =
+        &section_index(&writer->source->code, writer->section)->relocations[writer->next_relocation];
+    return relocation->offset < end ? relocation : NULL;
+}
+
+// The search for a label stops at the next other mark, so that no stretch of bits is searched many times.
+static void find_next_mark(struct writer *writer, uint64_t from)
+{
+    uint64_t next = writer->end;
+    next = peek_symbol(writer) ? lower(next, peek_symbol(writer)->value) : next;
+    next = peek_size(writer) ? lower(next, end_of(peek_size(writer))) : next;
+    next = peek_relocation(writer, next) ? peek_relocation(writer, next)->offset : next;
+    writer->next_mark = next_label(writer, from, next);
+    writer->written = from;
+}
+
+void take_relocation(struct writer *writer)
+{
+    writer->next_relocation++;
+    find_next_mark(writer, writer->written);
+}
+
+static void skip_to(struct writer *writer, uint64_t at, uint64_t sizes_from)
+{
+    const struct source *source = writer->source;
+    const struct source_section *section = &source->sections[writer->section->ordinal];
+    writer->next_symbol = first_symbol_from(section_index(&source->code, writer->section), at);
+    writer->next_size = PARTITION_POINT(section->by_end.count, i, end_of(section->by_end.items[i]) < sizes_from);
+    writer->next_relocation = first_relocation_from(&source->code, (struct place){writer->section, at});
+    find_next_mark(writer, at);
+}
+
+// A size that ends at the start belongs to the piece before.
+void writer_start(struct writer *writer, const struct source *source, const struct job *job, struct place start,
+                  uint64_t end)
+{
+    *writer =
+        (struct writer){.source = source, .job = job, .out = &job->out->text, .section = start.section, .end = end};
+    skip_to(writer, start.offset, start.offset + 1);
+}
+
+void writer_skip_to(struct writer *writer, uint64_t at)
+{
+    skip_to(writer, at, at);
+}
+
+uint64_t mark_after(const struct writer *writer, uint64_t at)
+{
+    struct writer ahead = *writer;
+    if (ahead.next_mark <= at)
+        skip_to(&ahead, at + 1, at + 1);
+    return ahead.next_mark;
+}
+
+static void append_directive(struct buffer *out, const char *directive, struct slice name)
+{
+    buffer_append_text(out, directive);
+    buffer_append_slice(out, name);
+}
+
+static void write_size(struct writer *writer, const struct object_symbol *symbol, uint64_t at)
+{
+    const struct slice name = writer->source->names[symbol->ordinal];
+    if (!is_defined_by_label(writer->source, symbol))
+        return;
+    append_directive(writer->out, "\t.size ", name);
+    append_directive(writer->out, ", .-", name);
+    append_addend(writer->out, (int64_t)(end_of(symbol) - at));
+    buffer_append_char(writer->out, '\n');
+}
+
+void write_sizes(struct writer *writer, uint64_t at)
+{
+    for (; peek_size(writer) && end_of(peek_size(writer)) <= at; writer->next_size++)
+        write_size(writer, peek_size(writer), at);
+    find_next_mark(writer, writer->written);
+}
+
+void write_symbol_type(struct buffer *out, const struct source *source, const struct object_symbol *symbol)
+{
+    const struct slice name = source->names[symbol->ordinal];
+    const char *const type = symbol->type == STT_FUNC     ? ",@function"
+                             : symbol->type == STT_OBJECT ? ",@object"
+                             : symbol->type == STT_COMMON ? ",@common"
+                             : symbol->type == STT_GNU_IFUNC && !takes_version2_kernels(source)
+                                 ? ",@gnu_indirect_function"
+                             : symbol->type == STT_TLS ? ",@tls_object"
+                                                       : "";
+    if (*type || symbol->type == SYMBOL_TYPE_HSA_KERNEL) {
+        append_directive(out, *type ? "\t.type " : "\t.amdgpu_hsa_kernel ", name);
+        buffer_append_text(out, type);
+        buffer_append_char(out, '\n');
+    }
+    if (symbol->size && !size_ends_in_section(symbol))
+        buffer_printf(out, "\t.size %.*s, %" PRIu64 "\n", SLICE_ARGS(name), symbol->size);
+}
+
+// What comes after the name in a definition: a colon, or for a place inside the next statement, its distance.
+static void write_definition(struct writer *writer, const struct object_symbol *symbol, uint64_t offset, uint64_t at)
+{
+    struct buffer *out = writer->out;
+    if (offset != at) {
+        warn_at(writer, at, "a label or symbol lies inside this statement, and will not follow a change to it");
+        buffer_append_text(out, "\t.set ");
+    }
+    append_anchor(out, writer->source, (struct anchor){symbol, {writer->section, offset}});
+    buffer_append_text(out, offset == at ? ":" : ", .");
+    append_addend(out, (int64_t)(offset - at));
+    buffer_append_char(out, '\n');
+}
+
+static void write_demangled_comment(struct buffer *out, struct slice name)
+{
+    const size_t start = out->size;
+    buffer_append_text(out, "; ");
+    if (append_demangled(out, name))
+        buffer_append_char(out, '\n');
+    else
+        out->size = start;
+}
+
+void write_marks(struct writer *writer, uint64_t at, uint64_t size)
+{
+    write_sizes(writer, at);
+    for (; peek_symbol(writer) && peek_symbol(writer)->value - at < size; writer->next_symbol++) {
+        const struct object_symbol *symbol = peek_symbol(writer);
+        if (!is_defined_by_label(writer->source, symbol))
+            continue;
+        write_demangled_comment(writer->out, symbol->name);
+        write_symbol_type(writer->out, writer->source, symbol);
+        write_definition(writer, symbol, symbol->value, at);
+        stream_flush_if_full(writer->job->out);
+    }
+    const uint64_t end = at + size;
+    for (uint64_t label = next_label(writer, at < writer->written ? writer->written : at, end); label < end;
+         label = next_label(writer, label + 1, end))
+        write_definition(writer, NULL, label, at);
+    for (; peek_size(writer) && end_of(peek_size(writer)) < end; writer->next_size++)
+        write_size(writer, peek_size(writer), at);
+    find_next_mark(writer, end);
+}
+
+void write_labels_alone(const struct source *source, const struct job *job, const struct function *function)
+{
+    const uint64_t end = function->limit + (function->limit == function->section->size);
+    struct writer writer;
+    writer_start(&writer, source, job, (struct place){function->section, function->start}, end);
+    for (uint64_t at = next_label(&writer, function->start, end); at < end; at = next_label(&writer, at + 1, end))
+        write_definition(&writer, NULL, at, at);
+    // What follows must stay on whole words.
+    if ((function->limit - function->start) % 4)
+        buffer_printf(writer.out, "\t.zero %" PRIu64 "\n", (function->limit - function->start) % 4);
+}
+
+// A loader or a linker overwrites the field, so in a linked object it does not matter what is there.
+bool field_is_blank(const struct writer *writer, const struct object_relocation *relocation)
+{
+    const char *const field = writer->section->data + relocation->offset;
+    const int64_t stored = relocation_load_addend(relocation->type, field);
+    return writer->source->code.is_linked || relocation->type == RELOCATION_REL16 || !stored ||
+           (writer->source->code.object.identity.os_abi != OS_ABI_HSA && stored == relocation->addend);
+}
+
+void write_relocation_directives(struct writer *writer, uint64_t at, uint64_t end)
+{
+    for (const struct object_relocation *relocation; (relocation = peek_relocation(writer, end));) {
+        if (relocation->symbol && !can_name_target(writer->source, writer->section, relocation))
+            warn_at(writer, at, "this relocation loses its symbol, which has no name or is left out");
+        buffer_append_text(writer->out, "\t.reloc .");
+        append_addend(writer->out, (int64_t)(relocation->offset - at));
+        buffer_printf(writer->out, ", %s, ", relocation_kind(relocation->type)->name);
+        append_relocation(writer->out, writer->source, writer->section, relocation, "", 0);
+        buffer_append_char(writer->out, '\n');
+        stream_flush_if_full(writer->job->out);
+        take_relocation(writer);
+    }
+}
+
+void warn_at(const struct writer *writer, uint64_t at, const char *problem)
+{
+    const struct source *source = writer->source;
+    if (!source->elf)
+        return;
+    buffer_printf(writer->out, "\t; warning: %s\n", problem);
+    const struct function *function = function_at(&source->code, (struct place){writer->section, at});
+    const struct object_symbol *symbol = function ? function->symbol : NULL;
+    const struct slice name = symbol ? symbol->name : writer->section->name;
+    diagnostics_report(writer->job->diagnostics, SEVERITY_WARNING, source->elf->name, "at %.*s+0x%" PRIx64 ": %s",
+                       SLICE_ARGS(name), at - (symbol ? symbol->value : 0), problem);
+}

@@ -1,0 +1,248 @@
+// What the files behind source.h share.
+//
+// A first pass over the code marks the places that need a label. The second writes the text in pieces, each of which is
+// a parallel job that only reads `struct source`.
+#ifndef WAVESMITH_DIS_SOURCE_PARTS_H
+#define WAVESMITH_DIS_SOURCE_PARTS_H
+
+#include "dis/source/source.h"
+#include "ir/pc_sequence.h"
+#include "isa/forms.h"
+#include "isa/generated_tables.h"
+
+#include <stdatomic.h>
+
+enum loop_mark { LOOP_STARTS = 1, LOOP_IS_SHORT = 2 };
+
+// What a .amdhsa_kernel block does for a symbol, so that the source must not.
+enum descriptor_makes { MAKES_NOTHING, MAKES_VISIBILITY, MAKES_DEFINITION };
+
+struct source_section {
+    atomic_uint_least64_t *labels; // A bit for each offset that needs one; only for 0 if no bytes are written.
+    atomic_uchar *loops;           // An enum loop_mark for each place that has the alignment of loops; may be NULL.
+    int64_t *biases;               // See relocation_bias().
+    VECTOR(const struct object_symbol *) by_end; // The symbols whose size ends within the section.
+    VECTOR(const struct kernel *) descriptors;   // See find_descriptors(). By offset.
+    bool is_left_out;
+    bool shares_name; // With a section before it, or with the .text that a source starts in.
+};
+
+struct source {
+    const struct elf_file *elf; // NULL for bare machine code.
+    const struct source_options *options;
+    struct code_object code;
+    struct kernel_pattern chosen_kernels;
+    const struct compiler_padding_row *padding;
+    uint32_t nop;                                // What .p2align fills code with.
+    struct source_section *sections;             // By ordinal.
+    VECTOR(const struct object_section *) order; // The sections that are written.
+    struct slice *names;      // As the source spells them, by ordinal. Empty for a symbol that is left out.
+    bool *is_renamed;         // By ordinal: its name is taken.
+    bool *kernel_is_left_out; // By index.
+    bool *wave_size_changes;  // By the index of a function: its wave size is not that of the one written before it.
+    bool is_partial;          // Some kernel is.
+    const struct object_section *got; // The GOT, if @gotpcrel in the code makes it again; or else NULL.
+    uint8_t *made_by_descriptor;      // By ordinal: an enum descriptor_makes.
+    char label_prefix[32];            // No symbol starts with it.
+};
+
+// One piece of a section that is being written.
+struct writer {
+    const struct source *source;
+    const struct job *job;
+    struct buffer *out;
+    const struct object_section *section;
+    uint64_t end;
+    size_t next_symbol, next_size, next_relocation;
+    uint64_t written;   // The labels before this offset have been written.
+    uint64_t next_mark; // The first offset with a symbol, a label, a size's end or a relocation still to be written.
+};
+
+// ---- source_names.c
+
+// What an expression counts from: a symbol, or else the label at `place`.
+struct anchor {
+    const struct object_symbol *symbol;
+    struct place place;
+};
+
+enum anchor_use {
+    ANCHOR_LOCAL,  // The assembler must be able to work out a distance to it.
+    ANCHOR_LINKED, // The linker may do so.
+};
+
+void name_symbols(struct source *source);
+void append_name(struct buffer *out, struct slice name);
+
+// In code the anchor is at the very place, since what lies before it may be edited.
+struct anchor anchor_for(const struct source *source, struct place place, enum anchor_use use);
+void mark_anchor(const struct source *source, struct anchor anchor);
+void append_anchor(struct buffer *out, const struct source *source, struct anchor anchor);
+void append_label(struct buffer *out, const struct source *source, const char *kind, struct place place);
+
+// "+8", "-8", or nothing for 0.
+void append_addend(struct buffer *out, int64_t addend);
+
+// ---- source_references.c
+
+// A literal of an address sequence, with what it leads to.
+struct pc_reference {
+    struct pc_literal literal;
+    struct place base;
+    struct place place; // Where the sum points; not known if the literal has a relocation.
+};
+
+enum { MOST_PC_REFERENCES = 2 * MOST_PC_SEQUENCES };
+
+// Gives the literals of the sequences that start here. `*problem` is NULL, or says why one will not follow an edit.
+size_t find_pc_references(const struct source *source, const struct target *target, const struct function *function,
+                          uint64_t offset, const struct instruction *first, struct pc_reference out[MOST_PC_REFERENCES],
+                          const char **problem);
+
+void mark_references(struct source *source, const struct job *job);
+void append_pc_reference(struct buffer *out, const struct source *source, const struct pc_reference *reference);
+
+// The part of the relocation's addend that only makes up for where its field is.
+int64_t *relocation_bias(const struct source *source, const struct object_section *section,
+                         const struct object_relocation *relocation);
+
+// False if the relocation has no symbol, or one that is left out. append_relocation() then writes 0.
+bool can_name_target(const struct source *source, const struct object_section *section,
+                     const struct object_relocation *relocation);
+
+// The relocation's symbol, `specifier` and addend. The caller adds `unsaid` of the addend in its own way.
+void append_relocation(struct buffer *out, const struct source *source, const struct object_section *section,
+                       const struct object_relocation *relocation, const char *specifier, int64_t unsaid);
+
+// For the relocation of a record in .eh_frame: the start and end of its function, whose size is the next field.
+bool frame_range(const struct source *source, const struct object_section *section,
+                 const struct object_relocation *relocation, struct anchor range[2]);
+
+// Such as "@rel32@lo"; NULL if the type has none.
+const char *relocation_specifier(enum relocation_type type);
+
+// ---- source_marks.c
+
+void writer_start(struct writer *writer, const struct source *source, const struct job *job, struct place start,
+                  uint64_t end);
+
+// Passes over the marks before `at`, which a directive has made itself.
+void writer_skip_to(struct writer *writer, uint64_t at);
+
+// Writes the sizes that end at `at` or before.
+void write_sizes(struct writer *writer, uint64_t at);
+
+// Writes the sizes, symbols and labels of the `size` bytes at `at`, which are about to be written as one statement.
+void write_marks(struct writer *writer, uint64_t at, uint64_t size);
+
+// For a function that is left out, since what stays may still point into it.
+void write_labels_alone(const struct source *source, const struct job *job, const struct function *function);
+
+// The next relocation if it lies before `end`, or NULL. The caller writes it and calls take_relocation().
+const struct object_relocation *peek_relocation(const struct writer *writer, uint64_t end);
+void take_relocation(struct writer *writer);
+
+// Whether the relocated bytes are those that an assembler leaves there.
+bool field_is_blank(const struct writer *writer, const struct object_relocation *relocation);
+
+// Writes the relocations before `end` as directives of their own, for a statement that starts at `at`.
+void write_relocation_directives(struct writer *writer, uint64_t at, uint64_t end);
+
+// The first offset after `at` that has a mark, or writer->end.
+uint64_t mark_after(const struct writer *writer, uint64_t at);
+
+static inline bool is_defined_by_label(const struct source *source, const struct object_symbol *symbol)
+{
+    return source->names[symbol->ordinal].size && source->made_by_descriptor[symbol->ordinal] != MAKES_DEFINITION;
+}
+
+// Whether the assembler takes .amdgpu_hsa_kernel and .amd_kernel_code_t. Their symbol type has the number of an ifunc.
+static inline bool takes_version2_kernels(const struct source *source)
+{
+    return identity_version(source->code.object.identity) <= 2;
+}
+
+static inline bool lies_in_section(const struct object_symbol *symbol)
+{
+    return symbol->place == SYMBOL_IN_SECTION && symbol->value <= symbol->section->size;
+}
+
+static inline bool size_ends_in_section(const struct object_symbol *symbol)
+{
+    return lies_in_section(symbol) && symbol->size <= symbol->section->size - symbol->value;
+}
+
+// Also writes the size, unless write_sizes() will.
+void write_symbol_type(struct buffer *out, const struct source *source, const struct object_symbol *symbol);
+
+// Reports the problem, and writes it as a comment on a line of its own.
+void warn_at(const struct writer *writer, uint64_t at, const char *problem);
+
+// ---- source_padding.c
+
+// What lies between a function's last instruction and the next function.
+struct gap {
+    uint64_t start;
+    bool is_padding;    // The directives below make all of it. Otherwise it is written as instructions.
+    bool has_code_end;  // It starts with the padding that follows the last function of a file.
+    unsigned alignment; // log2 of the next function's; 0 for none.
+    uint32_t fill;
+};
+
+struct gap gap_after(const struct source *source, const struct function *function);
+void write_code_end(struct buffer *out, const struct source *source);
+void write_alignment(struct buffer *out, const struct source *source, struct gap gap);
+
+// Where firmware that preloads the kernel's arguments enters it, past the code that loads them; or 0.
+uint64_t preloaded_entry(const struct source *source, const struct function *function);
+
+// Each writes a directive if the code at `at` is the padding before that entry or a loop, and returns where it ends.
+uint64_t write_entry_alignment(struct writer *writer, uint64_t at, uint64_t entry);
+uint64_t write_loop_alignment(struct writer *writer, uint64_t at, uint64_t end);
+
+// ---- source_code.c, source_data.c, source_descriptors.c, source_notes.c
+
+struct glossary;
+void write_function(const struct source *source, const struct job *job, const struct function *function,
+                    struct glossary *glossary);
+bool function_is_left_out(const struct source *source, const struct function *function);
+
+// Bytes with no marks among them.
+void write_bytes(struct stream *out, struct slice bytes);
+
+// Bytes, marks, relocations and descriptors, from `at` up to `end`.
+void write_data(struct writer *writer, uint64_t at, uint64_t end);
+
+// Lists the descriptors that are written as blocks of directives, or left out. The labels must have been marked.
+void find_descriptors(struct source *source, const struct job *job);
+
+// Takes the descriptor's marks and its relocation too.
+void write_descriptor(struct writer *writer, const struct kernel *kernel);
+
+// True for a section .note that nothing refers to. write_notes() writes that one, or reports that it is damaged.
+bool holds_only_notes(const struct source *source, const struct object_section *section);
+void write_notes(const struct source *source, const struct job *job);
+
+// ---- source_header.c
+
+bool is_debug_section(const struct object_section *section);
+void write_header(const struct source *source, const struct job *job);
+
+// Tells the user, and says the same in a comment.
+void write_remark(const struct source *source, const struct job *job, enum severity severity, const char *text);
+
+// ---- source_declarations.c, source_layout.c
+
+// What comes before the first section: the target and the symbols that other files can see.
+void write_prologue(const struct source *source, struct stream *out);
+
+// The symbols that are in no section, or beyond the end of theirs.
+void write_epilogue(const struct source *source, struct stream *out);
+
+void write_section_start(struct buffer *out, const struct source *source, const struct object_section *section);
+
+// Decides source->got, and appends the block that makes the linker lay the object out as it is, if one is needed.
+// Returns NULL, or why no block can.
+const char *plan_layout(struct source *source, const struct job *job, struct buffer *block);
+
+#endif

@@ -1,0 +1,23 @@
+// A code object to a source file that assembles to it again, and in which every address follows an edit.
+#ifndef WAVESMITH_DIS_SOURCE_SOURCE_H
+#define WAVESMITH_DIS_SOURCE_SOURCE_H
+
+#include "base/parallel.h"
+#include "object/elf/reader.h"
+#include "object/selection.h"
+
+// Zero-initialise, then set what is needed.
+struct source_options {
+    const struct target *target; // For a file that names no known processor; may be NULL.
+    struct slice attributes;     // As in -mattr. A kernel's descriptor decides its wave size.
+    const char *kernel;          // A kernel_pattern, or NULL. Other kernels are left out.
+    bool llvm_syntax;            // Only what LLVM assembles too; the rest becomes data.
+};
+
+// Returns false if it reported an error. What cannot be said exactly, or cannot follow an edit, gets a warning.
+bool disassemble_object(const struct job *job, const struct elf_file *elf, const struct source_options *options);
+
+// Bare machine code, for options->target. Any bytes will do.
+bool disassemble_bytes(const struct job *job, struct slice bytes, const struct source_options *options);
+
+#endif

@@ -1,0 +1,186 @@
+#include "info/kernel_info.h"
+
+#include "base/name_map.h"
+#include "codec/instruction.h"
+#include "object/kernels.h"
+#include "object/metadata/notes.h"
+
+// What a launch may have if the metadata does not say.
+enum { LARGEST_WORKGROUP = 1024 };
+
+struct info_reader {
+    const struct elf_file *elf;
+    const struct code_object *code;
+    const struct metadata *first_root;
+    struct name_map metadata; // Each kernel's, by the name of its descriptor.
+};
+
+static struct slice text_of(const struct metadata *map, const char *key)
+{
+    const struct metadata *value = metadata_get(map, key);
+    return value && value->kind == METADATA_STRING ? value->text : SLICE("");
+}
+
+// An empty list if there is none.
+static struct metadata list_of(const struct metadata *map, const char *key)
+{
+    const struct metadata *value = metadata_get(map, key);
+    return value && value->kind == METADATA_LIST ? *value : (struct metadata){.kind = METADATA_LIST};
+}
+
+static bool read_note(struct info_reader *reader, const struct elf_note *note)
+{
+    struct memory *memory = reader->elf->memory;
+    const bool is_version2 = is_version2_metadata_note(note);
+    if (!is_version2 && !is_metadata_note(note))
+        return true;
+    struct metadata *root = MEMORY_NEW(memory, struct metadata);
+    reader->first_root = reader->first_root ? reader->first_root : root;
+    if (!read_metadata_note(reader->elf, note, root))
+        return false;
+    const struct metadata kernels = list_of(root, is_version2 ? "Kernels" : "amdhsa.kernels");
+    for (size_t i = 0; i < kernels.count; i++)
+        *name_map_slot(memory, &reader->metadata, text_of(&kernels.items[i], is_version2 ? "Name" : ".symbol")) =
+            &kernels.items[i];
+    return true;
+}
+
+static bool read_metadata(struct info_reader *reader)
+{
+    const struct elf_file *elf = reader->elf;
+    for (size_t i = 1; i < elf->section_count; i++) {
+        struct elf_notes notes = {0};
+        if (elf->sections[i].type == SHT_NOTE && !elf_read_notes(elf, &elf->sections[i], &notes))
+            return false;
+        for (size_t j = 0; j < notes.count; j++)
+            if (!read_note(reader, &notes.items[j]))
+                return false;
+    }
+    return true;
+}
+
+// Version 2 gives alignments in place of offsets.
+static void read_arguments(struct memory *memory, const struct metadata *kernel, struct kernel_info *info)
+{
+    const bool old = info->kernel->is_version2;
+    const struct metadata list = list_of(kernel, old ? "Args" : ".args");
+    uint64_t end = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        const struct metadata *item = &list.items[i];
+        const uint64_t alignment = metadata_number(item, "Align", 1) ? metadata_number(item, "Align", 1) : 1;
+        struct kernel_argument argument = {
+            .name = text_of(item, old ? "Name" : ".name"),
+            .type = text_of(item, old ? "TypeName" : ".type_name"),
+            .kind = text_of(item, old ? "ValueKind" : ".value_kind"),
+            .address_space = text_of(item, old ? "AddrSpaceQual" : ".address_space"),
+            .offset = metadata_number(item, ".offset", (end + alignment - 1) / alignment * alignment),
+            .size = metadata_number(item, old ? "Size" : ".size", 0)};
+        argument.is_hidden = slice_starts_with(argument.kind, old ? "Hidden" : "hidden_");
+        end = argument.offset + argument.size;
+        *VECTOR_PUSH(memory, info->arguments) = argument;
+    }
+}
+
+static uint64_t version2_field(const struct kernel *kernel, const char *name)
+{
+    return (uint64_t)kernel_code_get(kernel->descriptor_bytes.data, kernel_code_field_named(slice_of(name)));
+}
+
+static void read_version2(const struct metadata *metadata, struct kernel_info *info)
+{
+    const struct kernel *kernel = info->kernel;
+    info->vgprs = version2_field(kernel, "workitem_vgpr_count");
+    info->sgprs = version2_field(kernel, "wavefront_sgpr_count");
+    info->scratch_size = version2_field(kernel, "workitem_private_segment_byte_size");
+    info->kernarg_size = version2_field(kernel, "kernarg_segment_byte_size");
+    info->uses_dynamic_stack = version2_field(kernel, "is_dynamic_callstack");
+    info->demands.lds_size = version2_field(kernel, "workgroup_group_segment_byte_size");
+    info->demands.workgroup_size =
+        metadata_number(metadata_get(metadata, "CodeProps"), "MaxFlatWorkGroupSize", LARGEST_WORKGROUP);
+    info->demands.needs_that_size = list_of(metadata_get(metadata, "Attrs"), "ReqdWorkGroupSize").count;
+}
+
+static void read_descriptor(const struct target *target, const struct metadata *metadata, struct kernel_info *info)
+{
+    const struct kernel *kernel = info->kernel;
+    const uint64_t first_agpr = 4 * (kernel_field(target, kernel, "accum_offset", UINT32_MAX) + 1);
+    info->vgprs = metadata_number(metadata, ".vgpr_count", info->demands.vgprs);
+    info->agprs = metadata_number(metadata, ".agpr_count", info->vgprs > first_agpr + 4 ? info->vgprs - first_agpr : 0);
+    info->sgprs = metadata_number(metadata, ".sgpr_count", info->demands.sgprs);
+    info->scratch_size = kernel_field(target, kernel, "private_segment_fixed_size", 0);
+    info->kernarg_size =
+        metadata_number(metadata, ".kernarg_segment_size", kernel_field(target, kernel, "kernarg_size", 0));
+    info->uses_dynamic_stack = kernel_field(target, kernel, "uses_dynamic_stack", 0);
+    info->demands.lds_size = kernel_field(target, kernel, "group_segment_fixed_size", 0);
+    info->demands.workgroup_size = metadata_number(metadata, ".max_flat_workgroup_size", LARGEST_WORKGROUP);
+    info->demands.needs_that_size = list_of(metadata, ".reqd_workgroup_size").count;
+}
+
+static uint64_t code_size_of(const struct target *target, const struct kernel *kernel)
+{
+    const struct function *function = kernel->function;
+    if (!function)
+        return 0;
+    uint64_t end = function->end;
+    struct instruction instruction;
+    for (; !(function->symbol && function->symbol->size) && end - function->start >= 4; end -= 4)
+        if (!decode_instruction(target, function->section->data + end - 4, 4, &instruction) ||
+            !instruction_has_trait(&instruction, TRAIT_PADDING))
+            break;
+    return end - function->start;
+}
+
+static void read_kernel(const struct info_reader *reader, const struct kernel *kernel, struct kernel_info *info)
+{
+    struct target target = reader->code->target;
+    target_set_feature(&target, FEATURE_WAVE64, kernel->wave64);
+    target_set_feature(&target, FEATURE_CUMODE, !kernel_field(&target, kernel, "workgroup_processor_mode", 1));
+    const struct descriptor_registers_row *units = descriptor_registers(&target);
+    const struct metadata *metadata = name_map_get(&reader->metadata, kernel->descriptor->name);
+    info->kernel = kernel;
+    info->metadata = metadata;
+    info->demands.vgprs =
+        (kernel_field(&target, kernel, "next_free_vgpr", 0) + 1) * (kernel->wave64 ? units->vgprs64 : units->vgprs32);
+    info->demands.sgprs = (kernel_field(&target, kernel, "next_free_sgpr", 0) + 1) * units->sgprs;
+    if (kernel->is_version2)
+        read_version2(metadata, info);
+    else
+        read_descriptor(&target, metadata, info);
+    // The descriptor rounds the SGPRs up past some steps of the occupancy, which the exact count may stay below.
+    if (info->sgprs < info->demands.sgprs && info->sgprs + units->sgprs > info->demands.sgprs)
+        info->demands.sgprs = info->sgprs;
+    info->occupancy = kernel_occupancy(&target, &info->demands);
+    info->code_size = code_size_of(&target, kernel);
+    read_arguments(reader->elf->memory, metadata, info);
+}
+
+struct kernel_info *read_kernel_info(const struct elf_file *elf, const struct code_object *code,
+                                     const struct metadata **root)
+{
+    struct info_reader reader = {.elf = elf, .code = code};
+    if (!read_metadata(&reader))
+        return NULL;
+    *root = reader.first_root;
+    struct kernel_info *info = MEMORY_ARRAY(elf->memory, struct kernel_info, code->kernels.count);
+    for (size_t i = 0; i < code->kernels.count; i++)
+        read_kernel(&reader, &code->kernels.items[i], &info[i]);
+    return info;
+}
+
+void count_instructions(const struct code_object *code, const struct kernel_info *info, struct instruction_mix *out)
+{
+    *out = (struct instruction_mix){0};
+    const struct function *function = info->kernel->function;
+    if (!function || function->kernel != info->kernel)
+        return;
+    struct target target;
+    function_target(code, function, &target);
+    const char *const bytes = function->section->data + function->start;
+    for (uint64_t at = 0; at < info->code_size;) {
+        struct instruction instruction;
+        const bool known = decode_instruction(&target, bytes + at, info->code_size - at, &instruction);
+        ++*(known ? &out->by_class[instruction_class(&instruction)] : &out->unknown);
+        out->total += known;
+        at += known ? instruction.size : 4;
+    }
+}

@@ -1,0 +1,46 @@
+// What each kernel of a code object takes, from its descriptor, its metadata and its code.
+#ifndef WAVESMITH_INFO_KERNEL_INFO_H
+#define WAVESMITH_INFO_KERNEL_INFO_H
+
+#include "info/occupancy.h"
+#include "object/code_object.h"
+#include "object/metadata/metadata.h"
+
+// A text that the metadata does not give is empty.
+struct kernel_argument {
+    struct slice name, type;
+    struct slice kind; // Such as "global_buffer" or "by_value".
+    struct slice address_space;
+    uint64_t offset, size;
+    bool is_hidden; // The runtime fills it in.
+};
+
+struct kernel_info {
+    const struct kernel *kernel;
+    const struct metadata *metadata; // Its entry in the list of kernels, or NULL.
+    uint64_t code_size;              // Without the padding after it.
+    // As the metadata gives them, or else the descriptor. Where AGPRs follow the VGPRs in one file, `vgprs` has both.
+    uint64_t vgprs, agprs, sgprs;
+    uint64_t scratch_size; // Of a work-item.
+    bool uses_dynamic_stack;
+    uint64_t kernarg_size;
+    struct kernel_demands demands; // What the hardware sets aside, which the descriptor decides.
+    struct occupancy occupancy;
+    VECTOR(struct kernel_argument) arguments;
+};
+
+// One for each of code->kernels, in the file's memory. Reports damaged metadata, and returns NULL.
+// `*root` gets the tree of the first metadata note, or NULL.
+struct kernel_info *read_kernel_info(const struct elf_file *elf, const struct code_object *code,
+                                     const struct metadata **root);
+
+struct instruction_mix {
+    uint64_t total;
+    uint64_t by_class[INSTRUCTION_CLASS_COUNT];
+    uint64_t unknown; // Words that are no instruction; they are not in the total.
+};
+
+// Of the kernel's own code, without the functions that it calls.
+void count_instructions(const struct code_object *code, const struct kernel_info *info, struct instruction_mix *out);
+
+#endif

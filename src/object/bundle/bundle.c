@@ -1,0 +1,200 @@
+// A plain bundle:       magic, entry count, then for each entry its offset, its size, the size of its id, and the id.
+// A compressed bundle:  magic, version, method, [stored size,] plain size, hash, then a plain bundle, compressed.
+//
+// The numbers of a plain bundle have 64 bits. The sizes of a compressed one have 32 before version 3. The hash only
+// names a bundle for caches; the runtime does not check it either.
+#include "object/bundle/bundle.h"
+
+#include "base/bytes.h"
+
+#include <inttypes.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+enum { MAGIC_SIZE = sizeof BUNDLE_MAGIC - 1, HEADER_SIZE = MAGIC_SIZE + 8, ENTRY_HEADER_SIZE = 24 };
+enum { METHOD_ZLIB, METHOD_ZSTD };
+
+// The runtime loads a code object in place if it starts on a page.
+enum { CODE_OBJECT_ALIGNMENT = 4096 };
+
+struct compressed_header {
+    unsigned method;
+    size_t size;
+    uint64_t stored_size; // Version 1 does not say; then it is all that follows.
+    uint64_t plain_size;
+};
+
+__attribute__((format(printf, 2, 3))) static bool damaged(const struct bundle_reader *reader, const char *format, ...)
+{
+    struct buffer message = {.memory = reader->memory};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&message, format, arguments);
+    va_end(arguments);
+    diagnostics_report(reader->diagnostics, SEVERITY_ERROR, reader->file,
+                       "the offload bundle at offset 0x%" PRIx64 " %s", reader->file_offset, buffer_text(&message));
+    return false;
+}
+
+static bool read_plain(const struct bundle_reader *reader, struct slice bytes, struct bundle *out)
+{
+    if (!slice_starts_with(bytes, BUNDLE_MAGIC))
+        return damaged(reader, "does not start with " BUNDLE_MAGIC);
+    if (bytes.size < HEADER_SIZE)
+        return damaged(reader, "is cut off in its header");
+    const uint64_t count = load64(bytes.data + MAGIC_SIZE);
+    size_t at = HEADER_SIZE;
+    size_t end = 0;
+    size_t unclaimed = bytes.size;
+    for (uint64_t i = 1; i <= count; i++) {
+        const char *const header = bytes.data + at;
+        if (bytes.size - at < ENTRY_HEADER_SIZE || load64(header + 16) > bytes.size - at - ENTRY_HEADER_SIZE)
+            return damaged(reader, "is cut off in its table, at entry %" PRIu64 " of %" PRIu64, i, count);
+        const uint64_t offset = load64(header);
+        const uint64_t size = load64(header + 8);
+        const struct slice id = {header + ENTRY_HEADER_SIZE, load64(header + 16)};
+        at += ENTRY_HEADER_SIZE + id.size;
+        if (!size)
+            continue;
+        if (offset > bytes.size || size > bytes.size - offset)
+            return damaged(reader,
+                           "is cut off: its entry '%.*s' has %" PRIu64 " bytes at 0x%" PRIx64
+                           ", but the data ends at 0x%zx",
+                           SLICE_ARGS(id), size, offset, bytes.size);
+        if (size > unclaimed)
+            return damaged(reader, "is damaged: its entry '%.*s' overlaps another", SLICE_ARGS(id));
+        unclaimed -= size;
+        end = offset + size > end ? offset + size : end;
+        *VECTOR_PUSH(reader->memory, out->entries) = (struct bundle_entry){id, {bytes.data + offset, size}};
+    }
+    out->stored_size = at > end ? at : end;
+    return true;
+}
+
+static bool read_compressed_header(const struct bundle_reader *reader, struct slice bytes,
+                                   struct compressed_header *header)
+{
+    const unsigned version = bytes.size < 8 ? 1 : load16(bytes.data + 4);
+    if (version < 1 || version > 3)
+        return damaged(reader, "is compressed in version %u of the format; versions 1 to 3 are known", version);
+    const size_t size = version == 1 ? 20 : version == 2 ? 24 : 32;
+    if (bytes.size < size)
+        return damaged(reader, "is cut off in its compression header");
+    const char *const sizes = bytes.data + 8;
+    *header = (struct compressed_header){
+        .method = load16(bytes.data + 6),
+        .size = size,
+        .stored_size = version == 1   ? bytes.size
+                       : version == 2 ? load32(sizes)
+                                      : load64(sizes),
+        .plain_size = version == 1   ? load32(sizes)
+                      : version == 2 ? load32(sizes + 4)
+                                     : load64(sizes + 8),
+    };
+    if (header->method != METHOD_ZLIB && header->method != METHOD_ZSTD)
+        return damaged(reader, "is compressed by method %u, which is neither zlib nor zstd", header->method);
+    if (header->stored_size < size || header->stored_size > bytes.size)
+        return damaged(reader, "is cut off: its compression header gives it %" PRIu64 " bytes, but there are %zu",
+                       header->stored_size, bytes.size);
+    if (header->plain_size > reader->decompressed_limit)
+        return damaged(reader,
+                       "decompresses to %" PRIu64 " bytes, past the limit of %" PRIu64
+                       "; --max-decompressed-size raises it",
+                       header->plain_size, reader->decompressed_limit);
+    return true;
+}
+
+// Each of these two cuts `packed` to what it used and `*size` to what it made, and returns NULL or what went wrong.
+static const char *unpack_zlib(struct memory *memory, struct slice *packed, char *plain, size_t *size)
+{
+    uLongf made = *size;
+    uLong used = packed->size;
+    const int status = uncompress2((Bytef *)plain, &made, (const Bytef *)packed->data, &used);
+    if (status == Z_MEM_ERROR)
+        memory_fail(memory);
+    packed->size = used;
+    *size = made;
+    return status == Z_OK ? NULL : zError(status);
+}
+
+static const char *unpack_zstd(struct memory *memory, struct slice *packed, char *plain, size_t *size)
+{
+    packed->size = ZSTD_findFrameCompressedSize(packed->data, packed->size);
+    *size = ZSTD_isError(packed->size) ? packed->size : ZSTD_decompress(plain, *size, packed->data, packed->size);
+    if (ZSTD_getErrorCode(*size) == ZSTD_error_memory_allocation)
+        memory_fail(memory);
+    return ZSTD_isError(*size) ? ZSTD_getErrorName(*size) : NULL;
+}
+
+static bool read_compressed(const struct bundle_reader *reader, struct slice bytes, struct bundle *out)
+{
+    struct compressed_header header = {0};
+    if (!read_compressed_header(reader, bytes, &header))
+        return false;
+    struct slice packed = {bytes.data + header.size, header.stored_size - header.size};
+    size_t size = header.plain_size;
+    char *const plain = memory_resize(reader->memory, NULL, size, 1);
+    const char *const problem =
+        (header.method == METHOD_ZLIB ? unpack_zlib : unpack_zstd)(reader->memory, &packed, plain, &size);
+    if (problem)
+        return damaged(reader, "has damaged %s data: %s", header.method == METHOD_ZLIB ? "zlib" : "zstd", problem);
+    if (size != header.plain_size)
+        return damaged(reader, "decompresses to %zu bytes, but its header says %" PRIu64, size, header.plain_size);
+    if (!read_plain(reader, (struct slice){plain, size}, out))
+        return false;
+    out->stored_size = header.size + packed.size;
+    return true;
+}
+
+bool bundle_read(const struct bundle_reader *reader, struct slice bytes, struct bundle *out)
+{
+    *out = (struct bundle){0};
+    return (slice_starts_with(bytes, COMPRESSED_BUNDLE_MAGIC) ? read_compressed : read_plain)(reader, bytes, out);
+}
+
+struct slice bundle_id(struct memory *memory, const struct target *target, struct identity identity)
+{
+    char processor[TARGET_ID_CAPACITY];
+    struct buffer id = {.memory = memory};
+    buffer_printf(&id, "%s-%s--%s", identity_version(identity) >= 4 ? "hipv4" : "hip",
+                  triple_name((enum os_abi)identity.os_abi), target_id(target, processor));
+    return buffer_slice(&id);
+}
+
+static void append64(struct buffer *out, uint64_t value)
+{
+    buffer_append(out, &value, sizeof value);
+}
+
+static void append_entry_header(struct buffer *table, uint64_t offset, struct bundle_entry entry)
+{
+    append64(table, offset);
+    append64(table, entry.bytes.size);
+    append64(table, entry.id.size);
+    buffer_append_slice(table, entry.id);
+}
+
+void bundle_write(const struct bundle_entry *entries, size_t count, struct image *out)
+{
+    const struct bundle_entry host = {.id = SLICE("host-x86_64-unknown-linux-gnu-")};
+    uint64_t offset = HEADER_SIZE + ENTRY_HEADER_SIZE + host.id.size;
+    for (size_t i = 0; i < count; i++)
+        offset += ENTRY_HEADER_SIZE + entries[i].id.size;
+
+    struct buffer table = {.memory = out->memory};
+    buffer_append_text(&table, BUNDLE_MAGIC);
+    append64(&table, count + 1);
+    append_entry_header(&table, align_up(offset, CODE_OBJECT_ALIGNMENT), host);
+    for (size_t i = 0; i < count; i++) {
+        offset = align_up(offset, CODE_OBJECT_ALIGNMENT);
+        append_entry_header(&table, offset, entries[i]);
+        offset += entries[i].bytes.size;
+    }
+    image_append(out, table.data, table.size);
+    for (size_t i = 0; i < count; i++) {
+        image_pad_to(out, align_up(out->size, CODE_OBJECT_ALIGNMENT));
+        image_append(out, entries[i].bytes.data, entries[i].bytes.size);
+    }
+}

@@ -1,0 +1,31 @@
+// Finds the GPU files in whatever users have: a code object, an offload bundle, or a host file with a HIP fat binary.
+#ifndef WAVESMITH_OBJECT_BUNDLE_CONTAINER_H
+#define WAVESMITH_OBJECT_BUNDLE_CONTAINER_H
+
+#include "object/bundle/bundle.h"
+
+#define BITCODE_MAGIC "BC\xc0\xde"
+#define DEFAULT_DECOMPRESSED_LIMIT (UINT64_C(1) << 30)
+
+struct container_member {
+    struct slice id; // Its bundle's name for it; empty if the file is this code object and nothing else.
+    struct slice bytes;
+    size_t bundle;     // Counted from 0 in the file.
+    bool decompressed; // Its bytes are no part of the file's.
+};
+
+struct container {
+    const char *name;
+    struct slice bytes;
+    uint64_t decompressed_limit; // For one bundle.
+};
+
+// Returns false to stop. Decompressed members hold only during the call.
+typedef bool container_visitor(void *context, const struct container_member *members, size_t count);
+
+// Hands over all members that are not the host's, in order, and as many at a time as need no memory together: a run of
+// plain bundles, or one compressed bundle. Returns false if it reported an error or the visitor stopped it.
+bool container_visit(const struct container *container, struct memory *memory, struct diagnostics *diagnostics,
+                     container_visitor *visit, void *context);
+
+#endif

@@ -1,0 +1,15 @@
+// Whether assembling the YAML of a metadata note gives that very note again.
+#ifndef WAVESMITH_OBJECT_METADATA_EXACT_H
+#define WAVESMITH_OBJECT_METADATA_EXACT_H
+
+#include "object/metadata/metadata.h"
+
+// Sorts the tree's maps, as the assembler does, and compares its MessagePack with the bytes.
+bool metadata_encodes_as(struct memory *memory, struct metadata *root, struct slice bytes);
+
+// Appends what metadata_to_yaml() would for HSA metadata that passes metadata_check() and metadata_encodes_as(). It
+// holds one kernel's tree at a time, where that of thousands would spend more time on fresh pages than on the work.
+// Returns false, with some of the text written, for any other metadata, and unless the list of kernels comes first.
+bool hsa_note_to_exact_yaml(struct memory *memory, struct slice bytes, struct buffer *out);
+
+#endif

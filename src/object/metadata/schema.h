@@ -1,0 +1,43 @@
+// The keys that a kind of metadata has, and the check of a tree against them.
+#ifndef WAVESMITH_OBJECT_METADATA_SCHEMA_H
+#define WAVESMITH_OBJECT_METADATA_SCHEMA_H
+
+#include "object/metadata/metadata.h"
+
+enum shape {
+    SHAPE_ANY,
+    SHAPE_STRING,
+    SHAPE_INTEGER,
+    SHAPE_BOOLEAN,
+    SHAPE_MAP,
+    SHAPE_STRINGS,
+    SHAPE_INTEGERS,
+    SHAPE_MAPS,
+};
+
+typedef char metadata_word[32];
+
+// A map's keys are an array of at most 32 of these, and one with an empty name.
+struct metadata_key {
+    char name[36];
+    uint8_t shape;
+    bool required;
+    uint8_t count;                   // Of the integers in a list; 0 for any number.
+    uint16_t preset;                 // What an integer is if it is left out.
+    const metadata_word *words;      // What a string may be, up to an empty one.
+    const char *what;                // What one of the maps is called.
+    const struct metadata_key *keys; // Of a map.
+};
+
+struct metadata_schema {
+    const struct metadata_key *keys;
+    bool closed; // No other keys may stand beside them, and every scalar can be a string.
+    const struct metadata_reporter *reporter;
+};
+
+bool metadata_check_schema(struct metadata *root, const struct metadata_schema *schema);
+
+// Writes what metadata_to_yaml() does, but without tags, and with lists of numbers on one line.
+bool metadata_to_untagged_yaml(const struct metadata *root, struct buffer *out);
+
+#endif
