@@ -1,10 +1,10 @@
 // Picks the subcommand, parses its arguments and runs it.
-#include "descriptor.h"
-#include "help.h"
-#include "output.h"
-#include "report.h"
-#include "temporary.h"
-#include "truncation.h"
+#include "commands/help.h"
+#include "io/fd_io.h"
+#include "io/output.h"
+#include "io/report.h"
+#include "io/temporary.h"
+#include "io/truncation.h"
 
 #include <malloc.h>
 #include <signal.h>

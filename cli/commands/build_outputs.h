@@ -1,0 +1,62 @@
+// What `as` and `cc` share: from input files to an output file and its list of dependencies.
+#ifndef WAVESMITH_CLI_COMMANDS_BUILD_OUTPUTS_H
+#define WAVESMITH_CLI_COMMANDS_BUILD_OUTPUTS_H
+
+#include "options/source_options.h"
+
+// Both commands' tables start with BUILD_OPTIONS, and their own enums go on from BUILD_OPTION_COUNT.
+enum build_option {
+    BUILD_OUTPUT = SOURCE_OPTION_COUNT,
+    BUILD_RELOCATABLE,
+    BUILD_TRIPLE,
+    BUILD_VERSION,
+    BUILD_DEPENDENCIES,
+    BUILD_DEPENDENCY_FILE,
+    BUILD_DEPENDENCY_TARGET,
+    BUILD_OPTION_COUNT
+};
+
+// clang-format off
+#define BUILD_OPTIONS                                                                                                \
+    SOURCE_OPTIONS,                                                                                                    \
+    {"-o --output", "FILE", "Write to FILE", OPTION_JOINED},                                                           \
+    {"-c", NULL, "Write a relocatable object for each source, and do not link", OPTION_PLAIN},                         \
+    {"--target --triple", "TRIPLE", "amdgcn-amd-amdhsa (the default), amdgcn--amdpal or amdgcn--mesa3d", OPTION_PLAIN},\
+    {"-mcode-object-version", "N", "The code object version, unless the source names one (default: 6)", OPTION_PLAIN}, \
+    {"-MD -MMD", NULL, "Write the files that the output depends on beside it, as a make rule", OPTION_PLAIN},          \
+    {"-MF", "FILE", "Write that rule to FILE", OPTION_JOINED},                                                         \
+    {"-MT -MQ", "NAME", "Name NAME as the rule's target", OPTION_JOINED}
+// clang-format on
+
+struct planned_output {
+    const char *const *inputs;
+    size_t input_count;
+    const char *output;
+};
+
+// Zero-initialise to start.
+struct build_plan {
+    ws_assemble_options options;
+    VECTOR(struct planned_output) outputs;
+    unsigned threads;
+};
+
+// Each function that returns false has reported a bad value.
+
+// Reads BUILD_OPTIONS, but for the output's name. Linking alone needs no triple, so it may be left unread.
+bool read_build_options(const struct invocation *invocation, bool reads_triple, struct build_plan *plan);
+
+// `kind` is what follows --build-id=, and may be empty.
+bool read_build_id(const struct invocation *invocation, const char *kind, ws_assemble_options *options);
+
+// Plans one output of all the operands.
+void plan_one_output(const struct invocation *invocation, const char *output, struct build_plan *plan);
+
+// Plans an output for each operand, in `directory`, named after it with `suffix` in place of its own.
+bool plan_separate_outputs(const struct invocation *invocation, const char *directory, const char *suffix,
+                           struct build_plan *plan);
+
+// A planned that fails leaves its old output alone, and does not stop the others.
+void make_outputs(const struct invocation *invocation, const struct build_plan *plan);
+
+#endif

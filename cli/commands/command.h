@@ -1,0 +1,38 @@
+// What a subcommand is. Each lives in a file of its own, and has a line in commands.def.
+#ifndef WAVESMITH_CLI_COMMANDS_COMMAND_H
+#define WAVESMITH_CLI_COMMANDS_COMMAND_H
+
+#include "options/options.h"
+
+enum exit_status { EXIT_DONE, EXIT_BAD_INPUT, EXIT_BAD_USAGE };
+
+// A command runs inside a guard on `memory`. If it reported an error, EXIT_DONE becomes EXIT_BAD_INPUT.
+struct invocation {
+    struct memory *memory;
+    struct diagnostics *diagnostics; // Goes to standard error.
+    const struct arguments *arguments;
+};
+
+struct command {
+    const char *name;
+    const char *summary;     // One line.
+    const char *operands;    // What follows "[options]" in the usage line.
+    const char *description; // Lines for --help, each with its line end; may be NULL.
+    struct option_table options;
+    enum exit_status (*run)(const struct invocation *invocation);
+    // Adds lines to those of --version; may be NULL.
+    void (*describe_version)(const struct invocation *invocation, struct buffer *text);
+};
+
+#define COMMAND(name) extern const struct command name##_command;
+#include "commands/commands.def"
+#undef COMMAND
+
+// Reports the error and gives EXIT_BAD_USAGE.
+#define USAGE_ERROR(invocation, ...)                                                                                   \
+    (diagnostics_report((invocation)->diagnostics, SEVERITY_ERROR, NULL, __VA_ARGS__), EXIT_BAD_USAGE)
+
+// Reports the error and gives false.
+#define REFUSE_USAGE(invocation, ...) (USAGE_ERROR(invocation, __VA_ARGS__) == EXIT_DONE)
+
+#endif
