@@ -52,7 +52,7 @@ static void claim(struct planner *planner, struct piece piece, bool is_faithful)
     }
 }
 
-// Its text gives back only some values, and src/syntax/plain.c looks at which.
+// Its text gives back only some values, and src/syntax/fast/plain.c looks at which.
 static bool is_wait(const struct planner *planner, const struct slot *slot)
 {
     return is_written_as(planner, slot, "waitcnt") || is_written_as(planner, slot, "delay");

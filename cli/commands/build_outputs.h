@@ -56,7 +56,7 @@ void plan_one_output(const struct invocation *invocation, const char *output, st
 bool plan_separate_outputs(const struct invocation *invocation, const char *directory, const char *suffix,
                            struct build_plan *plan);
 
-// A planned that fails leaves its old output alone, and does not stop the others.
+// An output that fails leaves its old output alone, and does not stop the others.
 void make_outputs(const struct invocation *invocation, const struct build_plan *plan);
 
 #endif

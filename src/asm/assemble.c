@@ -6,8 +6,8 @@
 #include "asm/instruction.h"
 #include "asm/layout/export.h"
 #include "asm/layout/layout.h"
-#include "asm/outline.h"
 #include "asm/statement.h"
+#include "asm/summary.h"
 
 enum { CODE_ALIGNMENT = 4 };
 
@@ -89,7 +89,7 @@ static void finish_object(struct assembler *as)
     if (as->error_count)
         return;
     tell_listener(as);
-    export_outline(as);
+    export_summary(as);
 }
 
 struct object *assemble(struct memory *memory, const struct source_file *file, const struct assemble_options *options,

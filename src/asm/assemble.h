@@ -5,15 +5,15 @@
 #include "asm/source/source.h"
 #include "base/buffer.h"
 #include "codec/instruction.h"
+#include "object/code_summary.h"
 #include "object/object.h"
-#include "object/outline.h"
 
 // The bytes of a file. They are only read, and must last as long as the job's memory.
 struct source_file {
     const char *name;
     struct slice text;
     bool padded; // The text ends as base/scan.h asks, so it is read in place. Otherwise it is copied.
-    // If not NULL, is told of each stretch of a padded text that has been read. The bytes must stay readable, but are
+    // If not NULL, is told of each part of a padded text that has been read. The bytes must stay readable, but are
     // seldom needed again, so the pages of a mapped file can be dropped.
     void (*passed)(const void *context, struct slice bytes);
     const void *passed_context;
@@ -78,7 +78,7 @@ struct assemble_options {
     size_t definition_count;
     struct include_reader includes;
     struct instruction_listener listener;
-    struct outline *outline; // Is filled in with the object, unless it is NULL.
+    struct code_summary *summary; // Is filled in with the object, unless it is NULL.
     struct assemble_limits limits;
 
     bool debug_lines;            // Describe the source's own lines in DWARF, as -g does.

@@ -17,7 +17,7 @@ struct conditional {
     bool in_else;
 };
 
-// A stretch of macro_state.argument_text.
+// A part of macro_state.argument_text.
 struct argument {
     size_t start, size;
 };
@@ -38,9 +38,9 @@ struct heard_instruction {
     struct location location;
 };
 
-// A stretch before layout: its offsets are those of positions in its fragment.
-struct early_stretch {
-    struct stretch stretch;
+// A run before layout: its offsets are those of positions in its fragment.
+struct early_run {
+    struct code_run run;
     struct fragment *fragment; // NULL if none is open.
     const struct expression *branch_target;
 };
@@ -50,10 +50,10 @@ struct declared_vgprs {
     int64_t count;
 };
 
-struct outliner {
+struct summarizer {
     VECTOR(struct declared_vgprs) declarations;
-    struct early_stretch open;
-    VECTOR(struct early_stretch) closed;
+    struct early_run open;
+    VECTOR(struct early_run) closed;
 };
 
 struct late_call {
@@ -82,7 +82,7 @@ struct assembler {
     VECTOR(struct fixup) fixups;
     VECTOR(struct late_call) late_calls;
     VECTOR(struct heard_instruction) heard;
-    struct outliner outliner;
+    struct summarizer summarizer;
 
     // The symbols that count registers, or NULL, and for each file a count that they are known to have reached.
     struct asm_symbol *register_symbols[REGISTER_FILE_COUNT];
@@ -101,11 +101,11 @@ struct assembler {
     bool plain_instructions; // Nothing but their bytes is wanted of instructions.
 
     struct parse_host host;
-    struct vocabulary *vocabulary; // NULL until the source has shown itself to be long.
-    size_t instruction_count;      // Up to then.
-    struct target target;          // Its processor is NULL until a target is known.
-    struct debug_state *debug;     // NULL until there is something to tell debuggers.
-    struct amdgpu_state *amdgpu;   // NULL until the AMDGPU directives make it.
+    struct parse_cache *parse_cache; // NULL until the source has shown itself to be long.
+    size_t instruction_count;        // Up to then.
+    struct target target;            // Its processor is NULL until a target is known.
+    struct debug_state *debug;       // NULL until there is something to tell debuggers.
+    struct amdgpu_state *amdgpu;     // NULL until the AMDGPU directives make it.
 };
 
 // Sets the target that the source names, with the options' attributes, and the symbols that describe it.

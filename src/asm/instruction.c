@@ -3,18 +3,18 @@
 #include "asm/dwarf/dwarf.h"
 #include "asm/encoding_comment.h"
 #include "asm/expr/plain_expression.h"
-#include "asm/familiar_run.h"
+#include "asm/fast_run.h"
 #include "asm/keyword.h"
 #include "asm/macro/macro.h"
-#include "asm/outline.h"
 #include "asm/predefined.h"
+#include "asm/summary.h"
 #include "base/scan.h"
-#include "syntax/vocabulary.h"
+#include "syntax/fast/parse_cache.h"
 
 enum {
     BRANCH_FIELD_SIZE = 2,
-    LONGEST_RUN = 1024,         // In bytes of code.
-    VOCABULARY_THRESHOLD = 200, // For fewer instructions, setting it up would take longer than it saves.
+    LONGEST_RUN = 1024,          // In bytes of code.
+    PARSE_CACHE_THRESHOLD = 200, // For fewer instructions, setting it up would take longer than it saves.
 };
 
 static bool read_operand(void *context, const char **cursor, enum expression_extent extent,
@@ -124,7 +124,7 @@ static bool admit_instruction(struct assembler *as, struct asm_section *section)
     return claim_section_bytes(as, 0, asm_glance(as, as->statement));
 }
 
-// Takes the `size` bytes that have been written after the section's end. `parsed` is as for outline_instructions().
+// Takes the `size` bytes that have been written after the section's end. `parsed` is as for summarize_instructions().
 static inline bool commit_instructions(struct assembler *as, const struct parsed_instruction *parsed, size_t size)
 {
     struct subsection *output = as->sections.current;
@@ -136,7 +136,7 @@ static inline bool commit_instructions(struct assembler *as, const struct parsed
         tell_observers(as, parsed);
     const struct position start = {output->last, output->bytes.size};
     output->bytes.size += size;
-    outline_instructions(as, start, size, parsed);
+    summarize_instructions(as, start, size, parsed);
     if (parsed->fixup)
         defer_field(as, parsed, (struct position){start.fragment, start.offset + size - parsed->instruction.size});
     const uint16_t *counts = as->register_counts;
@@ -167,7 +167,7 @@ static bool is_surely_instruction(const struct assembler *as, const char *p)
     return name.size && next != ':' && next != '=' && !may_be_macro(as, name);
 }
 
-// Assembles some lines from `*next` on, and moves that to the line after them. Familiar lines in a row are accounted
+// Assembles some lines from `*next` on, and moves that to the line after them. Fast lines in a row are accounted
 // for together.
 static bool assemble_run(struct assembler *as, const char **next)
 {
@@ -176,8 +176,8 @@ static bool assemble_run(struct assembler *as, const char **next)
                            as->sections.total_size + LONGEST_RUN + INSTRUCTION_MAX_SIZE > as->limits.section_size;
     const size_t room = takes_one ? 1 : LONGEST_RUN;
     struct parsed_instruction parsed = {0};
-    const struct familiar_run run =
-        take_familiar_run(as, *next, buffer_reserve(&output->bytes, room + INSTRUCTION_MAX_SIZE), room, &parsed);
+    const struct fast_run run =
+        take_fast_run(as, *next, buffer_reserve(&output->bytes, room + INSTRUCTION_MAX_SIZE), room, &parsed);
     if (run.size && !commit_instructions(as, &parsed, run.size))
         return false;
     if (!run.is_stuck) {
@@ -200,11 +200,11 @@ bool assemble_instructions(struct assembler *as)
 {
     if (!as->target.processor)
         return asm_require_target(as);
-    if (!as->vocabulary) {
-        if (++as->instruction_count < VOCABULARY_THRESHOLD)
+    if (!as->parse_cache) {
+        if (++as->instruction_count < PARSE_CACHE_THRESHOLD)
             return assemble_one(as);
-        as->vocabulary = memory_resize(as->memory, NULL, 1, sizeof *as->vocabulary);
-        vocabulary_init(as->vocabulary, &as->target, &as->host, compute);
+        as->parse_cache = memory_resize(as->memory, NULL, 1, sizeof *as->parse_cache);
+        parse_cache_init(as->parse_cache, &as->target, &as->host, compute);
     }
     for (const char *next = as->statement; next;)
         if (!assemble_run(as, &next))

@@ -75,7 +75,7 @@ void asm_set_target(struct assembler *as, const struct target *target)
     const bool is_named_by_source = !as->options->target;
     struct target_error error;
     as->target = *target;
-    as->vocabulary = NULL;
+    as->parse_cache = NULL;
     if (is_named_by_source && !target_apply_attributes(&as->target, as->options->attributes, &error))
         asm_error(as, as->statement, "%s", error.message);
     predefine_symbols(as);

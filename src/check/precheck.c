@@ -1,4 +1,4 @@
-// Clears most functions of the findings that read the code, from the assembler's outline alone.
+// Clears most functions of the findings that read the code, from the assembler's summary alone.
 //
 // A function is sound if, from its start to an instruction after which control does not go on, it has nothing but
 // instructions and padding, its branches go to labels in that range, and its kernel has the registers that it names.
@@ -12,7 +12,7 @@
 #include "ir/pc_sequence.h"
 
 struct verdict {
-    struct stretch peak;
+    struct code_run peak;
     bool is_sound;
 };
 
@@ -20,16 +20,16 @@ struct survey {
     const struct verdict *verdicts; // For each function; so far, of those before this one.
     const struct code_object *code;
     const struct function *function;
-    struct stretch peak;
+    struct code_run peak;
     uint64_t closed_end;                 // The end of the last instruction after which control does not go on.
     uint64_t last_target;                // The furthest place that a branch goes to.
     bool has_other_address, is_indirect; // The first is of code that is no sound function's start.
 };
 
-static int compare_stretches(const void *left, const void *right)
+static int compare_runs(const void *left, const void *right)
 {
-    const struct stretch *a = left;
-    const struct stretch *b = right;
+    const struct code_run *a = left;
+    const struct code_run *b = right;
     return a->section != b->section ? (a->section > b->section) - (a->section < b->section)
                                     : (a->start > b->start) - (a->start < b->start);
 }
@@ -47,12 +47,12 @@ static bool is_padding(const struct survey *survey, uint64_t start, uint64_t end
            memcmp(bytes + start, bytes + start + instruction.size, end - start - instruction.size) == 0;
 }
 
-static bool note_branch(struct survey *survey, const struct stretch *stretch, const struct instruction *branch)
+static bool note_branch(struct survey *survey, const struct code_run *run, const struct instruction *branch)
 {
     const struct function *function = survey->function;
     struct destination destination;
-    if (!stretch->goes_to_label ||
-        !branch_destination(survey->code, (struct place){function->section, stretch->end - branch->size}, branch,
+    if (!run->goes_to_label ||
+        !branch_destination(survey->code, (struct place){function->section, run->end - branch->size}, branch,
                             &destination) ||
         destination.place.section != function->section || destination.place.offset < function->start)
         return false;
@@ -61,7 +61,7 @@ static bool note_branch(struct survey *survey, const struct stretch *stretch, co
     return true;
 }
 
-static void raise_peak(struct stretch *peak, const struct stretch *other)
+static void raise_peak(struct code_run *peak, const struct code_run *other)
 {
     peak->vgpr_end = other->vgpr_end > peak->vgpr_end ? other->vgpr_end : peak->vgpr_end;
     peak->agpr_end = other->agpr_end > peak->agpr_end ? other->agpr_end : peak->agpr_end;
@@ -90,12 +90,12 @@ static void note_addresses(struct survey *survey, uint64_t offset)
     }
 }
 
-// False if it takes the graph to say what the stretch's last instruction does.
-static bool note_last(struct survey *survey, const struct stretch *stretch)
+// False if it takes the graph to say what the run's last instruction does.
+static bool note_last(struct survey *survey, const struct code_run *run)
 {
-    const char *bytes = survey->function->section->data + stretch->end - stretch->last_size;
+    const char *bytes = survey->function->section->data + run->end - run->last_size;
     // A branch's distance is in its first word, and no other operand matters here.
-    const struct instruction last = {.form = stretch->last, .words = {load32(bytes)}, .size = stretch->last_size};
+    const struct instruction last = {.form = run->last, .words = {load32(bytes)}, .size = run->last_size};
     if (sets_vgpr_banks(&survey->code->target, &last))
         return false;
     const enum flow_exit exit = flow_exit_of(&last);
@@ -103,22 +103,22 @@ static bool note_last(struct survey *survey, const struct stretch *stretch)
         instruction_has_trait(&last, TRAIT_INDIRECT) || instruction_has_trait(&last, TRAIT_ADDS_TO_PC);
     survey->is_indirect |= is_indirect;
     if (starts_pc_sequence(&last))
-        note_addresses(survey, stretch->end - last.size);
+        note_addresses(survey, run->end - last.size);
     if (exit == FLOW_ENDS || exit == FLOW_RETURNS || exit == FLOW_JUMPS)
-        survey->closed_end = stretch->end;
-    return is_indirect || !instruction_has_trait(&last, TRAIT_JUMPS) || note_branch(survey, stretch, &last);
+        survey->closed_end = run->end;
+    return is_indirect || !instruction_has_trait(&last, TRAIT_JUMPS) || note_branch(survey, run, &last);
 }
 
-static bool is_sound(const struct code_object *code, const struct function *function, const struct stretch *stretch,
-                     const struct stretch *end, struct verdict *verdicts)
+static bool is_sound(const struct code_object *code, const struct function *function, const struct code_run *run,
+                     const struct code_run *end, struct verdict *verdicts)
 {
     struct survey survey = {verdicts, code, function, .closed_end = function->start, .last_target = function->start};
-    for (uint64_t at = function->start; stretch < end && stretch->end <= function->end; at = stretch++->end) {
-        if (!is_padding(&survey, at, stretch->start))
+    for (uint64_t at = function->start; run < end && run->end <= function->end; at = run++->end) {
+        if (!is_padding(&survey, at, run->start))
             break;
-        if (stretch->last && !note_last(&survey, stretch))
+        if (run->last && !note_last(&survey, run))
             return false;
-        raise_peak(&survey.peak, stretch);
+        raise_peak(&survey.peak, run);
     }
     if (survey.last_target >= survey.closed_end || (survey.has_other_address && survey.is_indirect))
         return false;
@@ -134,21 +134,21 @@ static bool is_sound(const struct code_object *code, const struct function *func
     return true;
 }
 
-const bool *screen_functions(const struct code_object *code, struct outline *outline)
+const bool *precheck_functions(const struct code_object *code, struct code_summary *summary)
 {
     bool *is_wanted = MEMORY_ARRAY(code->object.memory, bool, code->functions.count + 1);
     struct verdict *verdicts = MEMORY_ARRAY(code->object.memory, struct verdict, code->functions.count + 1);
     bool has_doubts = false;
-    sort_unless_sorted(outline->stretches, outline->count, sizeof *outline->stretches, compare_stretches);
-    const struct stretch *first = outline->stretches;
-    const struct stretch *const all_end = first + outline->count;
+    sort_unless_sorted(summary->runs, summary->count, sizeof *summary->runs, compare_runs);
+    const struct code_run *first = summary->runs;
+    const struct code_run *const all_end = first + summary->count;
     for (size_t i = 0; i < code->functions.count; i++) {
         const struct function *function = &code->functions.items[i];
         const uint32_t section = function->section->ordinal;
         while (first < all_end &&
                (first->section < section || (first->section == section && first->end <= function->start)))
             first++;
-        const struct stretch *end = first;
+        const struct code_run *end = first;
         while (end < all_end && end->section == section && end->start < function->end)
             end++;
         const bool is_doubtful = is_typed_function(function) && !is_sound(code, function, first, end, verdicts);

@@ -3,10 +3,10 @@
 #define WAVESMITH_CHECK_PRECHECK_H
 
 #include "object/code_object.h"
-#include "object/outline.h"
+#include "object/code_summary.h"
 
 // NULL if no check of paths or registers can find anything. Else, for each function, whether those checks need it.
-// Sorts the outline.
-const bool *screen_functions(const struct code_object *code, struct outline *outline);
+// Sorts the summary.
+const bool *precheck_functions(const struct code_object *code, struct code_summary *summary);
 
 #endif

@@ -10,16 +10,16 @@ static bool points_into_code(const struct findings *findings)
 struct object *assemble_with_warnings(struct memory *memory, const struct source_file *file,
                                       const struct assemble_options *options, struct diagnostics *diagnostics)
 {
-    struct outline outline = {0};
-    struct assemble_options outlining = *options;
-    outlining.outline = &outline;
-    struct object *object = assemble(memory, file, &outlining, diagnostics);
-    if (!object || !outline.target || code_size(object) > checkable_size(file, options))
+    struct code_summary summary = {0};
+    struct assemble_options summarizing = *options;
+    summarizing.summary = &summary;
+    struct object *object = assemble(memory, file, &summarizing, diagnostics);
+    if (!object || !summary.target || code_size(object) > checkable_size(file, options))
         return object;
     struct inspection inspection;
     inspection_init(&inspection, memory, file->name, without_silenced(STRUCTURE_FINDINGS, options));
-    index_assembled(&inspection, object, &outline);
-    check_structure(&inspection.code, screen_functions(&inspection.code, &outline), &inspection.findings);
+    index_assembled(&inspection, object, &summary);
+    check_structure(&inspection.code, precheck_functions(&inspection.code, &summary), &inspection.findings);
     // Keeping each instruction's line slows the assembler, so that is left to a second run if there is something to
     // show.
     if (points_into_code(&inspection.findings)) {

@@ -82,12 +82,12 @@ void drop_ignored(struct inspection *inspection)
     findings->list.count = kept;
 }
 
-void index_assembled(struct inspection *inspection, const struct object *object, const struct outline *outline)
+void index_assembled(struct inspection *inspection, const struct object *object, const struct code_summary *summary)
 {
     struct code_object *code = &inspection->code;
-    code_object_index(object, outline->target, code);
+    code_object_index(object, summary->target, code);
     for (size_t i = 0; i < code->kernels.count; i++)
-        code->kernels.items[i].declared_vgprs = outline->declared_vgprs[code->kernels.items[i].descriptor->ordinal];
+        code->kernels.items[i].declared_vgprs = summary->declared_vgprs[code->kernels.items[i].descriptor->ordinal];
 }
 
 uint64_t checkable_size(const struct source_file *file, const struct assemble_options *options)
@@ -110,9 +110,9 @@ uint64_t code_size(const struct object *object)
 struct object *inspect_source(struct inspection *inspection, const struct source_file *file,
                               const struct assemble_options *options, struct diagnostics *diagnostics)
 {
-    struct outline outline = {0};
+    struct code_summary summary = {0};
     struct assemble_options listening = *options;
-    listening.outline = &outline;
+    listening.summary = &summary;
     listening.listener = (struct instruction_listener){hear, inspection};
     struct object *object = assemble(inspection->findings.memory, file, &listening, diagnostics);
     if (object && code_size(object) > checkable_size(file, options)) {
@@ -123,8 +123,8 @@ struct object *inspect_source(struct inspection *inspection, const struct source
         return NULL;
     }
     sort_unless_sorted(inspection->origins.items, inspection->origins.count, sizeof(struct origin), compare_origins);
-    if (object && outline.target) {
-        index_assembled(inspection, object, &outline);
+    if (object && summary.target) {
+        index_assembled(inspection, object, &summary);
         check_code(&inspection->code, &inspection->findings, &inspection->program);
         drop_ignored(inspection);
     }

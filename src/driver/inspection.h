@@ -39,7 +39,7 @@ bool inspect_source_again(struct inspection *inspection, const struct source_fil
                           const struct assemble_options *options);
 
 // Fills inspection->code from what the assembler gave.
-void index_assembled(struct inspection *inspection, const struct object *object, const struct outline *outline);
+void index_assembled(struct inspection *inspection, const struct object *object, const struct code_summary *summary);
 
 // Drops the findings that a comment turns off.
 void drop_ignored(struct inspection *inspection);

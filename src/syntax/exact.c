@@ -3,9 +3,9 @@
 // Unless the instruction is plain (see plain.c), a text is taken only after it has been parsed back to the same bytes.
 // LLVM's text is tried first, then an explicit one, and last either of them with a suffix that flips the bits that no
 // text shows.
+#include "syntax/fast/plain.h"
 #include "syntax/llvm_gaps.h"
 #include "syntax/notations.h"
-#include "syntax/plain.h"
 #include "syntax/print.h"
 #include "syntax/statement.h"
 

@@ -1,6 +1,6 @@
 // Text to arguments: registers, numbers, and the functions around them.
+#include "syntax/fast/plain_register.h"
 #include "syntax/notations.h"
-#include "syntax/plain_register.h"
 #include "syntax/statement.h"
 
 enum { INDEX_CEILING = 100000 };

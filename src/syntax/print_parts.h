@@ -1,4 +1,4 @@
-// The parts of an instruction's text, which print.c and glossary.h put together.
+// The parts of an instruction's text, which print.c and print_cache.h put together.
 #ifndef WAVESMITH_SYNTAX_PRINT_PARTS_H
 #define WAVESMITH_SYNTAX_PRINT_PARTS_H
 

@@ -5,8 +5,8 @@
 
 #include "base/scan.h"
 #include "codec/plans.h"
+#include "syntax/fast/plain.h"
 #include "syntax/parse.h"
-#include "syntax/plain.h"
 #include "syntax/print.h"
 
 #include <stdlib.h>

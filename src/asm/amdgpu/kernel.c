@@ -182,7 +182,7 @@ static bool encode(struct assembler *as, const struct kernel *kernel, char bytes
 static void declare_vgprs(struct assembler *as, const struct kernel *kernel)
 {
     const size_t field = descriptor_field_with_role(&as->target, DESCRIPTOR_ROLE_VGPRS);
-    *ASM_PUSH(as, as->outliner.declarations) =
+    *ASM_PUSH(as, as->summarizer.declarations) =
         (struct declared_vgprs){kernel->descriptor, kernel->values.numbers[field]};
 }
 

@@ -1,4 +1,4 @@
-// The code of a listing. A section is cut into stretches at its labels, and runs of stretches are parallel jobs.
+// The code of a listing. A section is cut into spans at its labels, and runs of spans are parallel jobs.
 #include "dis/objdump/labels.h"
 
 #include "base/digits.h"
@@ -9,7 +9,7 @@
 #include "dis/vgpr_banks.h"
 #include "isa/forms.h"
 #include "object/kernels.h"
-#include "syntax/glossary.h"
+#include "syntax/fast/print_cache.h"
 #include "syntax/print.h"
 
 #include <inttypes.h>
@@ -24,7 +24,7 @@ enum {
     BYTES_IN_A_JOB = 64 * 1024,
 };
 
-struct stretch {
+struct span {
     uint64_t start, end;        // Offsets in the section.
     const struct label *labels; // Those at its start.
     size_t label_count;
@@ -35,12 +35,12 @@ struct section_dump {
     const struct dump_labels *labels;
     const struct label_list *own_labels;
     const struct target *target;
-    struct glossary *glossary; // Each job has its own, in a copy of this struct.
+    struct print_cache *print_cache; // Each job has its own, in a copy of this struct.
     const struct elf_section *section;
     struct elf_relocation *relocations; // By their offset in the section.
     size_t relocation_count;
-    VECTOR(struct stretch) stretches;
-    VECTOR(size_t) job_ends; // Indices of stretches.
+    VECTOR(struct span) spans;
+    VECTOR(size_t) job_ends; // Indices of spans.
 };
 
 static inline char *pad_text(char *text, char *end)
@@ -145,8 +145,8 @@ static uint64_t dump_plain_instructions(const struct section_dump *dump, struct 
     const char *const full = p + PLAIN_RUN_SIZE;
     while (p < full && end - at >= INSTRUCTION_MAX_SIZE && load32(bytes + at)) {
         char *const text = PUT_TEXT(p, "\t");
-        char *text_end = print_glossed(dump->glossary, bytes + at, text);
-        size_t size = dump->glossary->instruction.size;
+        char *text_end = print_cached(dump->print_cache, bytes + at, text);
+        size_t size = dump->print_cache->instruction.size;
         if (RARELY(!text_end)) {
             struct instruction instruction;
             size = decode_instruction(target, bytes + at, end - at, &instruction);
@@ -234,18 +234,18 @@ static void dump_data(const struct section_dump *dump, struct stream *out, uint6
 // Returns how many bytes it took: none unless the label is a descriptor's. LLVM 22 shows the first bytes of the section
 // for one that it refuses, and so does this.
 static size_t dump_any_descriptor(const struct section_dump *dump, struct buffer *out, const struct label *label,
-                                  const struct stretch *stretch)
+                                  const struct span *span)
 {
     const bool is_version2 = label->type == SYMBOL_TYPE_HSA_KERNEL;
     if (!is_version2 && !(label->type == STT_OBJECT && slice_ends_with(label->name, ".kd")))
         return 0;
     const size_t size = is_version2 ? KERNEL_CODE_SIZE : DESCRIPTOR_SIZE;
     const struct slice contents = dump->section->contents;
-    if (is_version2 || stretch->end - stretch->start != size || label->address % size)
+    if (is_version2 || span->end - span->start != size || label->address % size)
         buffer_printf(out, "; error decoding %.*s: %s\n", SLICE_ARGS(label->shown),
                       is_version2 ? "code object v2 is not supported" : "kernel descriptor must be 64-byte aligned");
     else if (dump_descriptor(out, dump->target, identity_version(dump->dump->elf->identity), label->name,
-                             contents.data + stretch->start))
+                             contents.data + span->start))
         return size;
     buffer_append_text(out, "; decoding failed region as bytes\n");
     for (size_t i = 0; i < size && i < contents.size; i++)
@@ -269,15 +269,15 @@ static void dump_label(struct buffer *out, const struct dump_options *options, c
     buffer_commit(out, PUT_TEXT(p, ">:\n"));
 }
 
-static void dump_stretch(const struct section_dump *dump, struct stream *out, const struct stretch *stretch)
+static void dump_span(const struct section_dump *dump, struct stream *out, const struct span *span)
 {
     const struct dump_options *options = dump->dump->options;
     bool is_data = !options->all_sections && dump->section->flags & SHF_EXECINSTR;
     buffer_append_char(&out->text, '\n');
-    for (size_t i = 0; i < stretch->label_count; i++) {
-        const struct label *label = &stretch->labels[i];
+    for (size_t i = 0; i < span->label_count; i++) {
+        const struct label *label = &span->labels[i];
         if (options->code_symbols.count ? name_list_has(options->code_symbols, name_to_ask_for(options, label))
-                                        : i + 1 == stretch->label_count)
+                                        : i + 1 == span->label_count)
             dump_label(&out->text, options, label);
         is_data &= label->type == STT_OBJECT || label->type == STT_COMMON;
     }
@@ -285,56 +285,56 @@ static void dump_stretch(const struct section_dump *dump, struct stream *out, co
         buffer_append_text(&out->text, "...\n");
         return;
     }
-    uint64_t start = stretch->start;
-    for (size_t i = 0; i < stretch->label_count && start == stretch->start; i++)
-        start += dump_any_descriptor(dump, &out->text, &stretch->labels[i], stretch);
-    (is_data ? dump_data : dump_instructions)(dump, out, start, stretch->end);
+    uint64_t start = span->start;
+    for (size_t i = 0; i < span->label_count && start == span->start; i++)
+        start += dump_any_descriptor(dump, &out->text, &span->labels[i], span);
+    (is_data ? dump_data : dump_instructions)(dump, out, start, span->end);
 }
 
-static void dump_stretches(void *context, size_t index, const struct job *job)
+static void dump_spans(void *context, size_t index, const struct job *job)
 {
     struct section_dump dump = *(const struct section_dump *)context;
-    dump.glossary = glossary_create(job->memory, false);
-    glossary_set_target(dump.glossary, dump.target);
+    dump.print_cache = print_cache_create(job->memory, false);
+    print_cache_set_target(dump.print_cache, dump.target);
     for (size_t i = index ? dump.job_ends.items[index - 1] : 0; i < dump.job_ends.items[index]; i++) {
-        dump_stretch(&dump, job->out, &dump.stretches.items[i]);
+        dump_span(&dump, job->out, &dump.spans.items[i]);
         stream_flush_if_full(job->out);
     }
 }
 
 // Notes in `found` which of the symbols that were asked for are here.
-static bool is_wanted(const struct dump_options *options, const struct stretch *stretch, bool *found)
+static bool is_wanted(const struct dump_options *options, const struct span *span, bool *found)
 {
     bool wanted = !options->code_symbols.count;
     for (size_t i = 0; i < options->code_symbols.count; i++) {
-        for (const struct label *label = stretch->labels; label < stretch->labels + stretch->label_count; label++)
+        for (const struct label *label = span->labels; label < span->labels + span->label_count; label++)
             if (slice_equal(options->code_symbols.names[i], name_to_ask_for(options, label)))
                 wanted = found[i] = true;
     }
     return wanted;
 }
 
-static void cut_stretches(struct section_dump *dump, bool *found)
+static void cut_spans(struct section_dump *dump, bool *found)
 {
     struct memory *memory = dump->dump->job->memory;
     const struct elf_section *section = dump->section;
     const struct label *const end = dump->own_labels->labels.items + dump->own_labels->labels.count;
     uint64_t job_size = 0;
     for (const struct label *label = dump->own_labels->labels.items; label < end;) {
-        struct stretch stretch = {label->address - section->address, section->size, label, 0};
-        for (; label < end && label->address == stretch.labels->address; label++)
-            stretch.label_count++;
+        struct span span = {label->address - section->address, section->size, label, 0};
+        for (; label < end && label->address == span.labels->address; label++)
+            span.label_count++;
         if (label < end && label->address - section->address < section->size)
-            stretch.end = label->address - section->address;
-        if (stretch.start >= stretch.end || !is_wanted(dump->dump->options, &stretch, found))
+            span.end = label->address - section->address;
+        if (span.start >= span.end || !is_wanted(dump->dump->options, &span, found))
             continue;
-        *VECTOR_PUSH(memory, dump->stretches) = stretch;
+        *VECTOR_PUSH(memory, dump->spans) = span;
         if (!dump->job_ends.count || job_size >= BYTES_IN_A_JOB) {
             (void)VECTOR_PUSH(memory, dump->job_ends);
             job_size = 0;
         }
-        dump->job_ends.items[dump->job_ends.count - 1] = dump->stretches.count;
-        job_size += stretch.end - stretch.start;
+        dump->job_ends.items[dump->job_ends.count - 1] = dump->spans.count;
+        job_size += span.end - span.start;
     }
 }
 
@@ -358,13 +358,13 @@ static void dump_section(struct dump_labels *labels, const struct target *target
             dump.relocations[i].offset -= section->address;
         qsort(dump.relocations, dump.relocation_count, sizeof *dump.relocations, compare_offsets);
     }
-    cut_stretches(&dump, found);
-    if (!dump.stretches.count)
+    cut_spans(&dump, found);
+    if (!dump.spans.count)
         return;
     buffer_append_text(&file->job->out->text, "\nDisassembly of section ");
     append_printable(&file->job->out->text, section->name);
     buffer_append_text(&file->job->out->text, ":\n");
-    run_jobs(file->job, dump.job_ends.count, dump_stretches, &dump);
+    run_jobs(file->job, dump.job_ends.count, dump_spans, &dump);
 }
 
 static bool choose_target(const struct dump *dump, struct target *target)

@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "dis/hex.h"
 #include "object/elf/relocation.h"
-#include "syntax/glossary.h"
+#include "syntax/fast/print_cache.h"
 #include "syntax/llvm_gaps.h"
 #include "syntax/print.h"
 
@@ -18,7 +18,7 @@ struct code_writer {
     const struct function *function;
     uint64_t preloaded_entry;
     struct target target;
-    struct glossary *glossary;
+    struct print_cache *print_cache;
     enum exact_syntax syntax;
     struct buffer operand; // What stands in place of the next instruction's branch target or literal.
     struct pc_reference waiting[MOST_WAITING];
@@ -185,7 +185,7 @@ static uint64_t write_any_alignment(struct code_writer *code, uint64_t at, uint6
 static uint64_t write_plain_lines(const struct code_writer *code, uint64_t at, uint64_t end)
 {
     const struct writer *writer = &code->writer;
-    struct glossary *const glossary = code->glossary;
+    struct print_cache *const print_cache = code->print_cache;
     const char *const bytes = writer->section->data;
     const uint64_t stop = writer->next_mark < end ? writer->next_mark : end;
     const uint32_t nop = writer->source->nop;
@@ -193,12 +193,12 @@ static uint64_t write_plain_lines(const struct code_writer *code, uint64_t at, u
     char *out = buffer_reserve(writer->out, PLAIN_RUN_SIZE + LINE_CAPACITY);
     const char *const full = out + PLAIN_RUN_SIZE;
     while (out < full && at < stop && writer->section->size - at >= INSTRUCTION_MAX_SIZE && load32(bytes + at) != nop) {
-        char *const text_end = print_glossed(glossary, bytes + at, PUT_TEXT(out, "\t"));
-        if (RARELY(!text_end || at + glossary->instruction.size > stop) ||
-            (is_for_llvm && is_in_llvm_gap(&code->target, &glossary->instruction)))
+        char *const text_end = print_cached(print_cache, bytes + at, PUT_TEXT(out, "\t"));
+        if (RARELY(!text_end || at + print_cache->instruction.size > stop) ||
+            (is_for_llvm && is_in_llvm_gap(&code->target, &print_cache->instruction)))
             break;
         out = PUT_TEXT(text_end, "\n");
-        at += glossary->instruction.size;
+        at += print_cache->instruction.size;
     }
     buffer_commit(writer->out, out);
     return at;
@@ -265,7 +265,7 @@ static void write_gap(struct code_writer *code, struct gap gap)
 }
 
 void write_function(const struct source *source, const struct job *job, const struct function *function,
-                    struct glossary *glossary)
+                    struct print_cache *print_cache)
 {
     struct code_writer code;
     code.function = function;
@@ -274,8 +274,8 @@ void write_function(const struct source *source, const struct job *job, const st
     code.operand = (struct buffer){.memory = job->memory};
     code.waiting_count = 0;
     function_target(&source->code, function, &code.target);
-    code.glossary = glossary;
-    glossary_set_target(glossary, &code.target);
+    code.print_cache = print_cache;
+    print_cache_set_target(print_cache, &code.target);
     struct writer *writer = &code.writer;
     writer_start(writer, source, job, (struct place){function->section, function->start}, function->limit);
 

@@ -52,7 +52,7 @@ const struct object_relocation *peek_relocation(const struct writer *writer, uin
     return relocation->offset < end ? relocation : NULL;
 }
 
-// The search for a label stops at the next other mark, so that no stretch of bits is searched many times.
+// The search for a label stops at the next other mark, so that no span of bits is searched many times.
 static void find_next_mark(struct writer *writer, uint64_t from)
 {
     uint64_t next = writer->end;

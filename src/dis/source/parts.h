@@ -202,9 +202,9 @@ uint64_t write_loop_alignment(struct writer *writer, uint64_t at, uint64_t end);
 
 // ---- source_code.c, source_data.c, source_descriptors.c, source_notes.c
 
-struct glossary;
+struct print_cache;
 void write_function(const struct source *source, const struct job *job, const struct function *function,
-                    struct glossary *glossary);
+                    struct print_cache *print_cache);
 bool function_is_left_out(const struct source *source, const struct function *function);
 
 // Bytes with no marks among them.

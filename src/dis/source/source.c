@@ -3,7 +3,7 @@
 
 #include "base/name_map.h"
 #include "object/kernels.h"
-#include "syntax/glossary.h"
+#include "syntax/fast/print_cache.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -148,12 +148,12 @@ static void write_piece(void *context, size_t index, const struct job *job)
     if (!piece->first_function && source->elf)
         write_section_start(&job->out->text, source, section);
     const struct function *functions = section_index(&source->code, section)->functions;
-    struct glossary *glossary = piece->function_count ? glossary_create(job->memory, true) : NULL;
+    struct print_cache *print_cache = piece->function_count ? print_cache_create(job->memory, true) : NULL;
     for (size_t i = piece->first_function; i < piece->first_function + piece->function_count; i++) {
         if (function_is_left_out(source, &functions[i]))
             write_labels_alone(source, job, &functions[i]);
         else
-            write_function(source, job, &functions[i], glossary);
+            write_function(source, job, &functions[i], print_cache);
     }
     if (piece->function_count)
         return;

@@ -1,7 +1,7 @@
 // Most operands are v1, s2, v[4:7] or s[0:1], with a comma, a blank or the line's end after them. This reads just
 // those.
-#ifndef WAVESMITH_SYNTAX_PLAIN_REGISTER_H
-#define WAVESMITH_SYNTAX_PLAIN_REGISTER_H
+#ifndef WAVESMITH_SYNTAX_FAST_PLAIN_REGISTER_H
+#define WAVESMITH_SYNTAX_FAST_PLAIN_REGISTER_H
 
 #include "syntax/parser.h"
 

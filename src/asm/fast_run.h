@@ -1,20 +1,20 @@
-// The assembler's inner loop: instructions that syntax/familiar.h takes, on lines that follow one another.
-#ifndef WAVESMITH_ASM_FAMILIAR_RUN_H
-#define WAVESMITH_ASM_FAMILIAR_RUN_H
+// The assembler's inner loop: instructions that syntax/fast/fast_parse.h takes, on lines that follow one another.
+#ifndef WAVESMITH_ASM_FAST_RUN_H
+#define WAVESMITH_ASM_FAST_RUN_H
 
 #include "asm/assembler.h"
 
-struct familiar_run {
+struct fast_run {
     size_t size;      // Of the code.
     const char *next; // The name that starts the next statement; NULL to leave that to the statement loop.
-    bool is_stuck;    // The run ended because that statement is not familiar.
+    bool is_stuck;    // The run ended because that statement needs the general parser.
 };
 
 // Starts at the name at `p`, and writes code to `out`. It stops at `room` bytes or more, and after an instruction that
 // controls the flow or has a fixup. It leaves the assembler's statement and cursor at the last instruction, and that in
 // `parsed`, with the register ends of them all.
-struct familiar_run take_familiar_run(struct assembler *as, const char *p, char *out, size_t room,
-                                      struct parsed_instruction *parsed);
+struct fast_run take_fast_run(struct assembler *as, const char *p, char *out, size_t room,
+                              struct parsed_instruction *parsed);
 
 // After a statement's end, the name in lower case that starts the next line, or NULL.
 const char *find_next_name(const struct assembler *as, const char *end);

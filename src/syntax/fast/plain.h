@@ -1,6 +1,6 @@
 // The fast path of print_instruction_exact(): most instructions are seen to be exact without parsing their text.
-#ifndef WAVESMITH_SYNTAX_PLAIN_H
-#define WAVESMITH_SYNTAX_PLAIN_H
+#ifndef WAVESMITH_SYNTAX_FAST_PLAIN_H
+#define WAVESMITH_SYNTAX_FAST_PLAIN_H
 
 #include "codec/plans.h"
 
@@ -8,7 +8,7 @@
 // False says nothing.
 bool is_plainly_exact(const struct target *target, const struct instruction *instruction);
 
-// Its parts, for glossary.h. The first holds for every instruction of a form or for none.
+// Its parts, for print_cache.h. The first holds for every instruction of a form or for none.
 bool is_plain_form(const struct target *target, const struct form *form);
 
 // Settles a plan's doubt about an operand whose code is of this kind.

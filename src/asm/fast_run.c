@@ -1,8 +1,8 @@
-#include "asm/familiar_run.h"
+#include "asm/fast_run.h"
 
 #include "asm/macro/macro.h"
 #include "asm/source/skip.h"
-#include "syntax/familiar.h"
+#include "syntax/fast/fast_parse.h"
 
 enum { READ_AHEAD = 1024 }; // The processor's own prefetching stops at the end of each page.
 
@@ -24,22 +24,22 @@ inline const char *find_next_name(const struct assembler *as, const char *end)
     return *p >= 'a' ? p : NULL;
 }
 
-struct familiar_run take_familiar_run(struct assembler *as, const char *p, char *out, size_t room,
-                                      struct parsed_instruction *parsed)
+struct fast_run take_fast_run(struct assembler *as, const char *p, char *out, size_t room,
+                              struct parsed_instruction *parsed)
 {
-    struct vocabulary *const vocabulary = as->vocabulary;
-    struct familiar_run run = {.is_stuck = true};
+    struct parse_cache *const cache = as->parse_cache;
+    struct fast_run run = {.is_stuck = true};
     term_maxima maxima = {0};
     const struct form *last_form = NULL;
     for (;;) {
         __builtin_prefetch(p + READ_AHEAD);
         const struct words words = words_at(p);
         const struct slice name = {p, word_size(words)};
-        const struct stencil *stencil = find_stencil(vocabulary, name);
-        if (!stencil || may_be_macro(as, name))
+        const struct encode_template *template = find_encode_template(cache, name);
+        if (!template || may_be_macro(as, name))
             break;
-        const bool controls_flow = stencil->controls_flow;
-        const char *end = parse_familiar(vocabulary, stencil, skip_bytes(words, name.size), &maxima, parsed);
+        const bool controls_flow = template->controls_flow;
+        const char *end = fast_parse(cache, template, skip_bytes(words, name.size), &maxima, parsed);
         if (!end) {
             // The line that was given up has written over these.
             parsed->instruction.form = last_form;

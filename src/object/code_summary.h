@@ -1,11 +1,11 @@
 // What the assembler knows of its code without decoding it again, for the checks that run on every assembly.
-#ifndef WAVESMITH_OBJECT_OUTLINE_H
-#define WAVESMITH_OBJECT_OUTLINE_H
+#ifndef WAVESMITH_OBJECT_CODE_SUMMARY_H
+#define WAVESMITH_OBJECT_CODE_SUMMARY_H
 
 #include "isa/target.h"
 
 // Instructions with nothing between them. Only the last can be a branch or program control, or read the PC.
-struct stretch {
+struct code_run {
     uint64_t start, end;
     const struct form *last; // NULL if the last is none of those.
     uint32_t section;        // Its ordinal.
@@ -15,9 +15,9 @@ struct stretch {
     bool goes_to_label; // The last is a branch to a label, and so not into the middle of an instruction.
 };
 
-struct outline {
+struct code_summary {
     const struct target *target; // NULL if the source has none.
-    struct stretch *stretches;   // In the order of the source.
+    struct code_run *runs;       // In the order of the source.
     size_t count;
     uint16_t *declared_vgprs; // By the ordinal of a descriptor's symbol: .amdhsa_next_free_vgpr, or 0.
 };

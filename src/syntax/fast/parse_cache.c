@@ -1,8 +1,8 @@
-#include "syntax/vocabulary.h"
+#include "syntax/fast/parse_cache.h"
 
 #include "codec/encode.h"
 #include "codec/recheck.h"
-#include "syntax/plain_register.h"
+#include "syntax/fast/plain_register.h"
 
 enum { ANY_TERM = UINT16_MAX, ANY_SIZE = ANY_TERM & ~(TERM_ONE_REGISTER - 1), MOST_FORMS = 4 };
 
@@ -13,23 +13,23 @@ static const uint32_t term_classes[] = {
 
 const struct parse_host silent_host = {0};
 
-static void forget_mnemonics(struct vocabulary *vocabulary)
+static void forget_mnemonics(struct parse_cache *cache)
 {
-    memset(vocabulary->stencil_places, 0, sizeof vocabulary->stencil_places);
-    vocabulary->stencil_count = 0;
+    memset(cache->template_places, 0, sizeof cache->template_places);
+    cache->template_count = 0;
 }
 
-void vocabulary_init(struct vocabulary *vocabulary, const struct target *target, const struct parse_host *host,
-                     compute_function *compute)
+void parse_cache_init(struct parse_cache *cache, const struct target *target, const struct parse_host *host,
+                      compute_function *compute)
 {
-    memset(vocabulary->terms, UINT8_MAX, sizeof vocabulary->terms);
-    vocabulary->term_count = 0;
-    memset(vocabulary->waits, 0, sizeof vocabulary->waits);
-    forget_mnemonics(vocabulary);
-    memset(vocabulary->stencils, UINT8_MAX, sizeof *vocabulary->stencils);
-    vocabulary->target = target;
-    vocabulary->host = host;
-    vocabulary->compute = compute;
+    memset(cache->terms, UINT8_MAX, sizeof cache->terms);
+    cache->term_count = 0;
+    memset(cache->waits, 0, sizeof cache->waits);
+    forget_mnemonics(cache);
+    memset(cache->templates, UINT8_MAX, sizeof *cache->templates);
+    cache->target = target;
+    cache->host = host;
+    cache->compute = compute;
 }
 
 // 0 for a size that no term has.
@@ -99,23 +99,22 @@ static bool describe_term(const struct target *target, const uint64_t key[2], si
     return slice_is(word, "off") || describe_numbered(target, text, term) || describe_named(target, word, term);
 }
 
-const struct operand_term *find_term(struct vocabulary *vocabulary, struct slice word)
+const struct operand_term *find_term(struct parse_cache *cache, struct slice word)
 {
     if (word.size - 1 >= LONGEST_TERM)
         return NULL;
     uint64_t text[2];
     load_prefix(word.data, (ptrdiff_t)word.size, text);
-    struct operand_term *const first = first_term_place(vocabulary, text);
+    struct operand_term *const first = first_term_place(cache, text);
     struct operand_term *entry = first;
     while (!is_free_term(entry) && !has_text(entry, text))
-        entry = entry + 1 < vocabulary->terms + COUNT_OF(vocabulary->terms) ? entry + 1 : vocabulary->terms;
+        entry = entry + 1 < cache->terms + COUNT_OF(cache->terms) ? entry + 1 : cache->terms;
     struct operand_term term = *entry;
     if (is_free_term(entry)) {
         // Leading zeros give a register many spellings, so the table could fill up.
-        if (2 * vocabulary->term_count >= COUNT_OF(vocabulary->terms) ||
-            !describe_term(vocabulary->target, text, word.size, &term))
+        if (2 * cache->term_count >= COUNT_OF(cache->terms) || !describe_term(cache->target, text, word.size, &term))
             return NULL;
-        vocabulary->term_count++;
+        cache->term_count++;
     }
     // Code keeps to a few registers for a while, so the one in use gets the first place.
     *entry = *first;
@@ -123,15 +122,15 @@ const struct operand_term *find_term(struct vocabulary *vocabulary, struct slice
     return first;
 }
 
-const struct wait_part *find_wait_part(struct vocabulary *vocabulary, enum notation notation, struct slice word)
+const struct wait_part *find_wait_part(struct parse_cache *cache, enum notation notation, struct slice word)
 {
     if (word.size > LONGEST_LONG_WORD)
         return NULL;
     const struct long_word text = load_long_word(word);
-    struct wait_word *entry = &vocabulary->waits[hash_long_word(text) >> (64 - WAIT_PLACE_BITS)];
+    struct wait_word *entry = &cache->waits[hash_long_word(text) >> (64 - WAIT_PLACE_BITS)];
     if (USUALLY(are_same_words(&entry->text, text) && entry->notation == notation))
         return &entry->part;
-    struct parser parser = {vocabulary->target, &silent_host, word.data};
+    struct parser parser = {cache->target, &silent_host, word.data};
     struct wait_part part;
     if (!parse_wait_part(&parser, notation, &part) || parser.p != skip_blanks(word.data + word.size))
         return NULL;
@@ -139,7 +138,7 @@ const struct wait_part *find_wait_part(struct vocabulary *vocabulary, enum notat
     return &entry->part;
 }
 
-static void plan_register(const struct target *target, const struct slot *slot, struct stencil_step *step)
+static void plan_register(const struct target *target, const struct slot *slot, struct template_step *step)
 {
     const bool varies = slot->flags & SLOT_VARIES && !(slot->flags & SLOT_WAVE_SIZED);
     if (varies || !slot->pieces[0].width || slot->half != NO_BIT || slot->given != NO_BIT)
@@ -167,18 +166,18 @@ static void plan_register(const struct target *target, const struct slot *slot, 
 }
 
 // For an operand that has no field.
-static void plan_fixed(struct stencil_step *step, unsigned kinds, unsigned code)
+static void plan_fixed(struct template_step *step, unsigned kinds, unsigned code)
 {
     step->base = (uint16_t)code;
     step->doubted = ~(kinds << KINDS_SHIFT);
     step->misfits = (uint16_t)~kinds;
 }
 
-static struct stencil_step plan_step(const struct target *target, const struct slot *slot)
+static struct template_step plan_step(const struct target *target, const struct slot *slot)
 {
-    struct stencil_step step = {.doubted = UINT32_MAX,
-                                .slot = (uint16_t)(slot - all_slots),
-                                .bus_reads = slot->flags & SLOT_READ ? TERM_SCALAR << KINDS_SHIFT : 0};
+    struct template_step step = {.doubted = UINT32_MAX,
+                                 .slot = (uint16_t)(slot - all_slots),
+                                 .bus_reads = slot->flags & SLOT_READ ? TERM_SCALAR << KINDS_SHIFT : 0};
     if (slot->notation == NOTATION_REGISTER)
         plan_register(target, slot, &step);
     else if (slot->notation == NOTATION_VCC)
@@ -196,55 +195,56 @@ static bool may_warn(const struct form *form, size_t mnemonic)
     return form_has_trait(form, TRAIT_NOT_IN_LLVM) || form_has_trait(form, TRAIT_MIXES);
 }
 
-static void write_stencil(const struct target *target, const struct form *form, size_t mnemonic,
-                          struct stencil *stencil)
+static void write_template(const struct target *target, const struct form *form, size_t mnemonic,
+                           struct encode_template *template)
 {
     const struct layout *layout = form_layout(form);
-    *stencil = (struct stencil){.form = form,
-                                .size = layout->size,
-                                .step_count = layout->operand_count,
-                                .controls_flow = form_controls_flow(form),
-                                .safe_reads = count_safe_reads(target, form),
-                                .is_usable = !layout->has_required && layout->most_written == layout->operand_count &&
-                                             !may_warn(form, mnemonic)};
-    stencil->is_single =
-        stencil->is_usable && stencil->safe_reads && !(form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF));
-    memcpy(stencil->initial, layout->initial, sizeof stencil->initial);
-    stencil->initial[0] |= form->opcode;
+    *template =
+        (struct encode_template){.form = form,
+                                 .size = layout->size,
+                                 .step_count = layout->operand_count,
+                                 .controls_flow = form_controls_flow(form),
+                                 .safe_reads = count_safe_reads(target, form),
+                                 .is_usable = !layout->has_required && layout->most_written == layout->operand_count &&
+                                              !may_warn(form, mnemonic)};
+    template->is_single =
+        template->is_usable && template->safe_reads && !(form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF));
+    memcpy(template->initial, layout->initial, sizeof template->initial);
+    template->initial[0] |= form->opcode;
     for (size_t i = 0; i < layout->operand_count; i++) {
-        stencil->steps[i] = plan_step(target, layout_slot(layout, i));
+        template->steps[i] = plan_step(target, layout_slot(layout, i));
         // With operands left out, the others fit other slots.
         if (layout->least_written != layout->operand_count)
-            stencil->steps[i].misfits = 0;
+            template->steps[i].misfits = 0;
     }
 }
 
-static uint16_t *stencil_place(struct vocabulary *vocabulary, struct long_word name)
+static uint16_t *template_place(struct parse_cache *cache, struct long_word name)
 {
-    for (size_t place = first_stencil_place(name);; place++) {
-        uint16_t *number = &vocabulary->stencil_places[place % COUNT_OF(vocabulary->stencil_places)];
-        if (!*number || are_same_words(&vocabulary->stencils[*number].name, name))
+    for (size_t place = first_template_place(name);; place++) {
+        uint16_t *number = &cache->template_places[place % COUNT_OF(cache->template_places)];
+        if (!*number || are_same_words(&cache->templates[*number].name, name))
             return number;
     }
 }
 
-static const struct stencil *learn_mnemonic(struct vocabulary *vocabulary, struct slice word)
+static const struct encode_template *learn_mnemonic(struct parse_cache *cache, struct slice word)
 {
     struct slice name = word;
     const enum suffix suffix = split_suffix(&name);
     const int mnemonic = word.size <= LONGEST_LONG_WORD ? find_mnemonic(name) : -1;
     if (mnemonic < 0)
         return NULL;
-    if (vocabulary->stencil_count + MOST_FORMS > MOST_STENCILS)
-        forget_mnemonics(vocabulary);
-    const struct target *target = vocabulary->target;
-    const struct encoder encoder = {.target = target, .lenient = vocabulary->host->lenient};
-    struct stencil *const first = &vocabulary->stencils[1 + vocabulary->stencil_count];
+    if (cache->template_count + MOST_FORMS > MOST_ENCODE_TEMPLATES)
+        forget_mnemonics(cache);
+    const struct target *target = cache->target;
+    const struct encoder encoder = {.target = target, .lenient = cache->host->lenient};
+    struct encode_template *const first = &cache->templates[1 + cache->template_count];
     size_t count = 0;
     FOR_FORMS (first_form(target->processor->generation, (size_t)mnemonic), form) {
         if (count == MOST_FORMS || !is_candidate(&encoder, form, suffix))
             continue;
-        write_stencil(target, form, (size_t)mnemonic, &first[count]);
+        write_template(target, form, (size_t)mnemonic, &first[count]);
         // What a suffix means on half of a dual-issue instruction is the parser's to say.
         if (suffix && form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF))
             first[count].is_usable = false;
@@ -254,13 +254,13 @@ static const struct stencil *learn_mnemonic(struct vocabulary *vocabulary, struc
     if (!count)
         return NULL;
     first->name = load_long_word(word);
-    *stencil_place(vocabulary, first->name) = (uint16_t)(1 + vocabulary->stencil_count);
-    vocabulary->stencil_count += count;
+    *template_place(cache, first->name) = (uint16_t)(1 + cache->template_count);
+    cache->template_count += count;
     return first;
 }
 
-const struct stencil *search_stencil(struct vocabulary *vocabulary, struct slice word)
+const struct encode_template *search_encode_template(struct parse_cache *cache, struct slice word)
 {
-    const uint16_t number = *stencil_place(vocabulary, load_long_word(word));
-    return number ? &vocabulary->stencils[number] : learn_mnemonic(vocabulary, word);
+    const uint16_t number = *template_place(cache, load_long_word(word));
+    return number ? &cache->templates[number] : learn_mnemonic(cache, word);
 }

@@ -1,6 +1,6 @@
 // Cuts a line into words. One look at 64 bytes finds all their ends, so no word has to wait for the one before it.
-#ifndef WAVESMITH_SYNTAX_WORDS_H
-#define WAVESMITH_SYNTAX_WORDS_H
+#ifndef WAVESMITH_SYNTAX_FAST_WORDS_H
+#define WAVESMITH_SYNTAX_FAST_WORDS_H
 
 #include "base/bytes16.h"
 #include "base/slice.h"

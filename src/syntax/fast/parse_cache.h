@@ -1,14 +1,14 @@
 // The mnemonics and registers that one source uses, worked out for its target when each is first met.
 //
 // The instruction tables serve every processor, so a mnemonic is six dependent loads and many tests away from its bits.
-// Here it is one hash probe away. A vocabulary holds single words, of which the instruction set has a fixed number,
-// and never lines. familiar.c puts the words together.
-#ifndef WAVESMITH_SYNTAX_VOCABULARY_H
-#define WAVESMITH_SYNTAX_VOCABULARY_H
+// Here it is one hash probe away. A parse cache holds single words, of which the instruction set has a fixed number,
+// and never lines. fast_parse.c puts the words together.
+#ifndef WAVESMITH_SYNTAX_FAST_PARSE_CACHE_H
+#define WAVESMITH_SYNTAX_FAST_PARSE_CACHE_H
 
 #include "isa/forms.h"
+#include "syntax/fast/words.h"
 #include "syntax/notations.h"
-#include "syntax/words.h"
 
 enum term_kind {
     TERM_LOW_VGPR = 1 << 0,
@@ -38,7 +38,7 @@ struct operand_term {
 enum { KINDS_SHIFT = 16 };
 
 // How a term goes into one slot: its meaning less `base` must have none of the doubted bits, which leaves the field.
-struct stencil_step {
+struct template_step {
     uint32_t doubted;
     uint32_t bus_reads; // The kinds that take a place on the constant bus.
     uint16_t base;
@@ -48,7 +48,7 @@ struct stencil_step {
 };
 
 // One form of a mnemonic. The others that the parser would try follow it.
-struct stencil {
+struct encode_template {
     struct long_word name; // As written.
     uint32_t initial[LAYOUT_WORDS];
     const struct form *form;
@@ -58,7 +58,7 @@ struct stencil {
     bool is_usable; // If not, an instruction that gets this far needs the parser.
     bool is_single; // Usable, and no half of a dual-issue instruction.
     bool controls_flow;
-    struct stencil_step steps[MAX_OPERANDS];
+    struct template_step steps[MAX_OPERANDS];
 };
 
 // A part of a wait, such as "vmcnt(2)".
@@ -71,30 +71,30 @@ struct wait_word {
 enum {
     WAIT_PLACE_BITS = 8,
     TERM_PLACE_BITS = 12,
-    STENCIL_PLACE_BITS = 12,
-    MOST_STENCILS = 1 << (STENCIL_PLACE_BITS - 2)
+    TEMPLATE_PLACE_BITS = 12,
+    MOST_ENCODE_TEMPLATES = 1 << (TEMPLATE_PLACE_BITS - 2)
 };
 
 // Gives the value and the end of an expression that has a value already. Otherwise it gives NULL, and has no effect.
 typedef const char *compute_function(void *context, const char *p, int64_t *value);
 
-struct vocabulary {
+struct parse_cache {
     struct operand_term terms[1 << TERM_PLACE_BITS];
-    uint16_t stencil_places[1 << STENCIL_PLACE_BITS]; // Numbers of stencils, from 1.
+    uint16_t template_places[1 << TEMPLATE_PLACE_BITS]; // Numbers of templates, from 1.
     struct wait_word waits[1 << WAIT_PLACE_BITS];
-    size_t term_count, stencil_count;
+    size_t term_count, template_count;
     const struct target *target;
     const struct parse_host *host;
     compute_function *compute; // Takes the host's context.
-    struct stencil stencils[1 + MOST_STENCILS];
+    struct encode_template templates[1 + MOST_ENCODE_TEMPLATES];
 };
 
 // It has no expressions and hears no errors, so what the parsers read with it has no effects.
 extern const struct parse_host silent_host;
 
-// The target and the host must stay as they are while the vocabulary is used.
-void vocabulary_init(struct vocabulary *vocabulary, const struct target *target, const struct parse_host *host,
-                     compute_function *compute);
+// The target and the host must stay as they are while the parse cache is used.
+void parse_cache_init(struct parse_cache *cache, const struct target *target, const struct parse_host *host,
+                      compute_function *compute);
 
 static inline bool is_free_term(const struct operand_term *term)
 {
@@ -107,33 +107,34 @@ static inline bool has_text(const struct operand_term *term, const uint64_t text
 }
 
 // Where the search for a text starts.
-static inline struct operand_term *first_term_place(struct vocabulary *vocabulary, const uint64_t text[2])
+static inline struct operand_term *first_term_place(struct parse_cache *cache, const uint64_t text[2])
 {
-    return &vocabulary->terms[(text[0] + text[1]) * 0xd6e8feb86659fd93U >> (64 - TERM_PLACE_BITS)];
+    return &cache->terms[(text[0] + text[1]) * 0xd6e8feb86659fd93U >> (64 - TERM_PLACE_BITS)];
 }
 
 // The meaning of `count` registers from `code` on, or 0 if no term can say it.
 uint32_t register_meaning(uint32_t classes, unsigned code, unsigned count);
 
 // Learns the word if it is a new term. NULL if it is none.
-const struct operand_term *find_term(struct vocabulary *vocabulary, struct slice word);
+const struct operand_term *find_term(struct parse_cache *cache, struct slice word);
 
 // Learns the word if it is a new part of such a wait. NULL if it is none.
-const struct wait_part *find_wait_part(struct vocabulary *vocabulary, enum notation notation, struct slice word);
+const struct wait_part *find_wait_part(struct parse_cache *cache, enum notation notation, struct slice word);
 
-static inline size_t first_stencil_place(struct long_word name)
+static inline size_t first_template_place(struct long_word name)
 {
-    return hash_long_word(name) >> (64 - STENCIL_PLACE_BITS);
+    return hash_long_word(name) >> (64 - TEMPLATE_PLACE_BITS);
 }
 
-const struct stencil *search_stencil(struct vocabulary *vocabulary, struct slice word);
+const struct encode_template *search_encode_template(struct parse_cache *cache, struct slice word);
 
-// The first stencil for a word that starts with a letter, or NULL if that is no mnemonic. It holds until the next call.
-static inline const struct stencil *find_stencil(struct vocabulary *vocabulary, struct slice word)
+// The first template for a word that starts with a letter, or NULL if that is no mnemonic. It holds until the next
+// call.
+static inline const struct encode_template *find_encode_template(struct parse_cache *cache, struct slice word)
 {
     const struct long_word name = load_long_word(word);
-    const struct stencil *stencil = &vocabulary->stencils[vocabulary->stencil_places[first_stencil_place(name)]];
-    return USUALLY(are_same_words(&stencil->name, name)) ? stencil : search_stencil(vocabulary, word);
+    const struct encode_template *template = &cache->templates[cache->template_places[first_template_place(name)]];
+    return USUALLY(are_same_words(&template->name, name)) ? template : search_encode_template(cache, word);
 }
 
 #endif

@@ -1,12 +1,12 @@
-// The fast path from text to instruction, for a line of a vocabulary's words, known numbers, labels and modifiers.
+// The fast path from text to instruction, for a line of a parse cache's words, known numbers, labels and modifiers.
 //
 // It reports nothing, and has no effect but that the host may hear of a label. Any other line, right or wrong, is left
-// to parse_instruction(). tests/unit/test_familiar.c holds the one against the other, for every form.
-#ifndef WAVESMITH_SYNTAX_FAMILIAR_H
-#define WAVESMITH_SYNTAX_FAMILIAR_H
+// to parse_instruction(). tests/unit/test_fast_parse.c holds the one against the other, for every form.
+#ifndef WAVESMITH_SYNTAX_FAST_FAST_PARSE_H
+#define WAVESMITH_SYNTAX_FAST_FAST_PARSE_H
 
 #include "base/scan.h"
-#include "syntax/vocabulary.h"
+#include "syntax/fast/parse_cache.h"
 
 // What several lines add up to: each byte is the largest that any of their terms has there.
 typedef unsigned_bytes16 term_maxima;
@@ -23,28 +23,28 @@ enum { MISFIT = UINT16_MAX };
 const char *skip_separator(const char *p);
 
 // For any operand but a term that is at its first place and fits.
-struct progress put_rare_operand(struct vocabulary *vocabulary, const struct stencil_step *step, const char *p,
+struct progress put_rare_operand(struct parse_cache *cache, const struct template_step *step, const char *p,
                                  struct parsed_instruction *out);
 
 // Reads what follows the operands: modifiers or a comment.
-const char *finish_rare_line(const struct vocabulary *vocabulary, const char *p, struct instruction *instruction);
+const char *finish_rare_line(const struct parse_cache *cache, const char *p, struct instruction *instruction);
 
-const char *parse_familiar_dual(struct vocabulary *vocabulary, const struct stencil *stencil, struct words operands,
-                                struct parsed_instruction *out);
+const char *fast_parse_dual(struct parse_cache *cache, const struct encode_template *template, struct words operands,
+                            struct parsed_instruction *out);
 
-static inline void start_stencil(const struct stencil *stencil, struct instruction *instruction)
+static inline void start_template(const struct encode_template *template, struct instruction *instruction)
 {
-    *instruction = (struct instruction){.form = stencil->form, .size = stencil->size};
-    memcpy(instruction->words, stencil->initial, sizeof stencil->initial);
+    *instruction = (struct instruction){.form = template->form, .size = template->size};
+    memcpy(instruction->words, template->initial, sizeof template->initial);
 }
 
-static inline bool meaning_fits(uint32_t meaning, const struct stencil_step *step)
+static inline bool meaning_fits(uint32_t meaning, const struct template_step *step)
 {
     return !((meaning - step->base) & step->doubted);
 }
 
 // Returns how many scalars it reads.
-static inline unsigned put_meaning(uint32_t meaning, const struct stencil_step *step, struct instruction *instruction)
+static inline unsigned put_meaning(uint32_t meaning, const struct template_step *step, struct instruction *instruction)
 {
     const uint32_t field = (uint16_t)(meaning - step->base);
     instruction->words[step->word] |= field << (step->rotation & 31) | field >> (-step->rotation & 31);
@@ -53,12 +53,12 @@ static inline unsigned put_meaning(uint32_t meaning, const struct stencil_step *
 
 // `words` is after the mnemonic.
 __attribute__((always_inline)) static inline struct progress
-put_familiar_operands(struct vocabulary *vocabulary, const struct stencil *stencil, struct words words,
-                      term_maxima *maxima, struct parsed_instruction *out)
+put_cached_operands(struct parse_cache *cache, const struct encode_template *template, struct words words,
+                    term_maxima *maxima, struct parsed_instruction *out)
 {
     unsigned reads = 0;
-    const struct stencil_step *step = stencil->steps;
-    const struct stencil_step *const end = step + stencil->step_count;
+    const struct template_step *step = template->steps;
+    const struct template_step *const end = step + template->step_count;
     if (!USUALLY(step < end))
         return (struct progress){words.p};
     if (USUALLY(*words.p == ' '))
@@ -67,13 +67,13 @@ put_familiar_operands(struct vocabulary *vocabulary, const struct stencil *stenc
         const size_t size = word_size(words);
         uint64_t text[2];
         load_prefix(words.p, (ptrdiff_t)size, text);
-        const struct operand_term *term = first_term_place(vocabulary, text);
+        const struct operand_term *term = first_term_place(cache, text);
         if (USUALLY(size <= LONGEST_TERM && has_text(term, text) && meaning_fits(term->meaning, step))) {
             reads += put_meaning(term->meaning, step, &out->instruction);
             *maxima = larger_bytes(*maxima, load_bytes16((const char *)term));
             words = skip_bytes(words, size);
         } else {
-            const struct progress rare = put_rare_operand(vocabulary, step, words.p, out);
+            const struct progress rare = put_rare_operand(cache, step, words.p, out);
             if (!rare.p)
                 return rare;
             words = skip_to(words, rare.p);
@@ -101,23 +101,23 @@ static inline void note_maxima(term_maxima maxima, struct parsed_instruction *ou
     out->sgpr_end = largest.sgpr_end > out->sgpr_end ? largest.sgpr_end : out->sgpr_end;
 }
 
-// `operands` is after the stencil's mnemonic. Returns the statement's end, or NULL. It sets only the instruction of
+// `operands` is after the template's mnemonic. Returns the statement's end, or NULL. It sets only the instruction of
 // `out`, and the fixup of a branch; the registers that the line names raise either the ends in `out` or `maxima`.
-__attribute__((always_inline)) static inline const char *parse_familiar(struct vocabulary *vocabulary,
-                                                                        const struct stencil *stencil,
-                                                                        struct words operands, term_maxima *maxima,
-                                                                        struct parsed_instruction *out)
+__attribute__((always_inline)) static inline const char *fast_parse(struct parse_cache *cache,
+                                                                    const struct encode_template *template,
+                                                                    struct words operands, term_maxima *maxima,
+                                                                    struct parsed_instruction *out)
 {
-    for (; USUALLY(stencil->is_single); stencil++) {
-        start_stencil(stencil, &out->instruction);
-        const struct progress line = put_familiar_operands(vocabulary, stencil, operands, maxima, out);
-        if (USUALLY(line.p && line.scalar_reads < stencil->safe_reads))
-            return USUALLY(*line.p == '\n') ? line.p : finish_rare_line(vocabulary, line.p, &out->instruction);
-        if (line.scalar_reads != MISFIT || !stencil->has_next)
+    for (; USUALLY(template->is_single); template ++) {
+        start_template(template, &out->instruction);
+        const struct progress line = put_cached_operands(cache, template, operands, maxima, out);
+        if (USUALLY(line.p && line.scalar_reads < template->safe_reads))
+            return USUALLY(*line.p == '\n') ? line.p : finish_rare_line(cache, line.p, &out->instruction);
+        if (line.scalar_reads != MISFIT || !template->has_next)
             return NULL;
     }
-    return stencil->form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF)
-               ? parse_familiar_dual(vocabulary, stencil, operands, out)
+    return template->form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF)
+               ? fast_parse_dual(cache, template, operands, out)
                : NULL;
 }
 

@@ -2,7 +2,7 @@
 #include "sampler.h"
 #include "unit.h"
 
-#include "syntax/familiar.h"
+#include "syntax/fast/fast_parse.h"
 #include "syntax/print.h"
 
 #include <stdio.h>
@@ -144,8 +144,8 @@ static const char *const other_words[] = {
 struct trial {
     struct sampler sampler;
     struct parse_host host;
-    struct vocabulary vocabulary;
-    size_t familiar, wrong;
+    struct parse_cache cache;
+    size_t fast, wrong;
 };
 
 static void count_report(void *context, enum severity severity, const char *name, const char *where,
@@ -198,15 +198,14 @@ static void check(struct trial *trial, const char *text)
 {
     const struct words words = words_at(text);
     const size_t size = word_size(words);
-    const struct stencil *stencil = find_stencil(&trial->vocabulary, (struct slice){text, size});
+    const struct encode_template *template = find_encode_template(&trial->cache, (struct slice){text, size});
     struct parsed_instruction quick = {0};
     term_maxima maxima = {0};
-    const char *end =
-        stencil ? parse_familiar(&trial->vocabulary, stencil, skip_bytes(words, size), &maxima, &quick) : NULL;
+    const char *end = template ? fast_parse(&trial->cache, template, skip_bytes(words, size), &maxima, &quick) : NULL;
     if (!end)
         return;
     note_maxima(maxima, &quick);
-    trial->familiar++;
+    trial->fast++;
     size_t reports = 0;
     const struct parse_host host = {&reports, read_sum, count_report, .lenient = trial->host.lenient};
     struct parsed_instruction parsed;
@@ -245,7 +244,7 @@ static void check_variants(struct trial *trial, const struct instruction *instru
                    other_words[random_below(&trial->sampler, COUNT_OF(other_words))]);
 }
 
-static void familiar_lines_parse_the_same(void **state)
+static void fast_lines_parse_the_same(void **state)
 {
     (void)state;
     const char *const asked = getenv("WAVESMITH_SAMPLES");
@@ -255,8 +254,8 @@ static void familiar_lines_parse_the_same(void **state)
         struct sampler *sampler = &trial.sampler;
         assert_true(sampler_init(sampler, sampled_targets[i / 2][0], sampled_targets[i / 2][1], i));
         trial.host = (struct parse_host){.expression = read_sum, .lenient = i % 2};
-        vocabulary_init(&trial.vocabulary, &sampler->target, &trial.host, compute_sum);
-        trial.familiar = 0;
+        parse_cache_init(&trial.cache, &sampler->target, &trial.host, compute_sum);
+        trial.fast = 0;
         for (const struct form *form = &all_forms[sampler->first_form];
              form < &all_forms[sampler->first_form + sampler->form_count]; form++) {
             const size_t count = can_sample(sampler, form) ? samples * (form->flags & FORM_FIRST_HALF ? 8 : 1) : 0;
@@ -265,7 +264,7 @@ static void familiar_lines_parse_the_same(void **state)
                 if (sample_instruction(sampler, form, &instruction))
                     check_variants(&trial, &instruction);
         }
-        assert_true(trial.familiar > sampler->form_count / 2);
+        assert_true(trial.fast > sampler->form_count / 2);
     }
     assert_int_equal(trial.wrong, 0);
 }
@@ -275,16 +274,16 @@ static void a_long_line_ends_where_the_text_does(struct memory *memory)
 {
     struct target target;
     target_init(&target, processor_by_name(SLICE("gfx900")));
-    struct vocabulary *vocabulary = MEMORY_NEW(memory, struct vocabulary);
-    vocabulary_init(vocabulary, &target, &silent_host, compute_sum);
+    struct parse_cache *cache = MEMORY_NEW(memory, struct parse_cache);
+    parse_cache_init(cache, &target, &silent_host, compute_sum);
     for (int blanks = 1; blanks < 80; blanks++) {
         char line[128];
         const int size = sprintf(line, "v_mad_f32 v1,%*sv2, v3, v4", blanks, "");
         const char *text = padded_text(memory, line);
         const struct slice name = {text, strlen("v_mad_f32")};
         const struct words operands = skip_bytes(words_at(text), name.size);
-        assert_ptr_equal(parse_familiar(vocabulary, find_stencil(vocabulary, name), operands, &(term_maxima){0},
-                                        &(struct parsed_instruction){0}),
+        assert_ptr_equal(fast_parse(cache, find_encode_template(cache, name), operands, &(term_maxima){0},
+                                    &(struct parsed_instruction){0}),
                          text + size);
     }
 }
@@ -302,7 +301,7 @@ static void portable_maxima_agree(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(familiar_lines_parse_the_same),
+        cmocka_unit_test(fast_lines_parse_the_same),
         MEMORY_TEST(a_long_line_ends_where_the_text_does),
         cmocka_unit_test(portable_maxima_agree),
     };

@@ -1,7 +1,7 @@
-#include "syntax/familiar.h"
+#include "syntax/fast/fast_parse.h"
 
 #include "codec/recheck.h"
-#include "syntax/plain_register.h"
+#include "syntax/fast/plain_register.h"
 #include "syntax/statement.h"
 
 const char *skip_separator(const char *p)
@@ -14,23 +14,23 @@ const char *skip_separator(const char *p)
 
 static const struct progress given_up = {0};
 
-static struct progress misfit(const struct stencil_step *step)
+static struct progress misfit(const struct template_step *step)
 {
     return (struct progress){NULL, step->misfits ? MISFIT : 0};
 }
 
 // No register or modifier starts with a capital letter.
-static const char *read_number(const struct vocabulary *vocabulary, const char *p, int64_t *value)
+static const char *read_number(const struct parse_cache *cache, const char *p, int64_t *value)
 {
-    struct parser parser = {vocabulary->target, &silent_host, p};
+    struct parser parser = {cache->target, &silent_host, p};
     if (accept_plain_integer(&parser, EXPRESSION_WHOLE, value) &&
         (*parser.p == ',' || *parser.p == '\n' || skip_separator(parser.p)))
         return parser.p;
     const bool is_expression = char_is(*p, CHAR_DIGIT) || *p == '(' || (*p >= 'A' && *p <= 'Z');
-    return is_expression ? vocabulary->compute(vocabulary->host->context, p, value) : NULL;
+    return is_expression ? cache->compute(cache->host->context, p, value) : NULL;
 }
 
-static bool put_constant(const struct target *target, const struct slot *slot, const struct stencil_step *step,
+static bool put_constant(const struct target *target, const struct slot *slot, const struct template_step *step,
                          int64_t value, struct instruction *instruction)
 {
     const bool is_own_literal = slot->notation == NOTATION_LITERAL;
@@ -66,7 +66,7 @@ static bool is_plain_number(enum notation notation)
            notation == NOTATION_SIGNED_HEX || notation == NOTATION_SMALL;
 }
 
-// Up to the next closing parenthesis, and with it: the vocabulary finds out whether that is a part. More than
+// Up to the next closing parenthesis, and with it: the parse cache finds out whether that is a part. More than
 // LONGEST_LONG_WORD if there is none near.
 static struct slice scan_wait_part(const char *p)
 {
@@ -75,12 +75,12 @@ static struct slice scan_wait_part(const char *p)
 }
 
 // It takes only the separators that compilers write.
-static struct progress put_wait(struct vocabulary *vocabulary, const struct slot *slot, const char *p,
+static struct progress put_wait(struct parse_cache *cache, const struct slot *slot, const char *p,
                                 struct instruction *instruction)
 {
     for (unsigned seen = 0, bits = 0;;) {
         const struct slice word = scan_wait_part(p);
-        const struct wait_part *part = find_wait_part(vocabulary, slot->notation, word);
+        const struct wait_part *part = find_wait_part(cache, slot->notation, word);
         if (!part || seen & part->mask)
             return given_up;
         seen |= part->mask;
@@ -111,11 +111,11 @@ static struct progress put_label(const struct parse_host *host, const char *p, s
 }
 
 // A constant or an immediate. These need the slot, and share the parser's code.
-static struct progress put_number(const struct vocabulary *vocabulary, const struct slot *slot,
-                                  const struct stencil_step *step, const char *p, struct instruction *instruction)
+static struct progress put_number(const struct parse_cache *cache, const struct slot *slot,
+                                  const struct template_step *step, const char *p, struct instruction *instruction)
 {
     int64_t value;
-    if (!(p = read_number(vocabulary, p, &value)))
+    if (!(p = read_number(cache, p, &value)))
         return given_up;
     if (is_plain_number(slot->notation) || is_wait_notation(slot->notation))
         return put_immediate(slot, value, instruction) ? (struct progress){p} : given_up;
@@ -123,24 +123,24 @@ static struct progress put_number(const struct vocabulary *vocabulary, const str
         return misfit(step);
     const unsigned size = instruction->size;
     return (slot->notation == NOTATION_REGISTER || slot->notation == NOTATION_LITERAL) &&
-                   put_constant(vocabulary->target, slot, step, value, instruction)
+                   put_constant(cache->target, slot, step, value, instruction)
                ? (struct progress){p, instruction->size != size}
                : given_up;
 }
 
 // range = ('v' | 's') '[' expression [':' expression] ']'
-static const char *read_range(const struct vocabulary *vocabulary, const char *p, uint32_t *meaning,
+static const char *read_range(const struct parse_cache *cache, const char *p, uint32_t *meaning,
                               struct parsed_instruction *out)
 {
     const bool is_vector = *p == 'v';
     int64_t first;
-    if (!(p = vocabulary->compute(vocabulary->host->context, p + 2, &first)))
+    if (!(p = cache->compute(cache->host->context, p + 2, &first)))
         return NULL;
     int64_t last = first;
     if (*p == ':')
-        p = vocabulary->compute(vocabulary->host->context, p + 1, &last);
+        p = cache->compute(cache->host->context, p + 1, &last);
     if (!p || *p != ']' || char_is(p[1], CHAR_NAME) || first < 0 || last < first ||
-        last >= (is_vector ? VGPR_COUNT : vocabulary->target->sgpr_count))
+        last >= (is_vector ? VGPR_COUNT : cache->target->sgpr_count))
         return NULL;
     const struct plain_register plain = make_plain_register(is_vector, (unsigned)first, (unsigned)(last - first + 1));
     *meaning = register_meaning(plain.classes, plain.code, plain.count);
@@ -151,106 +151,106 @@ static const char *read_range(const struct vocabulary *vocabulary, const char *p
 }
 
 // A term, or a range of registers with expressions. NULL for anything else.
-static const char *read_meaning(struct vocabulary *vocabulary, const char *p, uint32_t *meaning,
+static const char *read_meaning(struct parse_cache *cache, const char *p, uint32_t *meaning,
                                 struct parsed_instruction *out)
 {
     const bool is_range = p[1] == '[' && (*p == 'v' || *p == 's');
     // The bar that closes an absolute value is no part of the word.
     size_t size = is_range && !char_is(p[2], CHAR_DIGIT) ? 0 : short_word_size(p);
     size -= size && p[size - 1] == '|';
-    const struct operand_term *term = find_term(vocabulary, (struct slice){p, size});
+    const struct operand_term *term = find_term(cache, (struct slice){p, size});
     if (!term)
-        return is_range ? read_range(vocabulary, p, meaning, out) : NULL;
+        return is_range ? read_range(cache, p, meaning, out) : NULL;
     note_maxima(load_bytes16((const char *)term), out);
     *meaning = term->meaning;
     return p + size;
 }
 
-struct progress put_rare_operand(struct vocabulary *vocabulary, const struct stencil_step *step, const char *p,
+struct progress put_rare_operand(struct parse_cache *cache, const struct template_step *step, const char *p,
                                  struct parsed_instruction *out)
 {
     const struct slot *slot = &all_slots[step->slot];
     p = skip_blanks(p);
     if (load16(p) == load16("0x"))
-        return put_number(vocabulary, slot, step, p, &out->instruction);
+        return put_number(cache, slot, step, p, &out->instruction);
     if (is_wait_notation(slot->notation) && *p >= 'a')
-        return put_wait(vocabulary, slot, p, &out->instruction);
+        return put_wait(cache, slot, p, &out->instruction);
     if (slot->notation == NOTATION_BRANCH)
-        return put_label(vocabulary->host, p, out);
+        return put_label(cache->host, p, out);
     const bool neg = *p == '-' && p[1] >= 'a';
     const bool abs = p[neg] == '|' && p[neg + 1] >= 'a';
     uint32_t meaning;
-    const char *end = step->doubted == UINT32_MAX ? NULL : read_meaning(vocabulary, p + neg + abs, &meaning, out);
+    const char *end = step->doubted == UINT32_MAX ? NULL : read_meaning(cache, p + neg + abs, &meaning, out);
     const unsigned marks = (neg ? MARK_NEG : 0) | (abs ? MARK_ABS : 0);
     if (marks && (!end || (abs && *end != '|') || meaning >> KINDS_SHIFT & TERM_OFF))
         return given_up;
     if (end && (meaning >> KINDS_SHIFT & step->misfits || marks & ~(unsigned)slot->marks))
         return misfit(step);
     if (!end || !meaning_fits(meaning, step))
-        return marks ? given_up : put_number(vocabulary, slot, step, p, &out->instruction);
+        return marks ? given_up : put_number(cache, slot, step, p, &out->instruction);
     set_bit(&out->instruction, slot->neg, neg);
     set_bit(&out->instruction, slot->abs, abs);
     return (struct progress){end + abs, put_meaning(meaning, step, &out->instruction)};
 }
 
 // Unlike other modifiers, it is often an expression.
-static const char *put_offset(const struct vocabulary *vocabulary, const char *p, struct instruction *instruction)
+static const char *put_offset(const struct parse_cache *cache, const char *p, struct instruction *instruction)
 {
     const struct slot *slot = find_modifier(form_layout(instruction->form), FIELD_OFFSET);
     if (!slot || !(is_plain_number(slot->notation) || slot->notation == NOTATION_SWIZZLE))
         return NULL;
     int64_t value;
-    p = vocabulary->compute(vocabulary->host->context, p, &value);
+    p = cache->compute(cache->host->context, p, &value);
     return p && at_statement_end(p) && put_immediate(slot, value, instruction) ? p : NULL;
 }
 
-const char *finish_rare_line(const struct vocabulary *vocabulary, const char *p, struct instruction *instruction)
+const char *finish_rare_line(const struct parse_cache *cache, const char *p, struct instruction *instruction)
 {
     p = skip_blanks(p);
     if (at_statement_end(p))
         return p;
     const bool is_offset = load32(p) == load32("offs") && load32(p + 3) == load32("set:");
-    const char *end = is_offset ? put_offset(vocabulary, p + strlen("offset:"), instruction) : NULL;
-    return end ? end : put_plain_modifiers(&(struct parser){vocabulary->target, &silent_host, p}, instruction);
+    const char *end = is_offset ? put_offset(cache, p + strlen("offset:"), instruction) : NULL;
+    return end ? end : put_plain_modifiers(&(struct parser){cache->target, &silent_host, p}, instruction);
 }
 
-static const struct stencil *find_half(const struct stencil *stencil, enum form_flag half)
+static const struct encode_template *find_half(const struct encode_template *template, enum form_flag half)
 {
-    while (stencil && !(stencil->form->flags & half))
-        stencil = stencil->has_next ? stencil + 1 : NULL;
-    return stencil && stencil->is_usable ? stencil : NULL;
+    while (template && !(template->form->flags & half))
+        template = template->has_next ? template + 1 : NULL;
+    return template && template->is_usable ? template : NULL;
 }
 
 // Only the first pair of forms is tried.
-const char *parse_familiar_dual(struct vocabulary *vocabulary, const struct stencil *stencil, struct words operands,
-                                struct parsed_instruction *out)
+const char *fast_parse_dual(struct parse_cache *cache, const struct encode_template *template, struct words operands,
+                            struct parsed_instruction *out)
 {
     struct instruction *instruction = &out->instruction;
     term_maxima maxima = {0};
-    stencil = find_half(stencil, FORM_FIRST_HALF);
-    if (!stencil)
+    template = find_half(template, FORM_FIRST_HALF);
+    if (!template)
         return NULL;
-    start_stencil(stencil, instruction);
-    const struct progress first = put_familiar_operands(vocabulary, stencil, operands, &maxima, out);
+    start_template(template, instruction);
+    const struct progress first = put_cached_operands(cache, template, operands, &maxima, out);
     const char *p;
     if (!first.p || load16(p = skip_blanks(first.p)) != load16("::"))
         return NULL;
     const struct words words = words_at(skip_blanks(p + 2));
     const size_t size = word_size(words);
-    stencil = find_half(find_stencil(vocabulary, (struct slice){words.p, size}), FORM_SECOND_HALF);
-    if (!stencil || !are_partners(instruction->form, stencil->form))
+    template = find_half(find_encode_template(cache, (struct slice){words.p, size}), FORM_SECOND_HALF);
+    if (!template || !are_partners(instruction->form, template->form))
         return NULL;
-    instruction->second = stencil->form;
-    instruction->words[0] |= stencil->form->opcode;
+    instruction->second = template->form;
+    instruction->words[0] |= template->form->opcode;
     // The low bit of this half's destination is not encoded: it is the opposite of the other's.
-    struct stencil adapted = *stencil;
-    const unsigned parity = layout_slot(form_layout(stencil->form), 0)->parity;
+    struct encode_template adapted = *template;
+    const unsigned parity = layout_slot(form_layout(template->form), 0)->parity;
     if (parity != NO_BIT && !get_bit(instruction, parity))
         adapted.steps[0].base++;
-    const struct progress second = put_familiar_operands(vocabulary, &adapted, skip_bytes(words, size), &maxima, out);
+    const struct progress second = put_cached_operands(cache, &adapted, skip_bytes(words, size), &maxima, out);
     note_maxima(maxima, out);
     return second.p && at_statement_end(p = skip_blanks(second.p)) &&
-                   passes_rules(vocabulary->target, instruction, first.scalar_reads + second.scalar_reads)
+                   passes_rules(cache->target, instruction, first.scalar_reads + second.scalar_reads)
                ? p
                : NULL;
 }

@@ -1,6 +1,6 @@
 // An instruction is plain if its text shows every bit, each operand parses back to its code, no earlier form takes the
 // text, and the rules hold. tests/unit/test_plain.c holds this against the parser, for every form.
-#include "syntax/plain.h"
+#include "syntax/fast/plain.h"
 
 #include "codec/encode.h"
 #include "codec/recheck.h"

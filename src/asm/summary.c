@@ -1,0 +1,42 @@
+#include "asm/summary.h"
+
+void close_run(struct assembler *as, const struct parsed_instruction *last)
+{
+    struct early_run *open = &as->summarizer.open;
+    if (last) {
+        open->run.last = last->instruction.form;
+        open->run.last_size = last->instruction.size;
+        open->branch_target = last->fixup == INSTRUCTION_FIXUP_BRANCH ? last->deferred : NULL;
+    }
+    if (open->fragment && as->options->summary)
+        *VECTOR_PUSH(as->memory, as->summarizer.closed) = *open;
+    open->fragment = NULL;
+}
+
+void export_summary(struct assembler *as)
+{
+    struct code_summary *summary = as->options->summary;
+    if (!summary)
+        return;
+    close_run(as, NULL);
+    const size_t count = as->summarizer.closed.count;
+    *summary = (struct code_summary){.target = as->target.processor ? &as->target : NULL,
+                                     .runs = MEMORY_ARRAY(as->memory, struct code_run, count),
+                                     .count = count,
+                                     .declared_vgprs = MEMORY_ARRAY(as->memory, uint16_t, as->object->symbols.count)};
+    for (size_t i = 0; i < as->summarizer.declarations.count; i++) {
+        const struct declared_vgprs *declared = &as->summarizer.declarations.items[i];
+        if (declared->descriptor->exported && declared->count > 0 && declared->count <= UINT16_MAX)
+            summary->declared_vgprs[declared->descriptor->exported->ordinal] = (uint16_t)declared->count;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct early_run *early = &as->summarizer.closed.items[i];
+        const struct expression *target = early->branch_target;
+        struct code_run *run = &summary->runs[i];
+        *run = early->run;
+        run->start += early->fragment->shift;
+        run->end += early->fragment->shift;
+        run->section = early->fragment->subsection->section->exported->ordinal;
+        run->goes_to_label = target && target->kind == EXPRESSION_SYMBOL && target->symbol->kind == ASM_SYMBOL_LABEL;
+    }
+}
