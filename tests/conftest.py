@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("WAVESMITH_BUILD", ROOT / "build")).resolve()
+LLVM23 = Path(os.environ.get("WAVESMITH_LLVM23", ROOT / "build-llvm23")).resolve()
 
 # A sanitizer's report must not pass for "bad input", which is status 1.
 os.environ.setdefault("ASAN_OPTIONS", "exitcode=99:allocator_may_return_null=1")
@@ -74,6 +75,15 @@ def llvm():
         return run_program(path, *arguments, **options)
 
     return run_tool
+
+
+@pytest.fixture(scope="session")
+def clang23():
+    """clang23("-cc1as", ...) runs clang 23, with the options of `wavesmith`. The test is skipped without it."""
+    path = LLVM23 / "bin" / "clang-23"
+    if not path.exists():
+        pytest.skip("clang 23 is missing: run scripts/install-llvm23")
+    return lambda *arguments, **options: run_program(path, *arguments, **options)
 
 
 @pytest.fixture
