@@ -43,7 +43,8 @@ int expect_member(struct catalog *catalog, const struct line *line, const struct
     if (member < 0) {
         struct suggestion suggestion = {.typed = name};
         offer_members(enumeration, &suggestion);
-        report_unknown(catalog->reader, line, enumeration->name, &suggestion);
+        (enumeration->is_derived ? report_misspelt : report_unknown)(catalog->reader, line, enumeration->name,
+                                                                     &suggestion);
     }
     return member;
 }

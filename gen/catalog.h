@@ -9,6 +9,7 @@ enum { MAX_GENERATIONS = 16, MAX_FEATURES = 192, LONGEST_PROCESSOR_NAME = 19 };
 struct enumeration {
     const char *name;
     VECTOR(const char *) members;
+    bool is_derived; // From other names, so an unused member is no sign of a mistake.
 };
 
 struct features {

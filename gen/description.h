@@ -19,6 +19,7 @@ enum item_kind {
     ITEM_NO,    // no:NAME, of an operand, modifier, class, trait, format, form or old name
     ITEM_WITH,  // with:FORM
     ITEM_ALIAS, // alias:NAME
+    ITEM_DOES,  // does:OPERATION
     ITEM_CLASS,
     ITEM_TRAIT,
     ITEM_RULE,
@@ -70,6 +71,7 @@ struct instruction_row {
     const struct items *group;
     struct items items;
     struct presence in[MAX_GENERATIONS];
+    int operation;
 };
 
 struct value_type_row {

@@ -15,7 +15,7 @@ struct output {
 void emit_catalog(const struct catalog *catalog, struct output *output);
 
 // Reads, checks and emits every `table` declaration.
-void emit_tables(struct catalog *catalog, struct output *output);
+void emit_tables(const struct forms *forms, struct output *output);
 
 // Call it after emit_tables() has found no mistake: it reads the rows of some tables.
 void emit_forms(const struct forms *forms, struct output *output);

@@ -45,7 +45,8 @@ static void emit_enumeration(const struct enumeration *enumeration, struct outpu
         emit_upper(&output->enums, member);
         buffer_append_text(&output->enums, ",\n");
     }
-    buffer_append_text(&output->enums, "};\n");
+    buffer_printf(&output->enums, "};\nstruct %s_set {\n    uint64_t words[%zu];\n};\n", enumeration->name,
+                  (count + 63) / 64);
 
     buffer_printf(&output->table_types, "extern const char %s_names[%zu][%zu];\n", enumeration->name, count,
                   longest + 1);

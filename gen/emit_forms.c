@@ -215,6 +215,9 @@ void emit_forms(const struct forms *forms, struct output *output)
     buffer_append_text(out, "};\nconst uint16_t form_rows[FORM_COUNT] = {\n");
     FOR_EACH (forms->all, made)
         buffer_printf(out, "%td,", made->row ? made->row - forms->description->instructions.items : 0);
+    buffer_append_text(out, "\n};\nconst uint16_t row_operations[] = {\n");
+    FOR_EACH (forms->description->instructions, row)
+        buffer_printf(out, "%d,", row->operation);
     buffer_append_text(out, "\n};\n");
     buffer_printf(&output->enums, "enum { FORM_COUNT = %zu };\n", forms->all.count);
     emit_mnemonics(forms, output);

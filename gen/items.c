@@ -202,6 +202,7 @@ static void read_body(const struct context *context, struct item *item, struct s
         read_plain_word(context, item, text);
     } else if (!read_prefixed(context, item, text, "no:", ITEM_NO) &&
                !read_prefixed(context, item, text, "with:", ITEM_WITH) &&
+               !read_prefixed(context, item, text, "does:", ITEM_DOES) &&
                !read_prefixed(context, item, text, "alias:", ITEM_ALIAS)) {
         read_slot(context, item, text);
     }

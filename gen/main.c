@@ -1,6 +1,7 @@
 // The generator: reads the ISA description, checks it, and writes it as constant tables.
 #include "check.h"
 #include "emit.h"
+#include "operations.h"
 #include "scope.h"
 
 #include <errno.h>
@@ -60,7 +61,9 @@ static void translate(struct reader *reader, struct output *output)
         make_forms(&forms, &description);
         return;
     }
-    emit_tables(&catalog, output);
+    name_operations(&description);
+    if (end_stage(reader))
+        emit_tables(&forms, output);
     if (end_stage(reader))
         emit_forms(&forms, output);
     emit_catalog(&catalog, output);
@@ -95,7 +98,7 @@ static void generate(void *context)
         return;
     }
     job->done =
-        write_file(job, "generated_enums.h", "#pragma once\n", &output.enums) &&
+        write_file(job, "generated_enums.h", "#pragma once\n#include <stdint.h>\n", &output.enums) &&
         write_file(job, "generated_tables.h", "#pragma once\n#include \"isa/table_types.h\"\n", &output.table_types) &&
         write_file(job, "generated_tables.c", "#include \"isa/generated_tables.h\"\n", &output.table_values) &&
         write_file(job, "generated_forms.c", "#include \"isa/forms.h\"\n", &output.forms);

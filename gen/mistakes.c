@@ -125,13 +125,14 @@ void offer_if_mistyped(const struct reader *reader, struct suggestion *name, con
         *name = trial;
 }
 
-void report_unknown(struct reader *reader, const struct line *line, const char *kind, const struct suggestion *name)
+static void report_name(struct reader *reader, const struct line *line, const char *kind, const struct suggestion *name,
+                        bool may_blame_declaration)
 {
     if (!is_heard(reader))
         return;
     struct suspects suspects = {.lines = {line}, .count = 1, .missing = slice_copy(reader->memory, name->typed)};
     struct buffer message = {.memory = reader->memory};
-    const bool blames_declaration = is_declaration_mistyped(reader, name);
+    const bool blames_declaration = may_blame_declaration && is_declaration_mistyped(reader, name);
     if (blames_declaration) {
         buffer_printf(&message, "nothing uses '%.*s', and %s:%u asks for %s '%.*s'", SLICE_ARGS(name->best), line->file,
                       line->number, kind, SLICE_ARGS(name->typed));
@@ -142,6 +143,16 @@ void report_unknown(struct reader *reader, const struct line *line, const char *
     }
     struct finding *finding = add_finding(reader, &suspects, buffer_text(&message));
     finding->blamed = blames_declaration ? only_mention(reader, name->best) : line;
+}
+
+void report_unknown(struct reader *reader, const struct line *line, const char *kind, const struct suggestion *name)
+{
+    report_name(reader, line, kind, name, true);
+}
+
+void report_misspelt(struct reader *reader, const struct line *line, const char *kind, const struct suggestion *name)
+{
+    report_name(reader, line, kind, name, false);
 }
 
 bool end_stage(struct reader *reader)

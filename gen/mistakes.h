@@ -33,6 +33,9 @@ __attribute__((format(printf, 3, 4))) void report_among(struct reader *reader, c
 // Reports that name->typed is no `kind`. Offer the known names to `name` first.
 void report_unknown(struct reader *reader, const struct line *line, const char *kind, const struct suggestion *name);
 
+// The same for a kind of name that is mostly declared and never used, so that `line` is always the one to blame.
+void report_misspelt(struct reader *reader, const struct line *line, const char *kind, const struct suggestion *name);
+
 // Takes `declared` as name->best if it is near name->typed and nothing else mentions it, which makes it the more likely
 // one to be mistyped.
 void offer_if_mistyped(const struct reader *reader, struct suggestion *name, const char *declared);

@@ -129,6 +129,26 @@ struct behaviour {
     uint8_t family;
 };
 
+// Some bits of a field lie from `least` to `most`, or with `is_negated` do not. A form without the field fails.
+struct field_test {
+    uint16_t least, most;
+    uint8_t field; // 0 if there is no test.
+    uint8_t low, width;
+    bool is_negated;
+};
+
+struct form_run {
+    uint16_t first, last; // Numbers of forms.
+};
+
+enum { MAX_FIELD_TESTS = 2 };
+
+// The instructions that a row of a table is for: those of some forms that pass the tests.
+struct selector {
+    uint16_t first_run, run_count; // In selected_runs.
+    struct field_test tests[MAX_FIELD_TESTS];
+};
+
 // For the instructions that start with one prefix: bits of the first word that index `decode_lists` from `first`.
 struct decode_table {
     uint32_t first;

@@ -10,6 +10,8 @@
 
 extern const struct form all_forms[FORM_COUNT]; // By generation; the first stands for "none".
 extern const uint16_t form_rows[FORM_COUNT];    // Equal for the forms of one instruction, in any generation.
+extern const uint16_t row_operations[];
+extern const struct form_run selected_runs[];
 extern const struct layout all_layouts[];
 extern const struct slot all_slots[];
 extern const uint16_t layout_slots[];
@@ -41,6 +43,12 @@ static inline const struct slot *layout_slot(const struct layout *layout, size_t
 static inline const struct slot *layout_modifier(const struct layout *layout, size_t index)
 {
     return layout_slot(layout, layout->operand_count + index);
+}
+
+// What it does, whatever its encoding, generation and mnemonic.
+static inline enum operation form_operation(const struct form *form)
+{
+    return row_operations[form_rows[form - all_forms]];
 }
 
 static inline bool form_has_trait(const struct form *form, enum trait trait)

@@ -2,6 +2,7 @@
 #ifndef WAVESMITH_ISA_TABLE_TYPES_H
 #define WAVESMITH_ISA_TABLE_TYPES_H
 
+#include "isa/form_types.h"
 #include "isa/target.h"
 
 struct bit_range {

@@ -13,10 +13,6 @@
 
 enum { FEATURE_WORDS = (FEATURE_COUNT + 63) / 64, PROCESSOR_NAME_CAPACITY = 20 };
 
-struct feature_set {
-    uint64_t words[FEATURE_WORDS];
-};
-
 struct processor {
     char name[PROCESSOR_NAME_CAPACITY];
     uint8_t generation;

@@ -245,6 +245,41 @@ def test_one_mistake_gives_one_message(generate, case):
     assert not list(Path().glob("generated_*"))
 
 
+@pytest.mark.parametrize(
+    ("column", "cell", "message"),
+    [
+        ("selector", "v_addd", "unknown mnemonic 'v_addd'; did you mean 'v_add'?"),
+        ("selector", "v_{add,sbu}", "unknown mnemonic 'v_sbu'; did you mean 'v_sub'?"),
+        ("selector", "v_a*|v_z*", "'v_z*' matches no instruction that the row is for"),
+        ("selector", "valu&!s_*", "'s_*' matches no instruction that the row is for"),
+        ("selector", "v_times", "'v_times' matches no instruction that the row is for"),  # It is gfx2's name.
+        ("selector", "s_mov&clamp=1", "'s_mov' matches no instruction that the row is for"),
+        ("selector", "clmap=1", "unknown field 'clmap'; did you mean 'clamp'?"),
+        ("selector", "v_{add", "the '{' is never closed"),
+        ("selector", "clamp=1&clamp=1&clamp=1", "a selector has room for 2 tests of fields"),
+        ("mnemonic", "s_mvo", "unknown mnemonic 's_mvo'; did you mean 's_mov'?"),
+        ("code", '"s_mvo s0, 0"', "unknown mnemonic 's_mvo'; did you mean 's_mov'?"),
+        ("operation", "s_mvo", "unknown operation 's_mvo'; did you mean 's_mov'?"),
+    ],
+)
+def test_a_name_that_matches_nothing_fails_at_its_line(generate, column, cell, message):
+    text = BASE + f"table some  which:{column}  when:condition\n  {cell}  gfx1\n"
+    assert generate(text) == [f"{place_of(text, len(text))}: error: {message}"]
+
+
+def test_a_bitset_holds_any_number_of_members(generate):
+    text = BASE + "enum many" + numbered(" m{}", 130) + "\ntable some  members:bitset(many)\n  m1|m64|m129\n"
+    assert generate(text, status=0) == []
+    assert "{{0x2U, 0x1U, 0x2U}}" in Path("generated_tables.c").read_text()
+
+
+def test_rows_share_an_operation(generate):
+    assert generate(BASE.replace("s_neg  gfx1=3", "s_neg gfx1=3 does:s_not"), status=0) == []
+    assert "row_operations[] = {\n1,2,3,4,5,6,6,\n" in Path("generated_forms.c").read_text()
+    (line,) = generate(BASE.replace("s_neg  gfx1=3", "s_neg gfx1=3 does:s_nto"))
+    assert line.startswith("small.isa:76: error: unknown operation 's_nto'; did you mean 's_not'?")
+
+
 def test_a_file_from_windows_gives_the_same_tables(generate):
     tables = []
     for text in (BASE, "\ufeff" + BASE.replace("\n", "\r\n").replace("  ", "\t").rstrip()):
