@@ -58,7 +58,7 @@ static void link_file(struct trial *trial)
     const struct source_file files[] = {{"first", trial->data}, {"second", trial->data}};
     const struct build_options options = {trial->choices & SOME_KERNELS ? OUTPUT_RAW : OUTPUT_LOADABLE,
                                           short_assembly(NULL),
-                                          {UNDEFINED_ALWAYS, .build_id_size = trial->choices & WITH_TARGET}};
+                                          {UNDEFINED_ALWAYS, .build_id.size = trial->choices & WITH_TARGET}};
     struct image image = {.memory = trial->job.memory};
     if (build_output(files, trial->choices & VARIANT ? 2 : 1, &options, trial->job.diagnostics, &image))
         image_copy(&image, memory_alloc(image.memory, image.size, 1));

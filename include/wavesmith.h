@@ -339,6 +339,14 @@ enum {
     WS_DEEPEST_EXPRESSION = 5000 /* A larger max_expression_depth counts as this. */
 };
 
+/* A build id takes the place of any that an input has. The hashes are of the output, with zeros for the id. */
+typedef enum ws_build_id_kind {
+    WS_BUILD_ID_SIZED = 0, /* As `build_id` and `build_id_size` say. The other kinds do not read them. */
+    WS_BUILD_ID_MD5 = 1,
+    WS_BUILD_ID_SHA1 = 2,
+    WS_BUILD_ID_UUID = 3 /* 16 random bytes. */
+} ws_build_id_kind;
+
 /* Zero it and set `size` to its sizeof. Zero in any other member means the default. */
 typedef struct ws_assemble_options {
     size_t size;
@@ -374,8 +382,9 @@ typedef struct ws_assemble_options {
     const char *triple;          /* The default is "amdgcn-amd-amdhsa". */
     const char *debug_directory; /* The working directory, for DWARF to record. */
     size_t dwarf_version;        /* 2 to 5, which is the default. */
-    const void *build_id;        /* If NULL, it is a hash of the output. */
+    const void *build_id;        /* If NULL, it is an XXH3 hash of the output. */
     size_t build_id_size;        /* If 0, there is none. */
+    size_t build_id_kind;        /* A ws_build_id_kind. */
 } ws_assemble_options;
 
 /* Source to a code object. `source` need not end in NUL, and `options` may be NULL. */

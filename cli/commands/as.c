@@ -78,12 +78,12 @@ static enum exit_status run(const struct invocation *invocation)
     if (!read_options(invocation, &plan) || !plan_outputs(invocation, &plan))
         return EXIT_BAD_USAGE;
     const char *directory = option_value(invocation->arguments, OUTPUT_DIRECTORY);
-    if (directory && mkdir(directory, 0777) != 0 && errno != EEXIST)
+    if (directory && mkdir(directory, 0777) != 0 && errno != EEXIST) {
         diagnostics_report(invocation->diagnostics, SEVERITY_ERROR, directory, "cannot make the directory: %s",
                            strerror(errno));
-    else
-        make_outputs(invocation, &plan);
-    return EXIT_DONE;
+        return EXIT_BAD_INPUT;
+    }
+    return make_outputs(invocation, &plan);
 }
 
 const struct command as_command = {

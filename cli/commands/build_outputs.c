@@ -1,6 +1,7 @@
 #include "commands/build_outputs.h"
 
 #include "base/scan.h"
+#include "io/make_rule.h"
 #include "io/output.h"
 #include "io/sources.h"
 
@@ -32,14 +33,19 @@ bool read_build_id(const struct invocation *invocation, const char *kind, ws_ass
 {
     static const struct {
         char name[5];
-        uint8_t size;
-    } kinds[] = {{"", 20}, {"fast", 8}, {"md5", 16}, {"sha1", 20}, {"tree", 20}, {"uuid", 16}, {"none", 0}};
+        uint8_t kind, size;
+    } kinds[] = {{"", WS_BUILD_ID_SHA1},     {"fast", WS_BUILD_ID_SIZED, 8}, {"md5", WS_BUILD_ID_MD5},
+                 {"sha1", WS_BUILD_ID_SHA1}, {"tree", WS_BUILD_ID_SHA1},     {"uuid", WS_BUILD_ID_UUID},
+                 {"none", WS_BUILD_ID_SIZED}};
     options->build_id = NULL;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        options->build_id_size = kinds[i].size;
-        if (strcmp(kind, kinds[i].name) == 0)
+        if (strcmp(kind, kinds[i].name) == 0) {
+            options->build_id_kind = kinds[i].kind;
+            options->build_id_size = kinds[i].size;
             return true;
+        }
     }
+    options->build_id_kind = WS_BUILD_ID_SIZED;
     return (slice_starts_with(slice_of(kind), "0x") && read_hex_id(invocation->memory, kind + 2, options)) ||
            REFUSE_USAGE(invocation,
                         "--build-id takes fast, md5, sha1, tree, uuid, none, or 0x and whole bytes, not '%s'", kind);
@@ -88,38 +94,70 @@ bool plan_separate_outputs(const struct invocation *invocation, const char *dire
     return true;
 }
 
-static void append_make_name(struct buffer *rule, const char *name)
+// NULL if no rule is asked for.
+static const char *dependency_path(struct memory *memory, const struct arguments *arguments, const char *output)
 {
-    for (; *name; name++) {
-        if (strchr(" \t#$", *name))
-            buffer_append_char(rule, *name == '$' ? '$' : '\\');
-        buffer_append_char(rule, *name);
+    if (option_given(arguments, BUILD_DEPENDENCY_FILE) || !option_given(arguments, BUILD_DEPENDENCIES))
+        return option_value(arguments, BUILD_DEPENDENCY_FILE);
+    struct buffer beside = {.memory = memory};
+    buffer_printf(&beside, "%.*s.d", SLICE_ARGS(without_suffix(output)));
+    return buffer_text(&beside);
+}
+
+struct rule {
+    struct buffer text;
+    const char *unspellable; // A name that make cannot read.
+};
+
+static void add_name(struct rule *rule, const char *name, enum make_place place)
+{
+    if (!append_make_name(&rule->text, name, place))
+        rule->unspellable = name;
+}
+
+static void add_targets(struct rule *rule, const struct arguments *arguments, const char *output)
+{
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        const struct given_option *given = &arguments->options.items[i];
+        if (rule->text.size && (given->option == BUILD_DEPENDENCY_TARGET || given->option == BUILD_QUOTED_TARGET))
+            buffer_append_char(&rule->text, ' ');
+        if (given->option == BUILD_DEPENDENCY_TARGET)
+            buffer_append_text(&rule->text, given->value);
+        else if (given->option == BUILD_QUOTED_TARGET)
+            add_name(rule, given->value, MAKE_TARGET);
     }
+    if (!rule->text.size)
+        add_name(rule, output, MAKE_TARGET);
 }
 
 static bool write_dependencies(const struct planned_output *planned, const struct sources *sources)
 {
     const struct job *job = sources->callbacks.job;
-    const struct arguments *arguments = sources->arguments;
-    const char *path = option_value(arguments, BUILD_DEPENDENCY_FILE);
-    const char *target = option_value(arguments, BUILD_DEPENDENCY_TARGET);
-    if (!path && !option_given(arguments, BUILD_DEPENDENCIES))
+    const char *path = dependency_path(job->memory, sources->arguments, planned->output);
+    if (!path)
         return true;
-    struct buffer beside = {.memory = job->memory};
-    buffer_printf(&beside, "%.*s.d", SLICE_ARGS(without_suffix(planned->output)));
-    struct buffer rule = {.memory = job->memory};
-    append_make_name(&rule, target ? target : planned->output);
-    buffer_append_char(&rule, ':');
+    struct rule rule = {.text.memory = job->memory};
+    add_targets(&rule, sources->arguments, planned->output);
+    buffer_append_char(&rule.text, ':');
+    enum make_place place = MAKE_FIRST_PREREQUISITE;
     for (size_t i = 0; i < planned->input_count + sources->included.count; i++) {
         const char *name =
             i < planned->input_count ? planned->inputs[i] : sources->included.items[i - planned->input_count]->name;
         if (strcmp(name, "-") != 0) {
-            buffer_append_char(&rule, ' ');
-            append_make_name(&rule, name);
+            buffer_append_char(&rule.text, ' ');
+            add_name(&rule, name, place);
+            place = MAKE_PREREQUISITE;
         }
     }
-    buffer_append_char(&rule, '\n');
-    return write_output(path ? path : buffer_text(&beside), buffer_slice(&rule), job->diagnostics);
+    buffer_append_char(&rule.text, '\n');
+    for (size_t i = 0; i < sources->included.count && option_given(sources->arguments, BUILD_PHONY_TARGETS); i++) {
+        add_name(&rule, sources->included.items[i]->name, MAKE_TARGET);
+        buffer_append_text(&rule.text, ":\n");
+    }
+    if (rule.unspellable)
+        diagnostics_report(job->diagnostics, SEVERITY_ERROR, path, "a make rule cannot name the file '%s'",
+                           rule.unspellable);
+    return !rule.unspellable && write_output(path, buffer_slice(&rule.text), job->diagnostics);
 }
 
 struct factory {
@@ -179,11 +217,26 @@ static bool print(void *diagnostics, const char *data, size_t size)
     return write_output("-", (struct slice){data, size}, diagnostics);
 }
 
-void make_outputs(const struct invocation *invocation, const struct build_plan *plan)
+static bool planned_paths_differ(const struct invocation *invocation, const struct build_plan *plan)
 {
+    VECTOR(const char *) paths = {0};
+    for (size_t i = 0; i < plan->outputs.count; i++) {
+        const char *output = *VECTOR_PUSH(invocation->memory, paths) = plan->outputs.items[i].output;
+        const char *rule = dependency_path(invocation->memory, invocation->arguments, output);
+        if (rule)
+            *VECTOR_PUSH(invocation->memory, paths) = rule;
+    }
+    return outputs_differ(invocation->memory, paths.items, paths.count, invocation->diagnostics);
+}
+
+enum exit_status make_outputs(const struct invocation *invocation, const struct build_plan *plan)
+{
+    if (!planned_paths_differ(invocation, plan))
+        return EXIT_BAD_USAGE;
     struct stream printed = {.text.memory = invocation->memory, .sink = {print, invocation->diagnostics}};
     const struct job parent = {invocation->memory, &printed, invocation->diagnostics, plan->threads};
     if (plan->outputs.count > 1)
         announce_inputs(invocation->arguments->operands.items, invocation->arguments->operands.count);
     run_jobs(&parent, plan->outputs.count, make_output, &(struct factory){invocation->arguments, plan});
+    return EXIT_DONE;
 }

@@ -13,6 +13,8 @@ enum build_option {
     BUILD_DEPENDENCIES,
     BUILD_DEPENDENCY_FILE,
     BUILD_DEPENDENCY_TARGET,
+    BUILD_QUOTED_TARGET,
+    BUILD_PHONY_TARGETS,
     BUILD_OPTION_COUNT
 };
 
@@ -25,7 +27,9 @@ enum build_option {
     {"-mcode-object-version", "N", "The code object version, unless the source names one (default: 6)", OPTION_PLAIN}, \
     {"-MD -MMD", NULL, "Write the files that the output depends on beside it, as a make rule", OPTION_PLAIN},          \
     {"-MF", "FILE", "Write that rule to FILE", OPTION_JOINED},                                                         \
-    {"-MT -MQ", "NAME", "Name NAME as the rule's target", OPTION_JOINED}
+    {"-MT", "TEXT", "Write TEXT, as it is, for the rule's target", OPTION_JOINED},                                     \
+    {"-MQ", "NAME", "The same, but escaped for make", OPTION_JOINED},                                                  \
+    {"-MP", NULL, "Add an empty rule for each included file, so that one may be deleted", OPTION_PLAIN}
 // clang-format on
 
 struct planned_output {
@@ -56,7 +60,7 @@ void plan_one_output(const struct invocation *invocation, const char *output, st
 bool plan_separate_outputs(const struct invocation *invocation, const char *directory, const char *suffix,
                            struct build_plan *plan);
 
-// An output that fails leaves its old output alone, and does not stop the others.
-void make_outputs(const struct invocation *invocation, const struct build_plan *plan);
+// An output that fails leaves the old file alone, and does not stop the others.
+enum exit_status make_outputs(const struct invocation *invocation, const struct build_plan *plan);
 
 #endif

@@ -47,7 +47,7 @@ static const struct option options[] = {
     [LINKER_LIST] = {"-Wl,", "LIST", "For the linker: --build-id[=KIND]", OPTION_JOINED},
     [LINKER_WORD] = {"-Xlinker", "WORD", "The same", OPTION_PLAIN},
     // These make no difference to clang either, when it assembles.
-    [IGNORED_FLAG] = {"-w -O -pipe -shared -fPIC -fpic -nogpulib -nostdlib -fintegrated-as -Qunused-arguments -MP "
+    [IGNORED_FLAG] = {"-w -O -pipe -shared -fPIC -fpic -nogpulib -nostdlib -fintegrated-as -Qunused-arguments "
                       "-fcolor-diagnostics -fno-color-diagnostics",
                       NULL, NULL, OPTION_PLAIN},
     [IGNORED_LEVEL] = {"-O0 -O1 -O2 -O3 -Os -Oz -Og", NULL, NULL, OPTION_PLAIN},
@@ -245,8 +245,7 @@ static enum exit_status run(const struct invocation *wrapped)
         !read_linker_words(&line, &plan.options) || !plan_outputs(invocation, &plan))
         return EXIT_BAD_USAGE;
     choose_debug_lines(invocation->arguments, &plan.options);
-    make_outputs(invocation, &plan);
-    return EXIT_DONE;
+    return make_outputs(invocation, &plan);
 }
 
 // Builds look for "clang" in the first line, for a number after "version", and for the architecture after "Target:".

@@ -1,6 +1,7 @@
 // `wavesmith check`: missing waits, hazards and wrong descriptors in sources and code objects.
 #include "commands/binaries.h"
 #include "commands/check_json.h"
+#include "io/rewrite.h"
 #include "io/sources.h"
 #include "io/text_output.h"
 #include "options/source_options.h"

@@ -1,5 +1,6 @@
 #include "io/output.h"
 
+#include "base/name_map.h"
 #include "io/fd_io.h"
 #include "io/input_record.h"
 #include "io/temporary.h"
@@ -30,6 +31,16 @@ static bool names_descriptor(const char *path)
            slice_starts_with(slice_of(path), "/proc/self/fd/");
 }
 
+static bool is_written_directly(const char *path, const struct stat *file)
+{
+    return strcmp(path, "-") == 0 || !S_ISREG(file->st_mode) || names_descriptor(path);
+}
+
+static bool find_file(const char *path, struct stat *file)
+{
+    return (strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, file) : stat(path, file)) == 0;
+}
+
 // If standard error is closed and an output takes its number, the diagnostics would land in that output.
 static int above_standard_streams(int descriptor)
 {
@@ -56,14 +67,14 @@ bool output_open(struct output *output, const char *path, struct diagnostics *di
     const bool is_standard = strcmp(path, "-") == 0;
     *output = (struct output){.name = is_standard ? "<stdout>" : path, .diagnostics = diagnostics, .descriptor = -1};
     struct stat file;
-    const bool exists = (is_standard ? fstat(STDOUT_FILENO, &file) : stat(path, &file)) == 0;
+    const bool exists = find_file(path, &file);
     if (exists && refuse_input(output, &file))
         return false;
 
     int descriptor;
     if (is_standard)
         descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    else if (exists && (!S_ISREG(file.st_mode) || names_descriptor(path)))
+    else if (exists && is_written_directly(path, &file))
         descriptor = open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(file.st_mode) ? O_APPEND : 0));
     else
         descriptor = temporary_create(path, &output->temporary);
@@ -148,22 +159,49 @@ bool write_output(const char *path, struct slice bytes, struct diagnostics *diag
     return output_commit(&output);
 }
 
-bool replace_input(const struct input *input, struct slice bytes, struct diagnostics *diagnostics)
+// An output that is renamed into place is a name in a folder. One that is written directly is a file, with no name.
+static struct slice identity_of(struct memory *memory, const struct stat *file, const char *name)
 {
-    struct output output = {.name = input->name, .diagnostics = diagnostics};
-    if (access(input->name, W_OK) != 0)
-        return report_failure(&output, errno);
-    if (!finish_opening(&output, temporary_create(input->name, &output.temporary)))
-        return false;
-    (void)!fchown(output.descriptor, input->file.st_uid, input->file.st_gid);
-    fchmod(output.descriptor, input->file.st_mode & ACCESSPERMS);
-    output_write(&output, bytes);
-    // This may be the only copy, so it is on the disk before the old one goes.
-    if (!output.error && fsync(output.descriptor) != 0 && errno != EINVAL)
-        output.error = errno;
-    if (input_is_current(input))
-        return finish_writing(&output);
-    output_discard(&output);
-    diagnostics_report(diagnostics, SEVERITY_ERROR, input->name, "is not rewritten, since it has changed meanwhile");
-    return false;
+    struct buffer key = {.memory = memory};
+    buffer_printf(&key, "%ju:%ju/%s", (uintmax_t)file->st_dev, (uintmax_t)file->st_ino, name);
+    return buffer_slice(&key);
+}
+
+static struct slice identity_of_name(struct memory *memory, const char *path)
+{
+    char destination[PATH_MAX];
+    if (!find_destination(path, destination))
+        return slice_of(path);
+    const char *slash = strrchr(destination, '/');
+    const char *name = slash ? slash + 1 : destination;
+    struct stat folder;
+    if (stat(slash ? slice_copy(memory, slice_between(destination, name)) : ".", &folder) != 0)
+        return slice_of(path);
+    return identity_of(memory, &folder, name);
+}
+
+bool outputs_differ(struct memory *memory, const char *const *paths, size_t count, struct diagnostics *diagnostics)
+{
+    struct name_map replaced = {0}; // By name, and also by the file that has the name now.
+    struct name_map direct = {0};
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        struct stat file;
+        const bool exists = find_file(paths[i], &file);
+        // Any number of outputs may go to /dev/null or to a terminal.
+        if (exists && S_ISCHR(file.st_mode))
+            continue;
+        const bool is_direct = exists && is_written_directly(paths[i], &file);
+        const struct slice as_file = exists ? identity_of(memory, &file, "") : SLICE("");
+        const struct slice key = is_direct ? as_file : identity_of_name(memory, paths[i]);
+        const char *earlier = name_map_get(&replaced, key);
+        if (earlier || (exists && (earlier = name_map_get(&direct, as_file)))) {
+            diagnostics_report(diagnostics, SEVERITY_ERROR, NULL, "two outputs would be one file: '%s' and '%s'",
+                               earlier, paths[i]);
+            return false;
+        }
+        *name_map_slot(memory, is_direct ? &direct : &replaced, key) = (void *)paths[i];
+        if (exists && !is_direct)
+            *name_map_slot(memory, &replaced, as_file) = (void *)paths[i];
+    }
+    return true;
 }

@@ -36,7 +36,7 @@ struct sink output_sink(struct output *output);
 bool output_commit(struct output *output);
 void output_discard(struct output *output);
 
-// The one way to write to a file that was read. It is refused if the file is read-only, or has changed since.
-bool replace_input(const struct input *input, struct slice bytes, struct diagnostics *diagnostics);
+// Whether no two of the paths lead to one file, however they are spelt.
+bool outputs_differ(struct memory *memory, const char *const *paths, size_t count, struct diagnostics *diagnostics);
 
 #endif

@@ -105,10 +105,15 @@ static void prepare(void)
     can_link_descriptors = access(DESCRIPTOR_FOLDER, X_OK) == 0;
 }
 
+bool find_destination(const char *path, char destination[PATH_MAX])
+{
+    destination[0] = '\0';
+    return replace_name(destination, path) && follow_links(destination);
+}
+
 static int create_beside(struct temporary *temporary, const char *destination)
 {
-    temporary->destination[0] = '\0';
-    if (!replace_name(temporary->destination, destination) || !follow_links(temporary->destination))
+    if (!find_destination(destination, temporary->destination))
         return -1;
     memcpy(temporary->path, temporary->destination, strlen(temporary->destination) + 1);
     const int descriptor = can_link_descriptors && replace_name(temporary->path, ".")
@@ -146,32 +151,14 @@ static int give_name(struct temporary *temporary, int descriptor)
     return errno;
 }
 
-static bool exchange(const struct temporary *temporary)
-{
-    return renameat2(AT_FDCWD, temporary->path, AT_FDCWD, temporary->destination, RENAME_EXCHANGE) == 0;
-}
-
-// An exchange is as atomic as rename(), which on ext4 first starts to write the new file to the disk. That guards
-// against a power cut, which no new output is guarded against, and takes longer than assembling a kernel. Returns an
-// errno.
-static int replace_destination(const struct temporary *temporary)
-{
-    if (exchange(temporary)) {
-        if (unlink(temporary->path) == 0)
-            return 0;
-        // A folder has come meanwhile. It gets its place back, and rename() says what is wrong.
-        exchange(temporary);
-    }
-    return rename(temporary->path, temporary->destination) == 0 ? 0 : errno;
-}
-
 int temporary_commit(struct temporary *temporary, int descriptor)
 {
     int error = temporary->has_name ? 0 : give_name(temporary, descriptor);
     if (close(descriptor) != 0 && !error)
         error = errno;
-    if (!error && temporary->has_name)
-        error = replace_destination(temporary);
+    // File systems know a rename over an old file, and write the new one's data first, so a power cut leaves either.
+    if (!error && temporary->has_name && rename(temporary->path, temporary->destination) != 0)
+        error = errno;
     if (!error)
         temporary->has_name = false;
     temporary_remove(temporary);

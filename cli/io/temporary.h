@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 
 // They stay on one list until the process ends and are reused, so that a signal handler can walk it without a lock.
 struct temporary {
@@ -13,6 +14,9 @@ struct temporary {
     char path[PATH_MAX];
     char destination[PATH_MAX]; // With symbolic links followed.
 };
+
+// Follows symbolic links to the name that a file written to `path` takes. A failure sets errno.
+bool find_destination(const char *path, char destination[PATH_MAX]);
 
 // Returns a descriptor to write to, or -1 with errno set.
 int temporary_create(const char *destination, struct temporary **out);

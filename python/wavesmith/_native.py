@@ -23,6 +23,7 @@ from typing import Any
 OK, BAD_INPUT, BAD_ARGUMENT, NO_MEMORY = range(4)
 BYTES_CAPACITY, TEXT_CAPACITY, OPERANDS_CAPACITY, MODIFIERS_CAPACITY = 32, 1024, 32, 32
 ALLOW_TRUNCATION, ALLOW_UNDEFINED, DEBUG_LINES, REQUIRE_CLEAN = 1, 2, 4, 16
+BUILD_ID_SIZED, BUILD_ID_MD5, BUILD_ID_SHA1, BUILD_ID_UUID = range(4)
 CHECK_REDUNDANT, CHECK_STRICT = 1, 2
 RAW_CODE, LLVM_SYNTAX, ANY_MEMBER, DUMP_CODE = 1, 2, 4, 8
 DUMP_SECTIONS, DUMP_SYMBOLS, DUMP_RELOCATIONS, DUMP_LABELS, DUMP_DEMANGLED = 32, 64, 128, 256, 1024
@@ -150,6 +151,7 @@ class AssembleOptions(Structure):
         ("dwarf_version", c_size_t),
         ("build_id", c_char_p),
         ("build_id_size", c_size_t),
+        ("build_id_kind", c_size_t),
     )
 
 

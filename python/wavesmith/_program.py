@@ -11,6 +11,12 @@ from ._target import Target, as_target
 
 Include = Callable[[str], str | bytes | None]
 _OUTPUTS = ("loadable", "relocatable", "raw", "bundle")
+_BUILD_IDS = {
+    "fast": (_native.BUILD_ID_SIZED, 8),
+    "md5": (_native.BUILD_ID_MD5, 0),
+    "sha1": (_native.BUILD_ID_SHA1, 0),
+    "uuid": (_native.BUILD_ID_UUID, 0),
+}
 
 
 def _include_callback(call: Call, include: Include) -> Any:
@@ -66,6 +72,7 @@ def assemble(
     debug_lines: bool = False,
     allow_truncation: bool = False,
     allow_undefined: bool = False,
+    build_id: Literal["fast", "md5", "sha1", "uuid"] | bytes = b"",
     check: bool = False,
     silence: Sequence[str] = (),
     limits: Mapping[str, int] | None = None,
@@ -94,6 +101,12 @@ def assemble(
             _native.REQUIRE_CLEAN: check,
         }
     )
+    if not isinstance(build_id, str):
+        options.build_id, options.build_id_size = to_bytes(build_id), len(to_bytes(build_id))
+    elif build_id in _BUILD_IDS:
+        options.build_id_kind, options.build_id_size = _BUILD_IDS[build_id]
+    else:
+        raise ValueError(f"build_id is {build_id!r}, but must be bytes or one of {', '.join(_BUILD_IDS)}")
     for limit, value in (limits or {}).items():
         if limit not in _native.LIMITS:
             raise ValueError(f"there is no limit {limit!r}; the limits are {', '.join(_native.LIMITS)}")

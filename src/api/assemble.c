@@ -4,6 +4,10 @@
 #include "driver/build_bundle.h"
 #include "driver/inspection.h"
 
+_Static_assert((int)WS_BUILD_ID_MD5 == BUILD_ID_MD5 && (int)WS_BUILD_ID_SHA1 == BUILD_ID_SHA1 &&
+                   (int)WS_BUILD_ID_UUID == BUILD_ID_UUID,
+               "the kinds are passed on as numbers");
+
 struct building {
     struct assembly assembly;
     size_t count;
@@ -40,12 +44,13 @@ static void list(struct building *building)
 static struct build_options build_options_of(const struct assembly *assembly)
 {
     const ws_assemble_options *given = &assembly->options;
-    struct build_options options = {.kind = given->output == WS_OUTPUT_RELOCATABLE ? OUTPUT_RELOCATABLE
-                                            : given->output == WS_OUTPUT_RAW       ? OUTPUT_RAW
-                                                                                   : OUTPUT_LOADABLE,
-                                    .assemble = assembly->assemble,
-                                    .link = {.build_id = given->build_id, .build_id_size = given->build_id_size},
-                                    .assembler = assemble_with_warnings};
+    struct build_options options = {
+        .kind = given->output == WS_OUTPUT_RELOCATABLE ? OUTPUT_RELOCATABLE
+                : given->output == WS_OUTPUT_RAW       ? OUTPUT_RAW
+                                                       : OUTPUT_LOADABLE,
+        .assemble = assembly->assemble,
+        .link.build_id = {(enum build_id_kind)given->build_id_kind, given->build_id, given->build_id_size},
+        .assembler = assemble_with_warnings};
     if (given->flags & (WS_ALLOW_UNDEFINED | WS_FORBID_UNDEFINED))
         options.link.undefined = given->flags & WS_ALLOW_UNDEFINED ? UNDEFINED_ALWAYS : UNDEFINED_NEVER;
     if (given->flags & WS_REQUIRE_CLEAN)

@@ -24,7 +24,8 @@ ws_status start_assembly(struct assembly *assembly, const ws_file *inputs, const
     assembly->inputs = inputs;
     assembly->reason = (struct buffer){.memory = &call->memory};
     assembly->assemble.os_abi = OS_ABI_HSA;
-    if (!is_known || (size_t)ours->output > WS_OUTPUT_LISTING || has_flag_after(ours->flags, WS_LIST_HEX))
+    if (!is_known || (size_t)ours->output > WS_OUTPUT_LISTING || ours->build_id_kind > WS_BUILD_ID_UUID ||
+        has_flag_after(ours->flags, WS_LIST_HEX))
         return call_refuse(call, UNKNOWN_OPTIONS);
     if (!is_absent_or_within(ours->code_object_version, CODE_OBJECT_OLDEST, CODE_OBJECT_NEWEST))
         return call_refuse(call, "there is no such code object version");

@@ -171,17 +171,6 @@ static void list_entries(struct linker *linker)
         link_state_entries(linker);
 }
 
-static void make_build_id(struct linker *linker)
-{
-    const size_t size = linker->options->build_id_size;
-    const char *id = linker->options->build_id ? linker->options->build_id : memory_alloc(linker->memory, size, 1);
-    struct buffer note = {.memory = linker->memory};
-    elf_append_note(&note, "GNU", NT_GNU_BUILD_ID, (struct slice){id, size});
-    note.size -= -size % 4; // lld leaves out the padding.
-    linker->build_id = link_add_table(linker, SLICE(".note.gnu.build-id"), SHT_NOTE, SHF_ALLOC, 4, note.size);
-    memcpy(bytes_of(linker->build_id), note.data, note.size);
-}
-
 static void make_got(struct linker *linker)
 {
     linker->got = link_add_table(linker, SLICE(".got"), SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, WORD,
@@ -198,8 +187,6 @@ static void make_got(struct linker *linker)
 
 void link_make_tables(struct linker *linker)
 {
-    if (linker->options->build_id_size)
-        make_build_id(linker);
     make_symbol_tables(linker);
     // .dynamic stands before the GOT, but its size depends on it.
     linker->dynamic = link_add_table(linker, SLICE(".dynamic"), SHT_DYNAMIC, SHF_ALLOC | SHF_WRITE, WORD, 0);

@@ -105,6 +105,7 @@ bool link_objects(struct object *const *objects, size_t count, const struct link
         .memory = out->memory, .diagnostics = diagnostics, .options = options, .input_count = count};
     if (!start(&linker, objects, true))
         return false;
+    link_make_build_id(&linker);
     link_make_tables(&linker);
     link_lay_out(&linker);
     if (!check_size(&linker))
@@ -113,6 +114,8 @@ bool link_objects(struct object *const *objects, size_t count, const struct link
     link_apply_relocations(&linker);
     if (!linker.error_count)
         link_write(&linker, out);
+    if (!linker.error_count)
+        link_fill_build_id(&linker, out);
     return !linker.error_count;
 }
 

@@ -9,11 +9,17 @@
 // Which symbols may stay undefined, for the loader to find. Weak ones always may.
 enum undefined_policy { UNDEFINED_IF_DECLARED, UNDEFINED_ALWAYS, UNDEFINED_NEVER };
 
+// An id of the first kind has the given bytes, or else is an XXH3 hash of the given size. A size of 0 means no id.
+struct build_id {
+    enum build_id_kind { BUILD_ID_SIZED, BUILD_ID_MD5, BUILD_ID_SHA1, BUILD_ID_UUID } kind;
+    const char *bytes;
+    size_t size;
+};
+
 // Zero-initialise, then set what is needed.
 struct link_options {
     enum undefined_policy undefined;
-    size_t build_id_size; // 0 for no build id.
-    const char *build_id; // Its bytes; if NULL, it is a hash of the output.
+    struct build_id build_id;
     uint64_t size_limit;  // Of the output; 0 means LINK_SIZE_LIMIT.
     uint64_t error_limit; // 0 means LINK_ERROR_LIMIT.
 };

@@ -1,12 +1,10 @@
-// The file: its headers, the sections' chunks, the tables that only tools read, and the build id.
+// The file: its headers, the sections' chunks, and the tables that only tools read.
 #include "link/state.h"
 
 #include "base/bytes.h"
 #include "object/elf/output.h"
 
-#include <xxhash.h>
-
-enum { BUILD_ID_START = 16, UNLOADED_TABLES = 3 };
+enum { UNLOADED_TABLES = 3 };
 
 struct symbol_table {
     struct buffer entries, names;
@@ -118,25 +116,6 @@ static void write_section_table(const struct linker *linker, Elf64_Ehdr *file_he
     elf_append_section_table(out, file_header, headers, count + UNLOADED_TABLES, count + 1);
 }
 
-// XXH3 of the whole file. An id longer than the hash goes on with hashes of the hash.
-static void hash_build_id(const struct linker *linker, const struct image *image)
-{
-    XXH3_state_t *state = XXH3_createState();
-    if (!state)
-        memory_fail(linker->memory);
-    XXH3_128bits_reset(state);
-    for (size_t i = 0; i < image->pieces.count; i++)
-        XXH3_128bits_update(state, image->pieces.items[i].data, image->pieces.items[i].size);
-    XXH128_hash_t hash = XXH3_128bits_digest(state);
-    XXH3_freeState(state);
-    char *id = (char *)linker->build_id->data + BUILD_ID_START;
-    for (size_t done = 0; done < linker->options->build_id_size; done += sizeof hash) {
-        const size_t left = linker->options->build_id_size - done;
-        memcpy(id + done, &hash, left < sizeof hash ? left : sizeof hash);
-        hash = XXH3_128bits(&hash, sizeof hash);
-    }
-}
-
 void link_write(struct linker *linker, struct image *out)
 {
     if (linker->sections.count >= SHN_LORESERVE || linker->segments.count >= PN_XNUM) {
@@ -157,6 +136,4 @@ void link_write(struct linker *linker, struct image *out)
     for (size_t i = 0; i < linker->sections.count; i++)
         link_write_section(linker->sections.items[i], out);
     write_section_table(linker, header, out);
-    if (linker->build_id && !linker->options->build_id)
-        hash_build_id(linker, out);
 }

@@ -111,7 +111,7 @@ static void gather_input(struct linker *linker, const struct link_input *input, 
 {
     for (size_t i = 0; i < input->object->sections.count; i++) {
         const struct object_section *section = input->object->sections.items[i];
-        if (is_left_out(input, section))
+        if (is_left_out(input, section) || link_replaces_build_id(linker, section))
             continue;
         if (!code_only || section->flags & SHF_EXECINSTR)
             gather_section(linker, input, section, &input->chunks[i]);

@@ -122,6 +122,9 @@ void link_define_markers(struct linker *linker);
 // relocate.c: finds what the relocations need of the GOT and of the loader, and those that cannot be resolved.
 void link_scan_relocations(struct linker *linker, bool has_loader);
 
+// build_id.c: makes the note, if an id is asked for.
+void link_make_build_id(struct linker *linker);
+
 // dynamic.c: makes the sections that the loader reads, at their final sizes.
 void link_make_tables(struct linker *linker);
 
@@ -135,7 +138,13 @@ void link_apply_relocations(struct linker *linker);
 // output.c: adds the symbol table and the headers, and lists the pieces of the file.
 void link_write(struct linker *linker, struct image *out);
 
+// build_id.c: works the id out from the finished file.
+void link_fill_build_id(struct linker *linker, const struct image *file);
+
 // What the phases share.
+
+// True for an input's build id, if the link makes a new one.
+bool link_replaces_build_id(const struct linker *linker, const struct object_section *section);
 
 static inline uint64_t link_size_limit(const struct linker *linker)
 {

@@ -108,8 +108,11 @@ static void place_unnamed_sections(struct arranger *arranger)
         struct output_section *section = linker->sections.items[i];
         if (!section->index && !section->size)
             section->flags &= ~(uint64_t)SHF_ALLOC;
-        if (!section->index && section->flags & SHF_ALLOC)
-            place_next(arranger, section, link_add_segment(linker, PT_LOAD, link_permissions(section), LINK_PAGE));
+        if (section->index || !(section->flags & SHF_ALLOC))
+            continue;
+        place_next(arranger, section, link_add_segment(linker, PT_LOAD, link_permissions(section), LINK_PAGE));
+        if (section->type == SHT_NOTE)
+            link_extend_segment(link_add_segment(linker, PT_NOTE, PF_R, 1), section);
     }
     for (size_t i = 0; i < linker->sections.count; i++)
         if (!linker->sections.items[i]->index)

@@ -151,7 +151,7 @@ def test_a_build_id_has_llds_place_and_follows_the_contents(wavesmith, llvm, wri
     for source, output in ("0.o", "ours"), ("0.o", "again"), ("1.o", "other"):
         wavesmith("as", f"--build-id{kind}", source, "-o", output)
     assert Elf("ours").segments == Elf("theirs").segments
-    assert Path("ours").read_bytes() == Path("again").read_bytes()
+    assert (Path("ours").read_bytes() == Path("again").read_bytes()) == (kind != "=uuid")
     if kind != "=none":
         ours, theirs, other = (Elf(name)[".note.gnu.build-id"].data for name in ("ours", "theirs", "other"))
         assert (ours[:16], len(ours)) == (theirs[:16], len(theirs))

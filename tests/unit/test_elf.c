@@ -131,7 +131,7 @@ static void read_and_link(void *context)
     struct diagnostics diagnostics = {0};
     struct object object;
     struct image image = {.memory = &attempt->memory};
-    const struct link_options options = {.size_limit = 1 << 20, .build_id_size = 8};
+    const struct link_options options = {.size_limit = 1 << 20, .build_id.size = 8};
     const bool linked = read_file(&attempt->memory, attempt->file, &diagnostics, &object) &&
                         link_objects(&(struct object *){&object}, 1, &options, &diagnostics, &image);
     assert_int_equal(linked, diagnostics.error_count == 0);

@@ -1,19 +1,21 @@
 // A plain bundle:       magic, entry count, then for each entry its offset, its size, the size of its id, and the id.
 // A compressed bundle:  magic, version, method, [stored size,] plain size, hash, then a plain bundle, compressed.
 //
-// The numbers of a plain bundle have 64 bits. The sizes of a compressed one have 32 before version 3. The hash only
-// names a bundle for caches; the runtime does not check it either.
+// The numbers of a plain bundle have 64 bits. The sizes of a compressed one have 32 before version 3. The hash is the
+// first 8 bytes of the plain bundle's MD5.
 #include "object/bundle/bundle.h"
 
 #include "base/bytes.h"
 
 #include <inttypes.h>
+#include <md5.h>
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 enum { MAGIC_SIZE = sizeof BUNDLE_MAGIC - 1, HEADER_SIZE = MAGIC_SIZE + 8, ENTRY_HEADER_SIZE = 24 };
+enum { HASH_SIZE = 8 };
 enum { METHOD_ZLIB, METHOD_ZSTD };
 
 // The runtime loads a code object in place if it starts on a page.
@@ -128,6 +130,16 @@ static const char *unpack_zstd(struct memory *memory, struct slice *packed, char
     return ZSTD_isError(*size) ? ZSTD_getErrorName(*size) : NULL;
 }
 
+static uint64_t hash_of(struct slice plain)
+{
+    MD5_CTX state;
+    uint8_t digest[MD5_DIGEST_LENGTH];
+    MD5Init(&state);
+    MD5Update(&state, (const uint8_t *)plain.data, plain.size);
+    MD5Final(digest, &state);
+    return load64(digest);
+}
+
 static bool read_compressed(const struct bundle_reader *reader, struct slice bytes, struct bundle *out)
 {
     struct compressed_header header = {0};
@@ -142,6 +154,9 @@ static bool read_compressed(const struct bundle_reader *reader, struct slice byt
         return damaged(reader, "has damaged %s data: %s", header.method == METHOD_ZLIB ? "zlib" : "zstd", problem);
     if (size != header.plain_size)
         return damaged(reader, "decompresses to %zu bytes, but its header says %" PRIu64, size, header.plain_size);
+    // Clang's zstd data has no checksum of its own, so a flipped bit may well decompress.
+    if (hash_of((struct slice){plain, size}) != load64(bytes.data + header.size - HASH_SIZE))
+        return damaged(reader, "is damaged: what it decompresses to does not have the hash that its header gives");
     if (!read_plain(reader, (struct slice){plain, size}, out))
         return false;
     out->stored_size = header.size + packed.size;
