@@ -34,6 +34,11 @@ add_programs(api ${PROJECT_SOURCE_DIR} wavesmith-core -Wl,-Bstatic ${packaged_li
 target_link_options(api-test_failed_allocations PRIVATE
                     -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free)
 
+# The command again, holding the assembler's fast paths against its general ones on every source.
+add_executable(wavesmith-both-ways both_ways.c $<TARGET_OBJECTS:wavesmith-command>)
+target_link_libraries(wavesmith-both-ways PRIVATE wavesmith-core ${dependencies} ${jansson_LIBRARIES})
+target_link_options(wavesmith-both-ways PRIVATE -Wl,--wrap=assemble)
+
 add_scripts(cli)
 # These load the libraries into programs that have no sanitizer.
 if(NOT WAVESMITH_SANITIZE)

@@ -58,10 +58,14 @@ def run():
     return run_program
 
 
-@pytest.fixture(scope="session")
-def wavesmith():
-    """wavesmith("as", "-", "-o", "k.hsaco", stdin=source, status=0)"""
-    return lambda *arguments, **options: run_program(BUILD / "wavesmith", *arguments, **options)
+@pytest.fixture(scope="module")
+def wavesmith(request):
+    """wavesmith("as", "-", "-o", "k.hsaco", stdin=source, status=0)
+
+    In a file that sets BOTH_WAYS, each source must give the same with and without the fast paths; see both_ways.c.
+    """
+    command = BUILD / ("tests/wavesmith-both-ways" if getattr(request.module, "BOTH_WAYS", False) else "wavesmith")
+    return lambda *arguments, **options: run_program(command, *arguments, **options)
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 
 #include "asm/directives/directive.h"
 #include "asm/dwarf/dwarf.h"
-#include "asm/instruction.h"
+#include "asm/expr/plain_expression.h"
 #include "asm/layout/export.h"
 #include "asm/layout/layout.h"
 #include "asm/statement.h"
@@ -49,7 +49,9 @@ void asm_after_layout(struct assembler *as, void (*run)(struct assembler *as, vo
 static void begin(struct assembler *as)
 {
     const struct assemble_options *options = as->options;
-    set_up_instruction_host(as);
+    set_up_instructions(as);
+    as->evaluator.takes_fast_path =
+        options->fast_paths != FAST_PATHS_NEVER && as->limits.expression_depth >= PLAIN_EXPRESSION_DEPTH;
     for (size_t i = 0; i < options->definition_count; i++) {
         asm_assign_number(as, asm_symbol(as, options->definitions[i].name), options->definitions[i].value, NULL);
         asm_list(as, ".set %.*s, %lld\n", SLICE_ARGS(options->definitions[i].name),

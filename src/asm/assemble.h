@@ -61,6 +61,9 @@ extern const struct assemble_limits default_assemble_limits;
 // The most that `expression_depth` can be raised to. Each level takes a few hundred bytes of stack.
 enum { DEEPEST_EXPRESSION = 5000 };
 
+// When the fast paths are taken. No choice changes the output or the reports, and tests hold them against one another.
+enum fast_paths { FAST_PATHS_IN_LONG_SOURCES, FAST_PATHS_ALWAYS, FAST_PATHS_NEVER };
+
 // Zero-initialise, then set what is needed.
 struct assemble_options {
     const struct target *target; // If NULL, .amdgcn_target must come before the first instruction.
@@ -89,6 +92,8 @@ struct assemble_options {
     // If not NULL, takes the statements as llvm-mc prints them, and no object is laid out.
     struct buffer *listing;
     bool show_encoding;
+
+    enum fast_paths fast_paths;
 };
 
 // Returns NULL if it reported an error. Call it inside memory_guard(); the object lives in `memory`.

@@ -4,12 +4,11 @@
 
 #include "asm/assemble.h"
 #include "asm/expr/evaluate.h"
+#include "asm/instruction.h"
 #include "asm/layout/fixup.h"
 #include "asm/layout/fragment.h"
+#include "asm/predefined.h"
 #include "asm/source/source_stack.h"
-#include "syntax/parse.h"
-
-enum register_file { REGISTER_FILE_SGPR, REGISTER_FILE_VGPR, REGISTER_FILE_AGPR, REGISTER_FILE_COUNT };
 
 struct conditional {
     struct location location;
@@ -29,13 +28,6 @@ struct macro_state {
     VECTOR(struct argument) arguments; // ... and where each lies in that text.
     bool alternate;                    // After .altmacro.
     bool disabled;                     // After .macros_off.
-};
-
-// An instruction that the listener will be told of.
-struct heard_instruction {
-    struct instruction instruction;
-    struct position position;
-    struct location location;
 };
 
 // A run before layout: its offsets are those of positions in its fragment.
@@ -81,31 +73,22 @@ struct assembler {
     struct section_table sections;
     VECTOR(struct fixup) fixups;
     VECTOR(struct late_call) late_calls;
-    VECTOR(struct heard_instruction) heard;
+    struct instruction_state instructions;
+    struct register_counters counters;
     struct summarizer summarizer;
-
-    // The symbols that count registers, or NULL, and for each file a count that they are known to have reached.
-    struct asm_symbol *register_symbols[REGISTER_FILE_COUNT];
-    uint16_t register_counts[REGISTER_FILE_COUNT];
-    bool counts_each_kernel; // They are .kernel.*_count, not .amdgcn.next_free_*.
 
     struct buffer strings[4]; // Take turns to hold the strings of a statement that had escapes.
     size_t string_count;
     struct buffer message;
     size_t error_count;
-    size_t expression_depth;
     uint64_t suggestion_work;
-    bool has_unplaced_line;  // A .loc waits for the next thing that is emitted.
-    bool muted;              // The last warning was dropped, so its notes are too.
-    bool halted;             // Nothing more is read or reported.
-    bool plain_instructions; // Nothing but their bytes is wanted of instructions.
+    bool has_unplaced_line; // A .loc waits for the next thing that is emitted.
+    bool muted;             // The last warning was dropped, so its notes are too.
+    bool halted;            // Nothing more is read or reported.
 
-    struct parse_host host;
-    struct parse_cache *parse_cache; // NULL until the source has shown itself to be long.
-    size_t instruction_count;        // Up to then.
-    struct target target;            // Its processor is NULL until a target is known.
-    struct debug_state *debug;       // NULL until there is something to tell debuggers.
-    struct amdgpu_state *amdgpu;     // NULL until the AMDGPU directives make it.
+    struct target target;        // Its processor is NULL until a target is known.
+    struct debug_state *debug;   // NULL until there is something to tell debuggers.
+    struct amdgpu_state *amdgpu; // NULL until the AMDGPU directives make it.
 };
 
 // Sets the target that the source names, with the options' attributes, and the symbols that describe it.
@@ -113,9 +96,6 @@ void asm_set_target(struct assembler *as, const struct target *target);
 
 // Reports that no target is known yet, if so, and then returns false.
 bool asm_require_target(struct assembler *as);
-
-// Starts the .kernel.*_count symbols again, as each .amdgpu_hsa_kernel does.
-void asm_start_kernel_counts(struct assembler *as);
 
 // Has run(as, context) called after layout, when every symbol has its value and asm_bytes_at() works.
 // With a listing there is no layout, and no call.

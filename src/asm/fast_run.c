@@ -13,7 +13,8 @@ inline const char *find_next_name(const struct assembler *as, const char *end)
     if (!USUALLY(*end == '\n')) {
         if (as->listing || !*end)
             return NULL;
-        p = skip_line(end, as->sources.top->end);
+        if (!(p = skip_plain_line(end)))
+            return NULL;
     }
     if (p >= as->sources.stop)
         return NULL;
@@ -27,7 +28,7 @@ inline const char *find_next_name(const struct assembler *as, const char *end)
 struct fast_run take_fast_run(struct assembler *as, const char *p, char *out, size_t room,
                               struct parsed_instruction *parsed)
 {
-    struct parse_cache *const cache = as->parse_cache;
+    struct parse_cache *const cache = as->instructions.cache;
     struct fast_run run = {.is_stuck = true};
     term_maxima maxima = {0};
     const struct form *last_form = NULL;
@@ -39,13 +40,19 @@ struct fast_run take_fast_run(struct assembler *as, const char *p, char *out, si
         if (!template || may_be_macro(as, name))
             break;
         const bool controls_flow = template->controls_flow;
-        const char *end = fast_parse(cache, template, skip_bytes(words, name.size), &maxima, parsed);
+        const uint16_t vgpr_end = parsed->vgpr_end;
+        const uint16_t sgpr_end = parsed->sgpr_end;
+        term_maxima raised = maxima;
+        const char *end = fast_parse(cache, template, skip_bytes(words, name.size), &raised, parsed);
         if (!end) {
-            // The line that was given up has written over these.
+            // A line that is given up must leave no trace, though it has written over these.
             parsed->instruction.form = last_form;
             parsed->fixup = INSTRUCTION_FIXUP_NONE;
+            parsed->vgpr_end = vgpr_end;
+            parsed->sgpr_end = sgpr_end;
             break;
         }
+        maxima = raised;
         memcpy(out + run.size, parsed->instruction.words, INSTRUCTION_MAX_SIZE);
         run.size += parsed->instruction.size;
         last_form = parsed->instruction.form;

@@ -6,7 +6,6 @@
 #include "asm/fast_run.h"
 #include "asm/keyword.h"
 #include "asm/macro/macro.h"
-#include "asm/predefined.h"
 #include "asm/summary.h"
 #include "base/scan.h"
 #include "syntax/fast/parse_cache.h"
@@ -51,15 +50,15 @@ static void report(void *context, enum severity severity, const char *name, cons
         asm_note_at(as, asm_glance(as, where), "there is a macro named '%.*s'", SLICE_ARGS(meant));
 }
 
-void set_up_instruction_host(struct assembler *as)
+void set_up_instructions(struct assembler *as)
 {
     const struct assemble_options *options = as->options;
-    as->host = (struct parse_host){.context = as,
-                                   .expression = read_operand,
-                                   .report = report,
-                                   .allow_truncation = options->allow_truncation,
-                                   .lenient = options->lenient};
-    as->plain_instructions = !as->listing && !options->listener.hear && !options->debug_lines;
+    as->instructions.host = (struct parse_host){.context = as,
+                                                .expression = read_operand,
+                                                .report = report,
+                                                .allow_truncation = options->allow_truncation,
+                                                .lenient = options->lenient};
+    as->instructions.are_observed = as->listing || options->listener.hear || options->debug_lines;
 }
 
 static struct pending_field pending_field_of(const struct parsed_instruction *parsed)
@@ -96,7 +95,7 @@ static void tell_observers(struct assembler *as, const struct parsed_instruction
     if (as->listing)
         list_instruction(as, parsed);
     if (as->options->listener.hear)
-        *ASM_PUSH(as, as->heard) =
+        *ASM_PUSH(as, as->instructions.heard) =
             (struct heard_instruction){parsed->instruction, asm_here(as), asm_locate(as, as->statement)};
 }
 
@@ -132,25 +131,23 @@ static inline bool commit_instructions(struct assembler *as, const struct parsed
     if ((!output->section->has_instructions || as->sections.total_size > as->limits.section_size) &&
         !admit_instruction(as, output->section))
         return false;
-    if (!as->plain_instructions || as->has_unplaced_line)
+    if (as->instructions.are_observed || as->has_unplaced_line)
         tell_observers(as, parsed);
     const struct position start = {output->last, output->bytes.size};
     output->bytes.size += size;
     summarize_instructions(as, start, size, parsed);
     if (parsed->fixup)
         defer_field(as, parsed, (struct position){start.fragment, start.offset + size - parsed->instruction.size});
-    const uint16_t *counts = as->register_counts;
-    if (parsed->sgpr_end > counts[REGISTER_FILE_SGPR] || parsed->vgpr_end > counts[REGISTER_FILE_VGPR] ||
-        parsed->agpr_end > counts[REGISTER_FILE_AGPR])
-        return count_registers(as, parsed);
-    return true;
+    return !raises_counters(&as->counters, parsed) || count_registers(as, parsed);
 }
 
 static bool assemble_one(struct assembler *as)
 {
     const char *cursor = as->statement;
     struct parsed_instruction parsed;
-    const bool is_parsed = parse_instruction(&as->target, &as->host, &cursor, &parsed);
+    as->counters.parsing = &parsed;
+    const bool is_parsed = parse_instruction(&as->target, &as->instructions.host, &cursor, &parsed);
+    as->counters.parsing = NULL;
     as->cursor = cursor;
     if (!is_parsed)
         return false;
@@ -167,14 +164,19 @@ static bool is_surely_instruction(const struct assembler *as, const char *p)
     return name.size && next != ':' && next != '=' && !may_be_macro(as, name);
 }
 
-// Assembles some lines from `*next` on, and moves that to the line after them. Fast lines in a row are accounted
-// for together.
+// Instructions may be committed together only if nothing needs them one by one, and committing them cannot fail.
+static bool may_commit_together(const struct assembler *as)
+{
+    return !as->instructions.are_observed && !as->has_unplaced_line && !as->counters.may_fail &&
+           as->sections.current->section->has_instructions &&
+           as->sections.total_size + LONGEST_RUN + INSTRUCTION_MAX_SIZE <= as->limits.section_size;
+}
+
+// Assembles some lines from `*next` on, and moves that to the line after them.
 static bool assemble_run(struct assembler *as, const char **next)
 {
     struct subsection *output = as->sections.current;
-    const bool takes_one = !as->plain_instructions || as->has_unplaced_line || !output->section->has_instructions ||
-                           as->sections.total_size + LONGEST_RUN + INSTRUCTION_MAX_SIZE > as->limits.section_size;
-    const size_t room = takes_one ? 1 : LONGEST_RUN;
+    const size_t room = may_commit_together(as) ? LONGEST_RUN : 1;
     struct parsed_instruction parsed = {0};
     const struct fast_run run =
         take_fast_run(as, *next, buffer_reserve(&output->bytes, room + INSTRUCTION_MAX_SIZE), room, &parsed);
@@ -196,16 +198,28 @@ static bool assemble_run(struct assembler *as, const char **next)
     return true;
 }
 
+// Makes a parse cache for the target, if enough instructions have gone without one to pay for it.
+static bool renew_cache(struct assembler *as)
+{
+    struct instruction_state *state = &as->instructions;
+    const enum fast_paths choice = as->options->fast_paths;
+    if (choice == FAST_PATHS_NEVER || (choice != FAST_PATHS_ALWAYS && ++state->uncached_count < PARSE_CACHE_THRESHOLD))
+        return false;
+    state->uncached_count = 0;
+    if (!state->cache)
+        state->cache = memory_resize(as->memory, NULL, 1, sizeof *state->cache);
+    parse_cache_init(state->cache, &as->target, &state->host, compute);
+    return true;
+}
+
 bool assemble_instructions(struct assembler *as)
 {
     if (!as->target.processor)
         return asm_require_target(as);
-    if (!as->parse_cache) {
-        if (++as->instruction_count < PARSE_CACHE_THRESHOLD)
-            return assemble_one(as);
-        as->parse_cache = memory_resize(as->memory, NULL, 1, sizeof *as->parse_cache);
-        parse_cache_init(as->parse_cache, &as->target, &as->host, compute);
-    }
+    // Only a directive can change the target, so the cache stays right until this function returns.
+    const struct parse_cache *cache = as->instructions.cache;
+    if (!(cache && is_key_of(&cache->key, &as->target)) && !renew_cache(as))
+        return assemble_one(as);
     for (const char *next = as->statement; next;)
         if (!assemble_run(as, &next))
             return false;
@@ -215,8 +229,8 @@ bool assemble_instructions(struct assembler *as)
 void tell_listener(struct assembler *as)
 {
     const struct instruction_listener *listener = &as->options->listener;
-    for (size_t i = 0; i < as->heard.count; i++) {
-        const struct heard_instruction *heard = &as->heard.items[i];
+    for (size_t i = 0; i < as->instructions.heard.count; i++) {
+        const struct heard_instruction *heard = &as->instructions.heard.items[i];
         listener->hear(listener->context,
                        &(struct placed_instruction){.instruction = &heard->instruction,
                                                     .section = position_section(heard->position)->exported->ordinal,

@@ -1,15 +1,32 @@
-// Instructions: the assembler as the host of their parser.
+// Instructions. The assembler is the host of their parser: it reads their expressions, and emits their bytes.
 #ifndef WAVESMITH_ASM_INSTRUCTION_H
 #define WAVESMITH_ASM_INSTRUCTION_H
 
-#include "asm/assembler.h"
+#include "asm/layout/section.h"
+#include "base/buffer.h"
+#include "syntax/parse.h"
 
-void set_up_instruction_host(struct assembler *as);
+// An instruction that the listener will be told of.
+struct heard_instruction {
+    struct instruction instruction;
+    struct position position;
+    struct location location;
+};
+
+struct instruction_state {
+    struct parse_host host;
+    struct parse_cache *cache; // NULL until the source has shown itself to be long.
+    size_t uncached_count;     // How many instructions have found no cache for their target since the last was made.
+    bool are_observed;         // A listing, the listener or -g wants to hear of each instruction.
+    VECTOR(struct heard_instruction) heard;
+};
+
+void set_up_instructions(struct assembler *as);
 
 // Assembles the statement at as->statement, and perhaps the instructions that follow it.
 bool assemble_instructions(struct assembler *as);
 
-// After layout.
+// Tells the listener of every instruction. It is called after layout, when their offsets are final.
 void tell_listener(struct assembler *as);
 
 #endif

@@ -1,9 +1,6 @@
 #include "asm/keyword.h"
 
-#include "base/plain_locale.h"
 #include "base/suggest.h"
-
-#include <strings.h>
 
 // Those that every kernel uses come first.
 static const struct directive *const tables[] = {
@@ -19,8 +16,7 @@ static const struct directive *find_directive(struct slice name)
     const int start = (name.size > 2 ? load16(name.data + 1) : (unsigned char)name.data[1]) | 0x2020;
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const struct directive *row = tables[i]; row->name; row++)
-            if ((load16(row->name + 1) | 0x2020) == start &&
-                strncasecmp_l(row->name, name.data, name.size, plain_locale()) == 0 && !row->name[name.size])
+            if ((load16(row->name + 1) | 0x2020) == start && is_directive(name, row->name))
                 return row;
     return NULL;
 }

@@ -1,5 +1,6 @@
 #include "asm/predefined.h"
 
+#include "asm/assembler.h"
 #include "asm/expr/functions.h"
 #include "isa/generated_tables.h"
 
@@ -14,10 +15,12 @@ static struct asm_symbol *predefine(struct assembler *as, const char *name, int6
     return symbol;
 }
 
-static void predefine_counter(struct assembler *as, enum register_file file, const char *name)
+static void predefine_counter(struct assembler *as, enum counter_naming naming, enum register_file file,
+                              const char *name)
 {
-    as->register_symbols[file] = predefine(as, name, 0);
-    as->register_symbols[file]->redefinable = true;
+    struct asm_symbol *symbol = as->counters.symbols[naming][file] = predefine(as, name, 0);
+    symbol->redefinable = symbol->counts_registers = true;
+    as->counters.may_fail |= symbol->kind != ASM_SYMBOL_CONSTANT;
 }
 
 static void predefine_version(struct assembler *as, const char *major, const char *minor, const char *stepping)
@@ -35,11 +38,10 @@ static void predefine_older_version(struct assembler *as)
 
 static void predefine_kernel_counts(struct assembler *as)
 {
-    predefine_counter(as, REGISTER_FILE_SGPR, ".kernel.sgpr_count");
-    predefine_counter(as, REGISTER_FILE_VGPR, ".kernel.vgpr_count");
+    predefine_counter(as, COUNTERS_OF_KERNEL, REGISTER_FILE_SGPR, ".kernel.sgpr_count");
+    predefine_counter(as, COUNTERS_OF_KERNEL, REGISTER_FILE_VGPR, ".kernel.vgpr_count");
     if (target_has(&as->target, FEATURE_AGPR_COUNT_SYMBOL))
-        predefine_counter(as, REGISTER_FILE_AGPR, ".kernel.agpr_count");
-    as->counts_each_kernel = true;
+        predefine_counter(as, COUNTERS_OF_KERNEL, REGISTER_FILE_AGPR, ".kernel.agpr_count");
 }
 
 // Code objects from version 3 on have one set of names, and all else has an older one. Sources ask with .ifdef which.
@@ -48,8 +50,8 @@ static void predefine_symbols(struct assembler *as)
     if (as->options->os_abi == OS_ABI_HSA && as->options->code_object_version != CODE_OBJECT_OLDEST) {
         predefine_version(as, ".amdgcn.gfx_generation_number", ".amdgcn.gfx_generation_minor",
                           ".amdgcn.gfx_generation_stepping");
-        predefine_counter(as, REGISTER_FILE_SGPR, ".amdgcn.next_free_sgpr");
-        predefine_counter(as, REGISTER_FILE_VGPR, ".amdgcn.next_free_vgpr");
+        predefine_counter(as, COUNTERS_NEXT_FREE, REGISTER_FILE_SGPR, ".amdgcn.next_free_sgpr");
+        predefine_counter(as, COUNTERS_NEXT_FREE, REGISTER_FILE_VGPR, ".amdgcn.next_free_vgpr");
     } else {
         predefine_older_version(as);
         predefine_kernel_counts(as);
@@ -60,7 +62,7 @@ static void predefine_symbols(struct assembler *as)
 
 void predefine_on_demand(struct assembler *as, struct slice name)
 {
-    if (!as->target.processor || as->counts_each_kernel)
+    if (!as->target.processor || as->counters.symbols[COUNTERS_OF_KERNEL][REGISTER_FILE_SGPR])
         return;
     if (slice_starts_with(name, ".option.machine_version_")) {
         predefine_older_version(as);
@@ -75,7 +77,6 @@ void asm_set_target(struct assembler *as, const struct target *target)
     const bool is_named_by_source = !as->options->target;
     struct target_error error;
     as->target = *target;
-    as->parse_cache = NULL;
     if (is_named_by_source && !target_apply_attributes(&as->target, as->options->attributes, &error))
         asm_error(as, as->statement, "%s", error.message);
     predefine_symbols(as);
@@ -94,31 +95,50 @@ bool asm_require_target(struct assembler *as)
 void asm_start_kernel_counts(struct assembler *as)
 {
     for (size_t file = 0; file < REGISTER_FILE_COUNT; file++) {
-        as->register_counts[file] = 0;
-        if (as->counts_each_kernel && as->register_symbols[file] &&
-            as->register_symbols[file]->kind == ASM_SYMBOL_CONSTANT)
-            as->register_symbols[file]->constant = 0;
+        struct asm_symbol *symbol = as->counters.symbols[COUNTERS_OF_KERNEL][file];
+        as->counters.reached[file] = 0;
+        if (symbol && symbol->kind == ASM_SYMBOL_CONSTANT)
+            symbol->constant = 0;
     }
+}
+
+void restart_counter(struct register_counters *counters, const struct asm_symbol *old, struct asm_symbol *symbol)
+{
+    for (size_t naming = 0; naming < COUNTER_NAMING_COUNT; naming++) {
+        for (size_t file = 0; file < REGISTER_FILE_COUNT; file++) {
+            if (counters->symbols[naming][file] == old) {
+                counters->symbols[naming][file] = symbol;
+                counters->reached[file] = 0;
+            }
+        }
+    }
+}
+
+static bool raise_counter(struct assembler *as, struct asm_symbol *symbol, int64_t count)
+{
+    if (!symbol || !count)
+        return true;
+    if (symbol->kind != ASM_SYMBOL_CONSTANT)
+        return asm_error(as, as->statement, "'%.*s' counts registers, so it must be set to a number",
+                         SLICE_ARGS(symbol->name));
+    symbol->constant = count > symbol->constant ? count : symbol->constant;
+    return true;
 }
 
 bool count_registers(struct assembler *as, const struct parsed_instruction *parsed)
 {
     const uint16_t ends[REGISTER_FILE_COUNT] = {parsed->sgpr_end, parsed->vgpr_end, parsed->agpr_end};
-    uint16_t *counts = as->register_counts;
+    uint16_t *reached = as->counters.reached;
     for (size_t file = 0; file < REGISTER_FILE_COUNT; file++)
-        counts[file] = ends[file] > counts[file] ? ends[file] : counts[file];
-    for (size_t file = 0; file < REGISTER_FILE_COUNT; file++) {
-        struct asm_symbol *symbol = as->register_symbols[file];
-        int64_t count = counts[file];
-        if (file == REGISTER_FILE_VGPR && as->register_symbols[REGISTER_FILE_AGPR])
-            count = (int64_t)total_vgprs(&as->target, counts[REGISTER_FILE_AGPR], counts[file]);
-        if (!symbol || !count)
-            continue;
-        if (symbol->kind != ASM_SYMBOL_CONSTANT)
-            return asm_error(as, as->statement, "'%.*s' counts registers, so it must be set to a number",
-                             SLICE_ARGS(symbol->name));
-        if (count > symbol->constant)
-            symbol->constant = count;
+        reached[file] = ends[file] > reached[file] ? ends[file] : reached[file];
+    for (size_t naming = 0; naming < COUNTER_NAMING_COUNT; naming++) {
+        struct asm_symbol *const *symbols = as->counters.symbols[naming];
+        // Where AGPRs have a counter, that of the VGPRs includes them.
+        const uint64_t vgprs = total_vgprs(&as->target, symbols[REGISTER_FILE_AGPR] ? reached[REGISTER_FILE_AGPR] : 0,
+                                           reached[REGISTER_FILE_VGPR]);
+        for (size_t file = 0; file < REGISTER_FILE_COUNT; file++)
+            if (!raise_counter(as, symbols[file], file == REGISTER_FILE_VGPR ? (int64_t)vgprs : reached[file]))
+                return false;
     }
     return true;
 }

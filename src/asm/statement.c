@@ -5,8 +5,8 @@
 #include "asm/instruction.h"
 #include "asm/keyword.h"
 #include "asm/macro/macro.h"
+#include "asm/source/comment.h"
 #include "asm/source/literal.h"
-#include "asm/source/skip.h"
 
 static bool define_label(struct assembler *as, struct asm_symbol *symbol, const char *colon)
 {
@@ -87,7 +87,7 @@ __attribute__((noinline)) static bool run_rare_statement(struct assembler *as)
     if (as->listing && starts_line && (*p == '\n' || *p == '\r'))
         asm_list(as, "\n");
     if (p >= end || *p == '#' || (*p && at_statement_end(p))) {
-        as->cursor = skip_line(p, end);
+        as->cursor = skip_comment(as, p);
         return true;
     }
     if (!*p)
@@ -121,7 +121,7 @@ static void run_until_stop(struct assembler *as)
         else if (after > p ? run_named_statement(as, slice_between(p, after), after) : run_rare_statement(as))
             as->cursor += *as->cursor == '\n' && !lists;
         else
-            as->cursor = skip_statement(as->cursor > p ? as->cursor : p, as->sources.top->end);
+            as->cursor = skip_statement(as, as->cursor > p ? as->cursor : p);
     }
 }
 

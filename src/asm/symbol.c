@@ -67,9 +67,6 @@ static struct asm_symbol *replace_symbol(struct assembler *as, struct asm_symbol
     old->has_binding = false;
     *name_map_slot(as->memory, &as->symbols.by_name, symbol->name) = symbol;
     forget_recent_name(&as->symbols.recent, symbol->name);
-    for (size_t file = 0; file < REGISTER_FILE_COUNT; file++)
-        if (as->register_symbols[file] == old)
-            as->register_symbols[file] = symbol;
     return symbol;
 }
 
@@ -82,16 +79,22 @@ static bool refuse_redefinition(struct assembler *as, const struct asm_symbol *s
     return false;
 }
 
-// Returns the symbol that takes the definition, or NULL.
-static struct asm_symbol *prepare_definition(struct assembler *as, struct asm_symbol *symbol, const char *where)
+// Returns the symbol that takes a definition of that kind, or NULL after an error.
+static struct asm_symbol *prepare_definition(struct assembler *as, struct asm_symbol *symbol, enum asm_symbol_kind kind,
+                                             const char *where)
 {
     if (symbol->kind != ASM_SYMBOL_UNDEFINED) {
         if (!symbol->redefinable) {
             refuse_redefinition(as, symbol, where);
             return NULL;
         }
+        const struct asm_symbol *old = symbol;
         if (symbol->referenced)
             symbol = replace_symbol(as, symbol);
+        if (symbol->counts_registers) {
+            restart_counter(&as->counters, old, symbol);
+            as->counters.may_fail |= kind != ASM_SYMBOL_CONSTANT;
+        }
     }
     return symbol;
 }
@@ -108,7 +111,7 @@ static void make_label(struct assembler *as, struct asm_symbol *symbol)
 
 bool asm_define_label(struct assembler *as, struct asm_symbol *symbol, const char *where)
 {
-    if (!(symbol = prepare_definition(as, symbol, where)))
+    if (!(symbol = prepare_definition(as, symbol, ASM_SYMBOL_LABEL, where)))
         return false;
     make_label(as, symbol);
     symbol->location = asm_locate(as, where);
@@ -122,11 +125,13 @@ struct asm_symbol *asm_label_here(struct assembler *as)
     return symbol;
 }
 
-static inline struct asm_symbol *prepare_assignment(struct assembler *as, struct asm_symbol *symbol, const char *where)
+static inline struct asm_symbol *prepare_assignment(struct assembler *as, struct asm_symbol *symbol,
+                                                    enum asm_symbol_kind kind, const char *where)
 {
     const bool is_first = symbol->kind == ASM_SYMBOL_UNDEFINED;
-    if (!(symbol = prepare_definition(as, symbol, where)))
+    if (!(symbol = prepare_definition(as, symbol, kind, where)))
         return NULL;
+    symbol->kind = (uint8_t)kind;
     asm_use_symbol(as, symbol);
     // Only the first place is kept: a location keeps its expansion alive, and macros set counters all the time.
     if (is_first)
@@ -134,17 +139,13 @@ static inline struct asm_symbol *prepare_assignment(struct assembler *as, struct
     else // LLVM lists a symbol where it was last set.
         symbol->number = ++as->symbols.last_number;
     symbol->redefinable = true;
-    for (size_t file = 0; file < REGISTER_FILE_COUNT; file++)
-        if (symbol == as->register_symbols[file])
-            as->register_counts[file] = 0;
     return symbol;
 }
 
 bool asm_assign_number(struct assembler *as, struct asm_symbol *symbol, int64_t value, const char *where)
 {
-    if (!(symbol = prepare_assignment(as, symbol, where)))
+    if (!(symbol = prepare_assignment(as, symbol, ASM_SYMBOL_CONSTANT, where)))
         return false;
-    symbol->kind = ASM_SYMBOL_CONSTANT;
     symbol->constant = value;
     return true;
 }
@@ -153,10 +154,9 @@ bool asm_assign(struct assembler *as, struct asm_symbol *symbol, const struct ex
 {
     if (value->kind == EXPRESSION_NUMBER)
         return asm_assign_number(as, symbol, value->number, where);
-    if (!(symbol = prepare_assignment(as, symbol, where)))
+    if (!(symbol = prepare_assignment(as, symbol, ASM_SYMBOL_VARIABLE, where)))
         return false;
     asm_use_expression(as, value);
-    symbol->kind = ASM_SYMBOL_VARIABLE;
     symbol->variable = ASM_NEW(as, struct variable);
     symbol->variable->expression = value;
     symbol->location = asm_locate(as, where);
@@ -170,7 +170,7 @@ bool asm_define_common(struct assembler *as, struct asm_symbol *symbol, uint64_t
         symbol->common.section_index == section_index && symbol->size->kind == EXPRESSION_NUMBER &&
         (uint64_t)symbol->size->number == size)
         return true;
-    if (!(symbol = prepare_definition(as, symbol, where)))
+    if (!(symbol = prepare_definition(as, symbol, ASM_SYMBOL_COMMON, where)))
         return false;
     symbol->kind = ASM_SYMBOL_COMMON;
     symbol->redefinable = false;
@@ -247,7 +247,7 @@ struct slice asm_suggest_register(struct assembler *as, struct slice name)
         return (struct slice){0};
     char prefix[5] = {0};
     for (size_t i = 0; i < letters; i++)
-        prefix[i] = (char)(name.data[i] >= 'A' && name.data[i] <= 'Z' ? name.data[i] | 0x20 : name.data[i]);
+        prefix[i] = lower_case(name.data[i]);
     const char *rest = prefix + 1 + (prefix[1] == prefix[0]);
     if (!strchr("vsa", prefix[0]) || (*rest && strcmp(rest, "_") != 0 && strcmp(rest, "gpr") != 0))
         return (struct slice){0};

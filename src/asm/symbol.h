@@ -42,10 +42,11 @@ struct asm_symbol {
     bool declared : 1;    // A directive named it, so it is no slip of the pen if it stays undefined.
     bool listed : 1;      // Is in symbol_table.used.
     bool in_relocation : 1;
-    bool weak_alias : 1;  // Made by .weakref.
-    bool weakly_used : 1; // Is named only by a .weakref.
-    bool signature : 1;   // Names a section group.
-    bool numeric : 1;     // Stands for a label such as "1:".
+    bool weak_alias : 1;       // Made by .weakref.
+    bool weakly_used : 1;      // Is named only by a .weakref.
+    bool signature : 1;        // Names a section group.
+    bool counts_registers : 1; // Instructions raise its value; predefined.h lists these symbols.
+    bool numeric : 1;          // Stands for a label such as "1:".
 };
 
 struct symbol_table {

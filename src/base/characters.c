@@ -89,6 +89,11 @@ static const struct lookalike {
     {0x2000, 0x200a, "a typographic space", "write a plain space"},
     {0x3000, 0x3000, "an ideographic space", "write a plain space"},
     {0x200b, 0x200f, "an invisible character", "delete it"},
+    {0x2028, 0x2028, "a line separator", "write a plain line end"},
+    {0x2029, 0x2029, "a paragraph separator", "write a plain line end"},
+    {0x0085, 0x0085, "a next-line character", "write a plain line end"},
+    {0x000b, 0x000b, "a vertical tab", "write a plain line end"},
+    {0x000c, 0x000c, "a form feed", "write a plain line end"},
     {0x00ad, 0x00ad, "a soft hyphen", "delete it"},
     {0xfeff, 0xfeff, "a byte-order mark", "delete it"},
     {0x2018, 0x201b, "a curly quote", "write '"},
@@ -101,7 +106,7 @@ static const struct lookalike {
 // A lone 0xa0 is the no-break space of Latin-1.
 static uint32_t code_at(const char *p)
 {
-    return *p == '\xa0' ? 0xa0 : decode_utf8((const unsigned char *)p);
+    return *p == '\xa0' || *p == '\v' || *p == '\f' ? (unsigned char)*p : decode_utf8((const unsigned char *)p);
 }
 
 static const struct lookalike *find_lookalike(uint32_t code)
@@ -115,6 +120,12 @@ static const struct lookalike *find_lookalike(uint32_t code)
 bool is_lookalike(const char *p)
 {
     return find_lookalike(decode_utf8((const unsigned char *)p));
+}
+
+size_t line_separator_size(const char *p)
+{
+    const uint32_t code = code_at(p);
+    return code == '\v' || code == '\f' ? 1 : code == 0x85 ? 2 : code == 0x2028 || code == 0x2029 ? 3 : 0;
 }
 
 const char *describe_stray_character(const char *p, char out[CHARACTER_DESCRIPTION_CAPACITY])

@@ -15,6 +15,9 @@ enum { CHARACTER_DESCRIPTION_CAPACITY = 120 };
 // Whether the character at `p` passes for an ASCII one, as a no-break space or a curly quote does.
 bool is_lookalike(const char *p);
 
+// The size of the character at `p` if editors show it as a line end though it is neither LF nor CR; otherwise 0.
+size_t line_separator_size(const char *p);
+
 // `p` is at a byte that may stand only in a string or a comment. Says what it is and what to write instead.
 const char *describe_stray_character(const char *p, char out[CHARACTER_DESCRIPTION_CAPACITY]);
 

@@ -86,6 +86,11 @@ static inline bool is_row_name(struct slice text, const char *name, size_t capac
 }
 #define NAMES_ROW(text, row) is_row_name(text, (row)->name, sizeof(row)->name)
 
+static inline char lower_case(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c | 0x20 : c);
+}
+
 // 0 to 15, or more than 15 for a character that is no hexadecimal digit.
 static inline unsigned hex_digit_value(char c)
 {

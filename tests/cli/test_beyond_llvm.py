@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from raw_code import assemble, disassemble, llvm_assemble, run_as
 
+BOTH_WAYS = True
 CDNA3 = """
 v_mfma_f32_16x16x8_xf32 a[0:3], v[2:3], v[4:5], a[0:3]
 v_mfma_f32_32x32x16_fp8_bf8 v[0:15], v[16:17], a[2:3], v[0:15] cbsz:1

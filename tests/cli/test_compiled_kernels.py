@@ -9,6 +9,7 @@ import os
 import pytest
 from elf_files import assert_same_link, assert_same_object
 
+BOTH_WAYS = True
 PROCESSORS = [
     f"gfx{name}"
     for name in ["700", "803", "900", "908", "90a", "942", "950", "1010", "1030", "1100", "1151", "1201", "1250"]

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+BOTH_WAYS = True
 SOURCE = Path(__file__).with_name("refused_instructions.s")
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from elf_files import assert_same_object
 
+BOTH_WAYS = True
+
 
 def read_cases():
     for path in sorted((Path(__file__).parent / "language").glob("*.s")):

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from raw_code import assemble, disassemble, llvm_assemble, run_as, to_words
 
+BOTH_WAYS = True
+
 
 @pytest.mark.parametrize(
     ("processor", "source", "words"),

@@ -2,6 +2,7 @@
 
 from elf_files import assert_same_object
 
+BOTH_WAYS = True
 WARM_UP = "s_nop 0\n" * 300
 
 LINES = """\

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from elf_files import Elf, assert_same_image
 
+BOTH_WAYS = True
 MC = ("mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", "-o", "out.o")
 
 # Each would end a string, a line, a comment or a block in some output, or steer a terminal.

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+BOTH_WAYS = True
 MC = ("mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", "-o", "out.o")
 CLEAN = (
     b'# comment\n.macro m a b:vararg ; comment\n.ascii "\\a|\\b"\n.endm\n'

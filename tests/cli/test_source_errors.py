@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from elf_files import Elf
 
+BOTH_WAYS = True
 MC = ("mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", "-o", "out.o")
 
 

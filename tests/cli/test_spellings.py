@@ -3,6 +3,7 @@
 import pytest
 from raw_code import assemble, llvm_assemble, run_as
 
+BOTH_WAYS = True
 SOURCES = {
     "gfx900": """
         V_Mov_B32_E32 v [ 1 + 1 ] [s3]

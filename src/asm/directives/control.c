@@ -1,7 +1,7 @@
 // Directives that steer the assembly: other files, messages, and the end.
 #include "asm/directives/data.h"
 #include "asm/directives/directive.h"
-#include "asm/source/skip.h"
+#include "asm/source/comment.h"
 
 #include <inttypes.h>
 
@@ -121,7 +121,7 @@ static bool handle_end(struct assembler *as, int variant)
 static bool handle_ignored(struct assembler *as, int variant)
 {
     (void)variant;
-    as->cursor = skip_statement(as->cursor, as->sources.top->end);
+    as->cursor = skip_statement(as, as->cursor);
     return true;
 }
 

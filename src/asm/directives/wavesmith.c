@@ -15,6 +15,9 @@ static bool read_attributes(struct assembler *as, int variant)
     if (!asm_require_target(as) || !asm_read_string(as, &list) || !asm_expect_end(as))
         return false;
     asm_charge(as, list.size / 8 * TARGET_COST);
+    asm_list(as, "\t.wavesmith_attributes ");
+    asm_list_string(as, list);
+    asm_list(as, "\n");
     return target_apply_attributes(&as->target, list, &error) || asm_error(as, where, "%s", error.message);
 }
 

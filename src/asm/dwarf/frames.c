@@ -1,6 +1,7 @@
 // The .cfi directives. Each becomes its call frame instruction at once; only the advances between them wait for layout.
 #include "asm/directives/directive.h"
 #include "asm/dwarf/dwarf.h"
+#include "asm/keyword.h"
 #include "isa/generated_tables.h"
 
 #include <inttypes.h>
@@ -57,7 +58,8 @@ static struct frame *require_frame(struct assembler *as)
 
 static void list_name(struct assembler *as)
 {
-    asm_list(as, "\t%.*s", SLICE_ARGS(scan_name(as->statement)));
+    if (as->listing)
+        asm_list(as, "\t%s", find_keyword(as, scan_name(as->statement))->directive->name);
 }
 
 // register = REGISTER | expression

@@ -33,6 +33,8 @@ struct evaluator {
     uint64_t epoch; // 0 before layout. Each change of the layout starts a new one.
     const struct asm_symbol *awaited;
     VECTOR(struct asm_symbol *) pending; // Variables to work out first. A chain of them may be too long to recurse on.
+    size_t depth;                        // How deeply the parser is nested.
+    bool takes_fast_path;                // Whether plain_expression.h is tried first.
 };
 
 struct value asm_value(struct assembler *as, const struct expression *expression);

@@ -2,7 +2,6 @@
 #include "asm/expr/functions.h"
 #include "asm/expr/plain_expression.h"
 #include "asm/listing.h"
-#include "asm/predefined.h"
 #include "asm/source/cursor.h"
 #include "asm/source/literal.h"
 #include "asm/source/skip.h"
@@ -42,11 +41,11 @@ static struct term checked_tree(struct assembler *as, const struct expression *t
 
 static struct term read_nested(struct assembler *as, struct term (*read)(struct assembler *as))
 {
-    if (as->expression_depth >= as->limits.expression_depth)
+    if (as->evaluator.depth >= as->limits.expression_depth)
         return too_deep(as);
-    as->expression_depth++;
+    as->evaluator.depth++;
     const struct term term = read(as);
-    as->expression_depth--;
+    as->evaluator.depth--;
     return term;
 }
 
@@ -87,6 +86,9 @@ static struct term read_reference(struct assembler *as, struct asm_symbol *symbo
         return FAILED;
     if (symbol->kind == ASM_SYMBOL_UNDEFINED && !symbol->temporary)
         predefine_on_demand(as, symbol->name);
+    // A counter includes the registers that this instruction has named before it.
+    if (symbol->counts_registers && as->counters.parsing && !count_registers(as, as->counters.parsing))
+        return FAILED;
     if (symbol->kind == ASM_SYMBOL_CONSTANT && !specifier)
         return (struct term){.number = symbol->constant};
     if (symbol->kind == ASM_SYMBOL_UNDEFINED && !symbol->location.source)

@@ -5,7 +5,7 @@
 #include "asm/expr/operators.h"
 #include "asm/source/skip.h"
 
-enum { STACK_SIZE = 32, LONGEST_DECIMAL = 18, LONGEST_HEXADECIMAL = 16, UNARY_PRECEDENCE = 7 };
+enum { STACK_SIZE = PLAIN_EXPRESSION_DEPTH, LONGEST_DECIMAL = 18, LONGEST_HEXADECIMAL = 16, UNARY_PRECEDENCE = 7 };
 
 // An operator that waits for its right operand. An open parenthesis has the precedence 0, as the stack's bottom has.
 struct waiting {
@@ -38,9 +38,12 @@ static inline const char *read_plain_number(const char *start, int64_t *out)
 
 static inline const char *read_constant(struct assembler *as, const char *start, int64_t *out)
 {
+    // To the general parser "." and ".5" are no symbols, even if a name in quotes has made them one.
+    if (RARELY(*start == '.') && !char_is(start[1], CHAR_NAME_START))
+        return NULL;
     const char *end = skip_name(start);
     const struct asm_symbol *symbol = find_source_symbol(as, slice_between(start, end));
-    if (!symbol || symbol->kind != ASM_SYMBOL_CONSTANT)
+    if (!symbol || symbol->kind != ASM_SYMBOL_CONSTANT || symbol->counts_registers)
         return NULL;
     *out = symbol->constant;
     return end;
@@ -93,7 +96,7 @@ const char *compute_plain_expression(struct assembler *as, const char *p, int64_
     const struct waiting *last = stack + STACK_SIZE - 1;
     int64_t value;
     top->precedence = 0;
-    if (as->limits.expression_depth < STACK_SIZE || !(p = read_operand(as, p, &top, last, &value)))
+    if (!as->evaluator.takes_fast_path || !(p = read_operand(as, p, &top, last, &value)))
         return NULL;
     for (;;) {
         const struct binary_operator next = binary_operator_at(p);

@@ -247,7 +247,8 @@ bool read_call_arguments(struct assembler *as, struct slice macro_name, const st
                                                  sizeof(struct argument));
     const size_t positional =
         parameters->count - (parameters->count && parameters->items[parameters->count - 1].takes_rest);
-    for (size_t i = read_plain_arguments(as, as->macros.arguments.items, positional); i < parameters->count; i++)
+    const size_t most_plain = as->options->fast_paths == FAST_PATHS_NEVER ? 0 : positional;
+    for (size_t i = read_plain_arguments(as, as->macros.arguments.items, most_plain); i < parameters->count; i++)
         as->macros.arguments.items[i] = (struct argument){0};
     bool has_named = false;
     for (size_t position = 0; !asm_at_end(as); position++) {

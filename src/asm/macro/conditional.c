@@ -1,6 +1,6 @@
 // The .if family. A branch that is not taken is passed over at once, so the statement loop has no "skipping" state.
 #include "asm/keyword.h"
-#include "asm/source/skip.h"
+#include "asm/source/comment.h"
 
 enum test {
     TEST_NOT_ZERO,
@@ -33,10 +33,9 @@ static const struct directive *conditional_named(struct assembler *as, struct sl
 // Moves to the .else, .elseif or .endif that ends the branch.
 static bool skip_branch(struct assembler *as)
 {
-    const char *end = as->sources.top->end;
     size_t depth = 0;
     for (const char *p = as->cursor;;) {
-        const struct slice name = find_dotted_statement(skip_statement(p, end), end, &as->cursor);
+        const struct slice name = find_dotted_statement(as, skip_statement(as, p), &as->cursor);
         if (!name.size)
             break;
         const struct directive *directive = conditional_named(as, name);
@@ -46,7 +45,7 @@ static bool skip_branch(struct assembler *as)
         depth -= directive && directive->handle == handle_endif;
         p = name.data + name.size;
     }
-    as->cursor = end;
+    as->cursor = as->sources.top->end;
     return asm_error_at(as, as->conditionals.items[--as->conditionals.count].location,
                         "this conditional never ends: '.endif' is missing");
 }

@@ -3,7 +3,7 @@
 
 #include "asm/keyword.h"
 #include "asm/macro/arguments.h"
-#include "asm/source/skip.h"
+#include "asm/source/comment.h"
 
 enum { LONGEST_UNMAPPED_LIST = 16 };
 
@@ -19,20 +19,20 @@ struct macro {
 static int nesting_step(struct slice word, enum block_kind kind)
 {
     if (kind == BLOCK_MACRO)
-        return slice_is(word, ".macro") - (slice_is(word, ".endm") || slice_is(word, ".endmacro"));
-    if (slice_is(word, ".endr"))
+        return is_directive(word, ".macro") - (is_directive(word, ".endm") || is_directive(word, ".endmacro"));
+    if (is_directive(word, ".endr"))
         return -1;
-    return slice_is(word, ".rept") || slice_is(word, ".rep") || slice_is(word, ".irp") || slice_is(word, ".irpc");
+    return is_directive(word, ".rept") || is_directive(word, ".rep") || is_directive(word, ".irp") ||
+           is_directive(word, ".irpc");
 }
 
 bool read_body(struct assembler *as, enum block_kind kind, struct slice *body)
 {
-    const char *end = as->sources.top->end;
-    const char *start = skip_statement(as->cursor, end);
+    const char *start = skip_statement(as, as->cursor);
     const char *line = start;
-    struct slice word = find_dotted_statement(start, end, &line);
+    struct slice word = find_dotted_statement(as, start, &line);
     for (int64_t depth = 1; word.size && (depth += nesting_step(word, kind));)
-        word = find_dotted_statement(skip_statement(word.data + word.size, end), end, &line);
+        word = find_dotted_statement(as, skip_statement(as, word.data + word.size), &line);
     as->cursor = word.data + word.size;
     *body = slice_between(start, line);
     if (!word.size)

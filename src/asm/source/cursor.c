@@ -1,14 +1,14 @@
 #include "asm/source/cursor.h"
 
-#include "asm/source/skip.h"
+#include "asm/source/comment.h"
 
 enum { LONGEST_QUOTED_WORD = 60 };
 
 bool asm_accept_word(struct assembler *as, const char *word)
 {
     const char *p = asm_peek(as);
-    for (; *word; word++)
-        if (*p++ != *word)
+    for (const bool takes_any_case = *word == '.'; *word; word++, p++)
+        if (*p != *word && !(takes_any_case && lower_case(*p) == *word))
             return false;
     if (char_is(*p, CHAR_NAME))
         return false;
@@ -121,33 +121,44 @@ bool asm_read_name(struct assembler *as, const char *what, struct slice *out)
 bool asm_next_statement(struct assembler *as)
 {
     const char *end = as->sources.top->end;
-    as->cursor = skip_statement(as->cursor, end);
+    as->cursor = skip_statement(as, as->cursor);
     while (as->cursor < end) {
         const char *p = asm_peek(as);
         if (*p != '#' && !at_statement_end(p)) {
             as->statement = p;
             return true;
         }
-        as->cursor = skip_line(p, end);
+        as->cursor = skip_comment(as, p);
     }
     return false;
 }
 
-bool asm_read_raw_block(struct assembler *as, const char *end_directive, struct slice *out)
+// The first line from `start` on that begins with the directive, or NULL. Such directives all start with ".end", and
+// few other lines hold a dot with an E after it, so only those places get a closer look.
+static const char *find_end_directive(const char *start, const char *end, const char *directive)
 {
-    const char *end = as->sources.top->end;
-    const char *start = skip_statement(as->cursor, end);
-    const size_t size = strlen(end_directive);
-    for (const char *word = start; (word = memmem(word, (size_t)(end - word), end_directive, size)); word += size) {
-        const char *line = word;
-        while (line > start && char_is(line[-1], CHAR_BLANK))
-            line--;
-        if ((line == start || line[-1] == '\n' || line[-1] == '\r') && !char_is(word[size], CHAR_NAME)) {
-            *out = slice_between(start, line);
-            as->cursor = word + size;
-            return true;
+    for (const char *p = start; p < end; p += sizeof(bytes16)) {
+        unsigned found = match_bits((load_bytes16(p) == '.') & ((load_bytes16(p + 1) | 0x20) == 'e'));
+        for (; found; found &= found - 1) {
+            const char *word = p + __builtin_ctz(found);
+            const char *line = word;
+            while (line > start && char_is(line[-1], CHAR_BLANK))
+                line--;
+            if (word < end && (line == start || line[-1] == '\n' || line[-1] == '\r') &&
+                is_directive(scan_name(word), directive))
+                return line;
         }
     }
-    as->cursor = end;
-    return asm_error(as, as->statement, "this block never ends: '%s' is missing", end_directive);
+    return NULL;
+}
+
+bool asm_read_raw_block(struct assembler *as, const char *end_directive, struct slice *out)
+{
+    const char *start = skip_statement(as, as->cursor);
+    const char *line = find_end_directive(start, as->sources.top->end, end_directive);
+    as->cursor = line ? skip_name(skip_blanks(line)) : as->sources.top->end;
+    if (!line)
+        return asm_error(as, as->statement, "this block never ends: '%s' is missing", end_directive);
+    *out = slice_between(start, line);
+    return true;
 }

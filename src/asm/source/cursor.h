@@ -24,8 +24,19 @@ static inline bool asm_accept(struct assembler *as, char c)
     return found;
 }
 
-// Takes the identifier if it is exactly `word`.
+// Takes the identifier if it is `word`. One that starts with a dot is a directive, and may be in any case.
 bool asm_accept_word(struct assembler *as, const char *word);
+
+// Whether the word is that directive, in any case. `name` is in lower case.
+static inline bool is_directive(struct slice word, const char *name)
+{
+    if (word.size != strlen(name))
+        return false;
+    for (size_t i = 0; i < word.size; i++)
+        if (lower_case(word.data[i]) != name[i])
+            return false;
+    return true;
+}
 
 // Reports "expected WHAT", with what stands at the cursor instead, and returns false.
 bool asm_expected(struct assembler *as, const char *what);

@@ -36,42 +36,6 @@ const char *skip_enclosed(const char *p, const char *end)
     return after == p ? end : after;
 }
 
-static inline const char *next_statement(const char *p, const char *end)
-{
-    for (;;) {
-        const unsigned_bytes16 c = load_bytes16(p);
-        const unsigned size =
-            first_match((c == '\n') | (c == '\r') | (c == 0) | (c == ';') | (c == '/') | (c == '"') | (c == '\''));
-        p += size;
-        if (size == 16)
-            continue;
-        if (*p == '\n')
-            return p + 1;
-        if (at_statement_end(p))
-            return skip_line(p, end);
-        p = skip_enclosed(p, end);
-        if (p >= end)
-            return end;
-    }
-}
-
-const char *skip_statement(const char *p, const char *end)
-{
-    return p < end ? next_statement(p, end) : end;
-}
-
-struct slice find_dotted_statement(const char *p, const char *end, const char **start)
-{
-    while (p < end) {
-        *start = p;
-        p = skip_blanks(p);
-        if (*p == '.')
-            return slice_between(p, skip_name(p));
-        p = *p == '#' ? skip_line(p, end) : next_statement(p, end);
-    }
-    return (struct slice){end, 0};
-}
-
 // In a string that never ends, one was probably meant to end it.
 static const char *find_curly_quote(const char *p)
 {
@@ -83,6 +47,8 @@ static const char *find_curly_quote(const char *p)
 
 const char *find_stray_character(const char *p, const char *end)
 {
+    if (*p == '#')
+        return NULL;
     while (p < end && (!*p || !at_statement_end(p))) {
         const unsigned char c = (unsigned char)*p;
         if (c > '~' || (c < ' ' && c != '\t'))

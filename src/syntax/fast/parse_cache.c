@@ -27,6 +27,7 @@ void parse_cache_init(struct parse_cache *cache, const struct target *target, co
     memset(cache->waits, 0, sizeof cache->waits);
     forget_mnemonics(cache);
     memset(cache->templates, UINT8_MAX, sizeof *cache->templates);
+    cache->key = key_of(target);
     cache->target = target;
     cache->host = host;
     cache->compute = compute;

@@ -7,6 +7,7 @@
 #define WAVESMITH_SYNTAX_FAST_PARSE_CACHE_H
 
 #include "isa/forms.h"
+#include "syntax/fast/target_key.h"
 #include "syntax/fast/words.h"
 #include "syntax/notations.h"
 
@@ -83,6 +84,7 @@ struct parse_cache {
     uint16_t template_places[1 << TEMPLATE_PLACE_BITS]; // Numbers of templates, from 1.
     struct wait_word waits[1 << WAIT_PLACE_BITS];
     size_t term_count, template_count;
+    struct target_key key;
     const struct target *target;
     const struct parse_host *host;
     compute_function *compute; // Takes the host's context.
@@ -92,7 +94,7 @@ struct parse_cache {
 // It has no expressions and hears no errors, so what the parsers read with it has no effects.
 extern const struct parse_host silent_host;
 
-// The target and the host must stay as they are while the parse cache is used.
+// The cache may be used while its key fits the target. The host must stay as it is.
 void parse_cache_init(struct parse_cache *cache, const struct target *target, const struct parse_host *host,
                       compute_function *compute);
 

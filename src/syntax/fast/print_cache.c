@@ -14,7 +14,7 @@ struct print_cache *print_cache_create(struct memory *memory, bool is_exact)
     struct print_cache *cache = memory_resize(memory, NULL, 1, sizeof *cache);
     // No bytes have these.
     cache->templates[UNLEARNT_TEMPLATE] = cache->templates[ABSENT_TEMPLATE] = (struct print_template){.value = {1}};
-    cache->target = NULL;
+    cache->key = (struct target_key){0};
     cache->is_exact = is_exact;
     cache->instruction = (struct instruction){0};
     return cache;
@@ -22,10 +22,10 @@ struct print_cache *print_cache_create(struct memory *memory, bool is_exact)
 
 void print_cache_set_target(struct print_cache *cache, const struct target *target)
 {
-    if (!cache->target || cache->wave64 != target_has(target, FEATURE_WAVE64))
+    if (!is_key_of(&cache->key, target))
         forget_forms(cache);
     cache->target = target;
-    cache->wave64 = target_has(target, FEATURE_WAVE64);
+    cache->key = key_of(target);
 }
 
 static void template_operands(const struct print_cache *cache, const struct planned_operand *operands,
@@ -35,7 +35,7 @@ static void template_operands(const struct print_cache *cache, const struct plan
     for (size_t i = 0; i < template->count; i++) {
         struct planned_operand *operand = &template->operands[i];
         *operand = operands[i];
-        operand->first[0] = operand->first[cache->wave64];
+        operand->first[0] = operand->first[target_has(cache->target, FEATURE_WAVE64)];
         operand->doubts.decode |= cache->is_exact ? misaligned : 0;
         operand->doubts.exact = cache->is_exact ? operand->doubts.exact : 0;
         template->any_doubts[i] = operand->doubts.decode | operand->doubts.print | operand->doubts.exact | CODE_LITERAL;

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "codec/plans.h"
 #include "codec/recheck.h"
+#include "syntax/fast/target_key.h"
 #include "syntax/print_parts.h"
 
 // Some of the first 128 bits of an instruction.
@@ -33,15 +34,16 @@ struct print_cache {
     struct print_template templates[UINT8_MAX + 1];
     uint8_t places[FORM_COUNT];
     size_t count;
+    struct target_key key;
     const struct target *target;
-    bool wave64, is_exact;
+    bool is_exact;
     struct instruction instruction; // The one in hand, with whatever bytes follow it.
 };
 
 // An exact print cache prints only what is_plainly_exact() takes.
 struct print_cache *print_cache_create(struct memory *memory, bool is_exact);
 
-// Comes before the first instruction. A later target may differ from the first in its wave size alone.
+// Comes before the first instruction, and after any change of the target.
 void print_cache_set_target(struct print_cache *cache, const struct target *target);
 
 // The first form that the bytes have, or NULL. It learns those that are new.
