@@ -219,9 +219,10 @@ static void place_opcode(struct draft *draft)
 static void fill_defaults(struct draft *draft)
 {
     for (const struct field *field = draft->fields; field < draft->fields + draft->field_count; field++)
-        for (unsigned i = 0; field->role == ROLE_DEFAULT && i < field_width(field); i++)
+        for (unsigned i = 0; (field->role == ROLE_DEFAULT || field->role == ROLE_FILLER) && i < field_width(field); i++)
             if (!draft->owners[field_bit(field, i)])
-                put_bit(&draft->initial, field_bit(field, i), field->value >> i & 1);
+                put_bit(field->role == ROLE_FILLER ? &draft->filler : &draft->initial, field_bit(field, i),
+                        field->value >> i & 1);
 }
 
 static void gather_behaviour(struct draft *draft)

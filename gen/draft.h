@@ -20,7 +20,7 @@ struct draft {
     size_t field_count;
 
     const struct field *owners[NO_BIT]; // What uses each bit.
-    struct bits mask, value, initial;
+    struct bits mask, value, initial, filler;
     bool has_overlap;
     bool has_halves; // Some operand is written differently in the two 16-bit syntaxes.
 

@@ -31,9 +31,9 @@ static void emit_layout(struct buffer *out, const struct layout *layout)
     emit_words(out, layout->mask);
     emit_words(out, layout->value);
     emit_words(out, layout->initial);
-    buffer_printf(out, "%u,0x%x,%u,%u,%u,%u,%u,%d,%d,", layout->slots, layout->rules, layout->operand_count,
+    buffer_printf(out, "%u,0x%x,%u,%u,%u,%u,%u,%d,%d,%u,", layout->slots, layout->rules, layout->operand_count,
                   layout->modifier_count, layout->least_written, layout->most_written, layout->size,
-                  layout->has_required, layout->has_step);
+                  layout->has_required, layout->has_step, layout->filler);
     emit_pieces(out, layout->opcode, COUNT_OF(layout->opcode));
     buffer_append_text(out, "},\n");
 }
@@ -49,6 +49,9 @@ static void emit_shared_parts(const struct forms *forms, struct buffer *out)
     buffer_append_text(out, "\n};\n_Alignas(64) const struct layout all_layouts[] = {\n");
     FOR_EACH (forms->layouts.values, layout)
         emit_layout(out, *layout);
+    buffer_append_text(out, "};\nconst uint32_t all_fillers[][LAYOUT_WORDS] = {\n");
+    FOR_EACH (forms->fillers.values, words)
+        emit_words(out, *words);
     buffer_append_text(out, "};\nconst struct behaviour all_behaviours[] = {\n");
     FOR_EACH (forms->behaviours.values, value) {
         const struct behaviour *behaviour = *value;

@@ -77,7 +77,7 @@ static void read_cell(struct reader *reader, struct field *field, const char *ce
         field->shift = (uint8_t)__builtin_ctzll(factor);
     else
         report(reader, field->line, "the scale in '%s' is not a power of two", cell);
-    if (!value.data && field->role >= ROLE_FIXED && field->role <= ROLE_DEFAULT)
+    if (!value.data && field->role >= ROLE_FIXED && field->role <= ROLE_FILLER)
         report(reader, field->line, "a %s field needs a value, as in '%s=0'", field->holds, cell);
     if (slice_is(ranges, "each") || slice_is(ranges, "none"))
         return;

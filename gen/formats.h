@@ -12,10 +12,11 @@ enum field_role {
     ROLE_FIXED,   // Always has its value.
     ROLE_PRESET,  // Has its value in the forms that name it.
     ROLE_DEFAULT, // Its value fills the bits that nothing else uses, and decoding ignores them.
+    ROLE_FILLER,  // Its value inverts such bits, unless the mode zero_unused_sources is on.
     ROLE_UNUSED,
 };
 
-#define FIELD_ROLE_TEXTS {"", "", "opcode", "fixed", "preset", "default", "-"}
+#define FIELD_ROLE_TEXTS {"", "", "opcode", "fixed", "preset", "default", "filler", "-"}
 
 struct field {
     const struct line *line;

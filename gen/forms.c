@@ -115,6 +115,7 @@ static size_t share_layout(struct forms *forms, struct draft *draft)
             *VECTOR_PUSH(memory, forms->layout_slots) = list.numbers[i];
     }
     draft->layout.slots = (uint16_t)*start;
+    draft->layout.filler = (uint8_t)pool_add(memory, &forms->fillers, &draft->filler, sizeof draft->filler);
     return pool_add(memory, &forms->layouts, &draft->layout, sizeof draft->layout);
 }
 

@@ -31,7 +31,7 @@ struct mnemonic {
 struct forms {
     struct description *description;
     VECTOR(struct made_form) all; // By generation. The first is a blank that stands for "none".
-    struct pool slots, slot_lists, layouts, behaviours;
+    struct pool slots, slot_lists, fillers, layouts, behaviours;
     VECTOR(uint16_t) layout_slots;
     struct name_map mnemonic_index;
     VECTOR(struct mnemonic *) mnemonics;

@@ -128,7 +128,7 @@ static inline void start_form(struct encoder *encoder, const struct form *form)
         return;
     }
     *instruction = (struct instruction){.form = form, .size = layout->size};
-    memcpy(instruction->words, layout->initial, sizeof layout->initial);
+    initial_words(encoder->target, layout, instruction->words);
     instruction->words[0] |= form->opcode;
     encoder->literal_argument = encoder->deferred_argument = NULL;
     encoder->stated_halves = 0;

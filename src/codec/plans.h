@@ -96,12 +96,12 @@ static inline bool has_any_bit(const struct instruction *instruction, const uint
     return (load64(instruction->words) & load64(bits)) | (load64(instruction->words + 2) & load64(bits + 2));
 }
 
-// Whether any of `bits` differs from the layout's initial words.
-static inline bool has_changed_bit(const struct instruction *instruction, const struct layout *layout,
+// Whether any of `bits` differs from `initial`.
+static inline bool has_changed_bit(const struct instruction *instruction, const uint32_t initial[LAYOUT_WORDS],
                                    const uint32_t bits[LAYOUT_WORDS])
 {
-    return ((load64(instruction->words) ^ load64(layout->initial)) & load64(bits)) |
-           ((load64(instruction->words + 2) ^ load64(layout->initial + 2)) & load64(bits + 2));
+    return ((load64(instruction->words) ^ load64(initial)) & load64(bits)) |
+           ((load64(instruction->words + 2) ^ load64(initial + 2)) & load64(bits + 2));
 }
 
 #endif

@@ -85,7 +85,7 @@ struct slot {
 
 struct layout {
     uint32_t mask[LAYOUT_WORDS], value[LAYOUT_WORDS]; // What tells the form from others, less the form's `opcode`.
-    uint32_t initial[LAYOUT_WORDS];                   // The words before any operand is put in.
+    uint32_t initial[LAYOUT_WORDS];                   // The words before any operand is put in, less the filler.
     uint16_t slots;                                   // Into layout_slots: the operands, then the modifiers.
     uint16_t rules;                                   // A bit for each enum rule.
     uint8_t operand_count, modifier_count;
@@ -93,6 +93,7 @@ struct layout {
     uint8_t size;
     bool has_required; // Some modifier must be written, or must have a certain value.
     bool has_step;
+    uint8_t filler; // Into all_fillers: the bits that LLVM 23 inverts in the source fields that the form does not use.
     struct piece opcode[2];
 };
 

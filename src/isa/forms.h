@@ -13,6 +13,7 @@ extern const uint16_t form_rows[FORM_COUNT];    // Equal for the forms of one in
 extern const uint16_t row_operations[];
 extern const struct form_run selected_runs[];
 extern const struct layout all_layouts[];
+extern const uint32_t all_fillers[][LAYOUT_WORDS];
 extern const struct slot all_slots[];
 extern const uint16_t layout_slots[];
 extern const struct behaviour all_behaviours[];
@@ -32,6 +33,15 @@ extern const uint16_t decode_candidates[];
 static inline const struct layout *form_layout(const struct form *form)
 {
     return &all_layouts[form->layout];
+}
+
+// The words of an instruction before its opcode and any operand are put in.
+static inline void initial_words(const struct target *target, const struct layout *layout,
+                                 uint32_t out[restrict LAYOUT_WORDS])
+{
+    const uint32_t wanted = target_has(target, FEATURE_ZERO_UNUSED_SOURCES) ? 0 : UINT32_MAX;
+    for (size_t i = 0; i < LAYOUT_WORDS; i++)
+        out[i] = layout->initial[i] ^ (all_fillers[layout->filler][i] & wanted);
 }
 
 // The operands come first, and then the modifiers.

@@ -181,7 +181,7 @@ static inline char *print_planned(const struct printer *printer, const struct pl
     const struct layout *layout = planned->layout;
     const unsigned marked = has_any_bit(instruction, planned->bits->marks) ? UINT16_MAX : 0;
     const bool has_modifiers =
-        planned->bits->shows_modifiers | has_changed_bit(instruction, layout, planned->bits->modifiers);
+        planned->bits->shows_modifiers | has_changed_bit(instruction, layout->initial, planned->bits->modifiers);
     const char *const start = out;
     FOR_PLANNED_OPERANDS (planned->count, i)
         out = RARELY(planned->codes[i]->kind & (planned->operands[i].doubts.print | marked))

@@ -2,6 +2,9 @@
 
 import struct
 
+# Gives the bytes of LLVM 22, which the `llvm` fixture runs.
+AS_LLVM22 = "-mattr=+zero-unused-sources"
+
 
 def to_bytes(words):
     return b"".join(struct.pack("<I", int(word, 16)) for word in words.split())
@@ -33,5 +36,6 @@ def llvm_assemble(llvm, processor, source, version=22, attributes=""):
 def disassemble(wavesmith, processor, words, *options):
     """The lines that `dis` prints, after checking that they assemble to the same words."""
     text = wavesmith("dis", "--raw", f"-mcpu={processor}", *options, "-", stdin=to_bytes(words)).stdout
-    assert to_words(run_as(wavesmith, processor, text).stdout) == words
+    attributes = [option for option in options if option.startswith("-mattr")]
+    assert to_words(run_as(wavesmith, processor, text, *attributes).stdout) == words
     return [line.strip() for line in text.splitlines()]

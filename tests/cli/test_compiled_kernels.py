@@ -8,6 +8,7 @@ import os
 
 import pytest
 from elf_files import assert_same_link, assert_same_object
+from raw_code import AS_LLVM22
 
 BOTH_WAYS = True
 PROCESSORS = [
@@ -38,17 +39,17 @@ def compile_kernel(llvm, root):
 @pytest.mark.parametrize(("processor", "kernel", "level"), CASES)
 def test_object_and_loaded_image(wavesmith, llvm, compile_kernel, processor, kernel, level):
     compile_kernel("amdgcn-amd-amdhsa", processor, kernel, level)
-    assert wavesmith("as", "-c", "k.s", "-o", "ours.o").stderr == ""
+    assert wavesmith("as", AS_LLVM22, "-c", "k.s", "-o", "ours.o").stderr == ""
     assert_same_object("ours.o", "theirs.o")
     llvm("ld.lld", "-shared", "theirs.o", "-o", "theirs.so")
-    wavesmith("as", "k.s", "-o", "ours.so")
+    wavesmith("as", AS_LLVM22, "k.s", "-o", "ours.so")
     assert_same_link("ours.so", "theirs.so")
 
 
 @pytest.mark.parametrize(("triple", "processor"), [("amdgcn-amd-amdpal", "gfx1030"), ("amdgcn-mesa-mesa3d", "gfx900")])
 def test_other_operating_systems(wavesmith, compile_kernel, triple, processor):
     compile_kernel(triple, processor, "calls", "-O2")
-    wavesmith("as", "-c", f"--triple={triple}", f"-mcpu={processor}", "k.s", "-o", "ours.o")
+    wavesmith("as", AS_LLVM22, "-c", f"--triple={triple}", f"-mcpu={processor}", "k.s", "-o", "ours.o")
     assert_same_object("ours.o", "theirs.o")
 
 

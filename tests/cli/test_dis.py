@@ -43,7 +43,7 @@ def test_compiled_kernels_come_back(round_trip, processor):
     )
     source = round_trip(linked(objects))
     assert data_in_code(source) == []
-    assert ".wavesmith_" not in source
+    assert ".wavesmith_" not in source.replace('.wavesmith_attributes "+zero-unused-sources"', "")
     assert ".got," not in source
     assert source.count(".amdhsa_kernel ") == 4
     assert source.count(".amdgpu_metadata\n") == 2
@@ -481,9 +481,9 @@ def test_llvm_assembles_llvm_syntax(wavesmith, processor):
 
 
 def test_llvm_syntax_has_data_where_llvm_has_no_words(wavesmith):
-    put("code", struct.pack("<2I", 0xD5030003, 0x02020B04))
+    put("code", struct.pack("<2I", 0xD5030003, 0x06020B04))
     text = wavesmith("dis", "--raw", "--llvm-syntax", "-mcpu=gfx1100", "code").stdout
-    assert text == "\t.long 0xd5030003, 0x02020b04 ; v_add_f32_e64 v3, v4, v5\n"
+    assert text == "\t.long 0xd5030003, 0x06020b04 ; v_add_f32_e64 v3, v4, v5\n"
     assert wavesmith("dis", "--raw", "-mcpu=gfx1100", "code").stdout.startswith("\tv_add_f32_e64 v3, v4, v5 ")
 
 

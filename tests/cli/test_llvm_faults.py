@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from raw_code import assemble, disassemble, llvm_assemble, run_as, to_words
+from raw_code import AS_LLVM22, assemble, disassemble, llvm_assemble, run_as, to_words
 
 BOTH_WAYS = True
 
@@ -52,20 +52,20 @@ def test_a_value_is_cut_only_on_request(wavesmith, llvm, source, message):
 def test_other_generations_lose_a_value_only_on_request(wavesmith, llvm, processor, source, message):
     assert message in run_as(wavesmith, processor, source, status=1).stderr
     words = llvm_assemble(llvm, processor, source, attributes="+real-true16" if ".h" in source else "")
-    assert assemble(wavesmith, processor, source, "--allow-truncation") == words
+    assert assemble(wavesmith, processor, source, "--allow-truncation", AS_LLVM22) == words
 
 
 def test_the_accumulator_of_v_fmac_f16_is_the_half_that_it_writes(wavesmith):
     source = "v_fmac_f16 v1.l, v2.l, v3.l op_sel:[0,0,1,0]"
     assert "op_sel disagrees" in run_as(wavesmith, "gfx1201", source, status=1).stderr
     for elements in ("0,0,1,1", "0,0,0,1"):
-        assert assemble(wavesmith, "gfx1201", f"v_fmac_f16 v1.h, v2.l, v3.l op_sel:[{elements}]") == "d5364001 00020702"
+        assert assemble(wavesmith, "gfx1201", f"v_fmac_f16 v1.h, v2.l, v3.l op_sel:[{elements}]") == "d5364001 02020702"
 
 
 def test_the_high_half_of_a_scalar_source_gets_a_warning_in_as_and_an_error_in_mc(wavesmith):
     source = "v_pk_mul_f32 v[0:1], v[2:3], s[4:5]"
     result = run_as(wavesmith, "gfx1250", source)
-    assert to_words(result.stdout) == "cc284000 18000902"
+    assert to_words(result.stdout) == "cc284000 1a000902"
     assert ":1:30: warning: a scalar source gives only its low 32 bits" in result.stderr
     assert "[scalar-half]" in result.stderr
     assert "no high half" in wavesmith("mc", "-triple=amdgcn", "-mcpu=gfx1250", stdin=source, status=1).stderr
@@ -101,12 +101,12 @@ def test_vop3_takes_no_64_bit_literal(wavesmith, options):
 )
 def test_suspect_source_gets_llvms_bytes_and_a_named_warning(wavesmith, llvm, processor, source, name, plain):
     words = llvm_assemble(llvm, processor, source)
-    result = run_as(wavesmith, processor, source)
+    result = run_as(wavesmith, processor, source, AS_LLVM22)
     assert to_words(result.stdout) == words
     assert result.stderr.count("warning: ") == 1
     assert f"[{name}]" in result.stderr
-    assert assemble(wavesmith, processor, source, f"-Wno-{name}") == words
-    assert assemble(wavesmith, processor, plain) == llvm_assemble(llvm, processor, plain)
+    assert assemble(wavesmith, processor, source, f"-Wno-{name}", AS_LLVM22) == words
+    assert assemble(wavesmith, processor, plain, AS_LLVM22) == llvm_assemble(llvm, processor, plain)
 
 
 def test_mc_and_cc_leave_the_named_warnings_off(wavesmith):
@@ -127,10 +127,10 @@ def test_a_mistyped_register_is_an_error_in_a_loadable_object(wavesmith):
         ("gfx942", "020608f9 07060605", ".long 0x020608f9, 0x07060605"),
         ("gfx942", "7e0602ff", ".long 0x7e0602ff"),
         ("gfx700", "bf810000", "s_endpgm"),
-        ("gfx1201", "d5320803 00020b04", "v_add_f16_e64 v3.l, v4.h, v5.l"),
-        ("gfx1100", "d5030003 02020b04", "v_add_f32_e64 v3, v4, v5 flip:[0x0,0x2000000]"),
+        ("gfx1201", "d5320803 02020b04", "v_add_f16_e64 v3.l, v4.h, v5.l"),
+        ("gfx1100", "d5030003 06020b04", "v_add_f32_e64 v3, v4, v5 flip:[0x0,0x4000000]"),
         ("gfx950", "d3ac6000 00023f1e d3ad0800 04022108", "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], "),
-        ("gfx1030", "d7030003 000208f4", "v_add_nc_u16 v3, 2.0, v4"),
+        ("gfx1030", "d7030003 020208f4", "v_add_nc_u16 v3, 2.0, v4"),
         ("gfx942", "bf8cffff", "s_waitcnt 0xffff"),
     ],
 )

@@ -1,7 +1,7 @@
 """Ways to write an instruction that no disassembler prints. Each must give LLVM's bytes."""
 
 import pytest
-from raw_code import assemble, llvm_assemble, run_as
+from raw_code import AS_LLVM22, assemble, llvm_assemble, run_as
 
 BOTH_WAYS = True
 SOURCES = {
@@ -56,7 +56,8 @@ SOURCES = {
 
 @pytest.mark.parametrize("processor", SOURCES)
 def test_spellings_give_llvms_bytes(wavesmith, llvm, processor):
-    assert assemble(wavesmith, processor, SOURCES[processor]) == llvm_assemble(llvm, processor, SOURCES[processor])
+    source = SOURCES[processor]
+    assert assemble(wavesmith, processor, source, AS_LLVM22) == llvm_assemble(llvm, processor, source)
 
 
 @pytest.mark.parametrize(

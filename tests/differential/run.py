@@ -19,6 +19,7 @@ from spellings import respell
 from tools import CRASH, ERROR, assemble, disassemble
 
 HERE = Path(__file__).resolve().parent
+ZERO = "-mattr=+zero-unused-sources"
 BATCH = 20000
 NOT_IN_LLVM = ("gfx940", "gfx941")
 
@@ -92,7 +93,9 @@ def compare_portable_text(ours, theirs, lister, codes):
 
 
 def make_samples(build, target, seed, count):
-    made = subprocess.check_output([build / "tests" / "samples", *target, str(seed), str(count)], text=True)
+    made = subprocess.check_output(
+        [build / "tests" / "samples", target[0], target[1] + ",+zero-unused-sources", str(seed), str(count)], text=True
+    )
     return [line.split("\t") for line in made.splitlines()]
 
 
@@ -100,7 +103,7 @@ def run_batch(job):
     build, target, seed, count = job
     processor, attributes = target
     flags = ["-triple=amdgcn", f"-mcpu={processor}", f"-mattr={attributes}"]
-    ours, theirs = [str(build / "wavesmith"), "mc", *flags], ["llvm-mc-22", *flags]
+    ours, theirs = [str(build / "wavesmith"), "mc", *flags, ZERO], ["llvm-mc-22", *flags]
     samples = make_samples(build, target, seed, count)
     rng = random.Random(seed)
     changes = rng.choices([mutate, respell, None], [5, 2, 3], k=len(samples))
@@ -111,7 +114,7 @@ def run_batch(job):
     ]
     originals = {text: sample[1] for text, sample in zip(texts, samples, strict=True)}
     found = prefer_originals(ours, theirs, originals, list(compare_assembly(ours, theirs, texts)))
-    lister = [ours[0], "dis", "--raw", "--llvm-syntax", *flags[1:], "-"]
+    lister = [ours[0], "dis", "--raw", "--llvm-syntax", *flags[1:], ZERO, "-"]
     disputed = [code for kind, _, code, _ in found if kind in ("accepts", "bytes") and "A" not in code]
     found += compare_portable_text(ours, theirs, lister, disputed)
     if not re.match("gfx[67]", processor):

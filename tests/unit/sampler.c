@@ -17,7 +17,7 @@ const char *const sampled_targets[SAMPLED_TARGET_COUNT][2] = {
     {"gfx1010", ""},
     {"gfx1030", "+wavefrontsize64"},
     {"gfx1100", "+real-true16"},
-    {"gfx1150", "-real-true16,+wavefrontsize64"},
+    {"gfx1150", "-real-true16,+wavefrontsize64,+zero-unused-sources"},
     {"gfx1201", "-real-true16"},
     {"gfx1200", "+real-true16,+wavefrontsize64"},
     {"gfx1250", ""},
@@ -160,8 +160,10 @@ static void sample_address(struct sampler *sampler, struct instruction *instruct
 static void sample_half(struct sampler *sampler, struct instruction *instruction, const struct form *form)
 {
     const struct layout *layout = form_layout(form);
+    uint32_t initial[LAYOUT_WORDS];
+    initial_words(&sampler->target, layout, initial);
     for (size_t i = 0; i < LAYOUT_WORDS; i++)
-        instruction->words[i] |= layout->initial[i];
+        instruction->words[i] |= initial[i];
     sample_modifiers(sampler, instruction, layout);
     for (size_t i = 0; i < layout->operand_count; i++) {
         const struct slot *slot = layout_slot(layout, i);

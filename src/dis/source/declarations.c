@@ -24,6 +24,14 @@ static void declare(const struct source *source, struct stream *out, const struc
         write_directive(out, visibilities[symbol->visibility & 3], name);
 }
 
+void write_unused_sources(const struct source *source, struct buffer *out)
+{
+    if (source->zeroes_unused_sources)
+        buffer_append_text(out, source->options->llvm_syntax
+                                    ? "\t; Unused source fields are 0, as LLVM 22 leaves them and LLVM 23 does not.\n"
+                                    : "\t.wavesmith_attributes \"+zero-unused-sources\"\n");
+}
+
 // The symbols are declared together because their order here is their order in the loader's tables.
 void write_prologue(const struct source *source, struct stream *out)
 {
@@ -33,6 +41,7 @@ void write_prologue(const struct source *source, struct stream *out)
         buffer_printf(&out->text, "\t.amdhsa_code_object_version %u\n", identity_version(object->identity));
     buffer_printf(&out->text, "\t.amdgcn_target \"%s--%s\"\n", triple_name(object->identity.os_abi),
                   target_id(&source->code.target, id));
+    write_unused_sources(source, &out->text);
     if (source->options->attributes.size && !source->options->llvm_syntax) {
         buffer_append_text(&out->text, "\t.wavesmith_attributes ");
         append_quoted(&out->text, source->options->attributes);

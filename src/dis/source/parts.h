@@ -36,11 +36,12 @@ struct source {
     uint32_t nop;                                // What .p2align fills code with.
     struct source_section *sections;             // By ordinal.
     VECTOR(const struct object_section *) order; // The sections that are written.
-    struct slice *names;      // As the source spells them, by ordinal. Empty for a symbol that is left out.
-    bool *is_renamed;         // By ordinal: its name is taken.
-    bool *kernel_is_left_out; // By index.
-    bool *wave_size_changes;  // By the index of a function: its wave size is not that of the one written before it.
-    bool is_partial;          // Some kernel is.
+    struct slice *names;        // As the source spells them, by ordinal. Empty for a symbol that is left out.
+    bool *is_renamed;           // By ordinal: its name is taken.
+    bool *kernel_is_left_out;   // By index.
+    bool *wave_size_changes;    // By the index of a function: its wave size is not that of the one written before it.
+    bool zeroes_unused_sources; // The code does, and the source has to say so.
+    bool is_partial;            // Some kernel is.
     const struct object_section *got; // The GOT, if @gotpcrel in the code makes it again; or else NULL.
     uint8_t *made_by_descriptor;      // By ordinal: an enum descriptor_makes.
     char label_prefix[32];            // No symbol starts with it.
@@ -232,6 +233,8 @@ void write_header(const struct source *source, const struct job *job);
 void write_remark(const struct source *source, const struct job *job, enum severity severity, const char *text);
 
 // ---- source_declarations.c, source_layout.c
+
+void write_unused_sources(const struct source *source, struct buffer *out);
 
 // What comes before the first section: the target and the symbols that other files can see.
 void write_prologue(const struct source *source, struct stream *out);

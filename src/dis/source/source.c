@@ -2,6 +2,7 @@
 #include "dis/source/parts.h"
 
 #include "base/name_map.h"
+#include "codec/unused_sources.h"
 #include "object/kernels.h"
 #include "syntax/fast/print_cache.h"
 
@@ -121,8 +122,30 @@ static void list_sizes(struct source *source)
             qsort((void *)section->by_end.items, section->by_end.count, sizeof(struct object_symbol *), compare_ends);
 }
 
+// The source follows most of the code, unless the user has chosen.
+static void choose_unused_sources(struct source *source)
+{
+    struct code_object *code = &source->code;
+    struct unused_sources seen = {0};
+    struct target chosen = code->target;
+    struct target_error error;
+    target_set_feature(&chosen, FEATURE_ZERO_UNUSED_SOURCES, true);
+    target_apply_attributes(&chosen, source->options->attributes, &error);
+    if (target_has(&code->target, FEATURE_ZERO_UNUSED_SOURCES) || !target_has(&chosen, FEATURE_ZERO_UNUSED_SOURCES))
+        return;
+    for (size_t i = 0; i < code->functions.count; i++) {
+        const struct function *function = &code->functions.items[i];
+        if (!function->is_data && function->section->data)
+            count_unused_sources(&code->target, function->section->data + function->start,
+                                 function->end - function->start, &seen);
+    }
+    source->zeroes_unused_sources = seen.zeroed > seen.filled;
+    target_set_feature(&code->target, FEATURE_ZERO_UNUSED_SOURCES, source->zeroes_unused_sources);
+}
+
 static void prepare(struct source *source, const struct job *job)
 {
+    choose_unused_sources(source);
     source->padding = compiler_padding_table;
     while (!target_meets(&source->code.target, source->padding->when))
         source->padding++;
@@ -242,6 +265,7 @@ bool disassemble_bytes(const struct job *job, struct slice bytes, const struct s
     struct source source = {.options = options};
     code_object_index(&object, &target, &source.code);
     prepare(&source, job);
+    write_unused_sources(&source, &job->out->text);
     write_sections(&source, job);
     return true;
 }

@@ -210,7 +210,7 @@ static void write_template(const struct target *target, const struct form *form,
                                               !may_warn(form, mnemonic)};
     template->is_single =
         template->is_usable && template->safe_reads && !(form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF));
-    memcpy(template->initial, layout->initial, sizeof template->initial);
+    initial_words(target, layout, template->initial);
     template->initial[0] |= form->opcode;
     for (size_t i = 0; i < layout->operand_count; i++) {
         template->steps[i] = plan_step(target, layout_slot(layout, i));

@@ -138,7 +138,7 @@ static bool is_plain_dual(const struct target *target, const struct instruction 
     for (size_t i = 0; i < LAYOUT_WORDS; i++)
         doubted[i] = first.bits->doubted[i] & second.bits->doubted[i];
     // The long encoding is left to the parser, which takes the short one wherever that fits.
-    return first.layout->size == 8 && !has_changed_bit(instruction, first.layout, doubted) &&
+    return first.layout->size == 8 && !has_changed_bit(instruction, first.layout->initial, doubted) &&
            is_plain_half(target, instruction, &first) && is_plain_half(target, instruction, &second) &&
            passes_rules(target, instruction, first.scalar_reads + second.scalar_reads);
 }
@@ -149,6 +149,8 @@ bool is_plainly_exact(const struct target *target, const struct instruction *ins
         return is_plain_dual(target, instruction);
     struct planned planned;
     look_up_plan(target, instruction->words, instruction->form, &planned);
-    return !has_changed_bit(instruction, planned.layout, planned.bits->doubted) &&
+    uint32_t initial[LAYOUT_WORDS];
+    initial_words(target, planned.layout, initial);
+    return !has_changed_bit(instruction, initial, planned.bits->doubted) &&
            is_plain_half(target, instruction, &planned) && passes_rules(target, instruction, planned.scalar_reads);
 }

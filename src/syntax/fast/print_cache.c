@@ -57,10 +57,12 @@ static void write_template(const struct print_cache *cache, const struct form *f
     bool is_usable = template->head_size <= sizeof template->head && !layout->has_step &&
                      !(form->flags & FORM_FIRST_HALF) && !form_uses_address(form) &&
                      (!cache->is_exact || is_plain_form(cache->target, form));
+    uint32_t initial[LAYOUT_WORDS];
+    initial_words(cache->target, layout, initial);
     for (size_t i = 0; i < COUNT_OF(template->fixed); i++) {
         template->fixed[i] = load64(layout->mask + 2 * i);
         template->value[i] = load64(layout->value + 2 * i) | (i ? 0 : form->opcode);
-        template->initial[i] = load64(layout->initial + 2 * i);
+        template->initial[i] = load64(initial + 2 * i);
         template->refused[i] = load64(bits->marks + 2 * i) | (cache->is_exact ? load64(bits->doubted + 2 * i) : 0);
         template->modifiers[i] = load64(bits->modifiers + 2 * i);
         is_usable &= !(template->initial[i] & load64(bits->marks + 2 * i));
