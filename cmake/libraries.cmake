@@ -1,12 +1,24 @@
-# All of src/ is compiled once, into an archive that is not installed. Each public library is what its part of src/api
-# pulls out of that archive, with only the ws_ names left visible.
+# All of src/ is compiled once, into an archive that is not installed. Each public library is some files of src/api and
+# what they pull out of that archive, with only the ws_ names left visible.
+
+set(instruction_api_sources src/api/instruction.c src/api/operands.c src/api/target.c src/api/version.c)
+list(TRANSFORM instruction_api_sources PREPEND ${PROJECT_SOURCE_DIR}/)
+file(GLOB program_api_sources CONFIGURE_DEPENDS src/api/*.c)
+list(REMOVE_ITEM program_api_sources ${instruction_api_sources})
+add_library(wavesmith-instruction-api OBJECT ${instruction_api_sources})
+add_library(wavesmith-program-api OBJECT ${program_api_sources})
+set(instruction_api $<TARGET_OBJECTS:wavesmith-instruction-api>)
+set(whole_api ${instruction_api} $<TARGET_OBJECTS:wavesmith-program-api>)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(REMOVE_ITEM core_sources ${base_sources})
-add_library(wavesmith-core STATIC ${core_sources} $<TARGET_OBJECTS:wavesmith-base> ${tables})
+list(REMOVE_ITEM core_sources ${base_sources} ${instruction_api_sources} ${program_api_sources})
+add_library(wavesmith-core STATIC ${core_sources} ${whole_api} $<TARGET_OBJECTS:wavesmith-base> ${tables})
 # The prelinking below needs machine code, whatever a distribution's or a parent project's flags say.
-target_compile_options(wavesmith-core PRIVATE -fno-lto)
 target_compile_options(wavesmith-base PRIVATE -fno-lto)
+foreach(part wavesmith-core wavesmith-instruction-api wavesmith-program-api)
+  target_compile_options(${part} PRIVATE -fno-lto)
+  add_dependencies(${part} wavesmith-tables)
+endforeach()
 set_source_files_properties(src/api/version.c PROPERTIES COMPILE_DEFINITIONS WAVESMITH_VERSION="${PROJECT_VERSION}")
 
 # Code that few jobs run, and none for long, is built for size.
@@ -15,20 +27,6 @@ list(APPEND cold_sources src/api/reference.c src/api/check.c src/api/containers.
      src/syntax/explain.c src/syntax/messages.c src/syntax/resources.c src/object/kernel_code.c src/info/graph.c
      src/dis/objdump/descriptor.c src/dis/source/layout.c src/asm/directives/wavesmith.c src/link/stated_layout.c)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
-
-# The functions of wavesmith.h, as the linker's roots. The instruction layer is all that comes before "Programs".
-set(header ${PROJECT_SOURCE_DIR}/include/wavesmith.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-function(find_roots result end)
-  file(READ ${header} text)
-  string(FIND "${text}" "${end}" length)
-  string(SUBSTRING "${text}" 0 ${length} text)
-  string(REGEX MATCHALL "\nWS_API [^(]*" roots "${text}")
-  list(TRANSFORM roots REPLACE ".*[ *]" "-Wl,--undefined=")
-  set(${result} ${roots} PARENT_SCOPE)
-endfunction()
-find_roots(all_roots "#ifdef __cplusplus\n}")
-find_roots(instruction_roots "---- Programs")
 
 function(publish_library target name file_name)
   add_library(wavesmith::${name} ALIAS ${target})
@@ -40,13 +38,14 @@ endfunction()
 function(add_prelinked_object object)
   add_custom_command(
     OUTPUT ${PROJECT_BINARY_DIR}/${object}
-    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -Wl,--gc-sections ${ARGN} $<TARGET_FILE:wavesmith-core> -o ${object}
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -Wl,--gc-sections,--gc-keep-exported ${ARGN} $<TARGET_FILE:wavesmith-core>
+            -o ${object}
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ws_* ${object}
-    DEPENDS wavesmith-core ${header}
-    VERBATIM)
+    DEPENDS wavesmith-core
+    COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()
 
-add_prelinked_object(wavesmith-instructions.o ${instruction_roots})
+add_prelinked_object(wavesmith-instructions.o ${instruction_api})
 # What dropped code called would stay listed as undefined.
 add_custom_command(
   OUTPUT ${PROJECT_BINARY_DIR}/wavesmith-instructions.o APPEND
@@ -54,13 +53,13 @@ add_custom_command(
 add_library(wavesmith-instructions STATIC ${PROJECT_BINARY_DIR}/wavesmith-instructions.o)
 publish_library(wavesmith-instructions instructions wavesmith-instructions)
 
-add_prelinked_object(wavesmith.o ${all_roots})
+add_prelinked_object(wavesmith.o ${whole_api})
 add_library(wavesmith-static STATIC ${PROJECT_BINARY_DIR}/wavesmith.o)
 target_link_libraries(wavesmith-static INTERFACE ${dependencies})
 publish_library(wavesmith-static static wavesmith)
 
-add_library(wavesmith-shared SHARED src/api/version.c)
-target_link_options(wavesmith-shared PRIVATE ${all_roots} -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+add_library(wavesmith-shared SHARED ${whole_api})
+target_link_options(wavesmith-shared PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 if(WAVESMITH_SELF_CONTAINED)
   target_link_libraries(wavesmith-shared PRIVATE wavesmith-core -Wl,-Bstatic ${packaged_libraries} -Wl,-Bdynamic)
   target_link_libraries(wavesmith-shared PRIVATE ${system_libraries})

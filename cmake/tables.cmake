@@ -21,3 +21,4 @@ add_custom_command(
   DEPENDS wavesmith-gen ${description}
   COMMENT "Checking the ISA description and making its tables"
   VERBATIM)
+add_custom_target(wavesmith-tables DEPENDS ${tables})

@@ -160,53 +160,53 @@ static bool write_dependencies(const struct planned_output *planned, const struc
     return !rule.unspellable && write_output(path, buffer_slice(&rule.text), job->diagnostics);
 }
 
-struct factory {
+struct build_run {
     const struct arguments *arguments;
     const struct build_plan *plan;
 };
 
-struct making {
+struct output_job {
     struct sources sources;
     struct output output;
 };
 
 static bool write_planned_output(void *context, const void *data, size_t size)
 {
-    struct output *output = &((struct making *)context)->output;
+    struct output *output = &((struct output_job *)context)->output;
     output_write(output, (struct slice){data, size});
     return !output->error;
 }
 
-static void assemble_output(const struct factory *factory, const struct planned_output *planned,
+static void assemble_output(const struct build_run *run, const struct planned_output *planned,
                             const struct input *inputs, const struct job *job)
 {
     ws_file *files = MEMORY_ARRAY(job->memory, ws_file, planned->input_count);
     for (size_t i = 0; i < planned->input_count; i++)
         files[i] = (ws_file){inputs[i].name, inputs[i].bytes.data, inputs[i].bytes.size};
-    struct making making = {.sources = {{job}, factory->arguments, inputs, planned->input_count}};
-    output_plan(&making.output, planned->output, job->diagnostics);
-    ws_assemble_options options = options_for_sources(&making.sources, factory->plan->options);
+    struct output_job state = {.sources = {{job}, run->arguments, inputs, planned->input_count}};
+    output_plan(&state.output, planned->output, job->diagnostics);
+    ws_assemble_options options = options_for_sources(&state.sources, run->plan->options);
     options.on_write = write_planned_output;
     const bool is_made =
-        finish_call(&making.sources.callbacks, ws_assemble_files(files, planned->input_count, &options, NULL));
-    const bool were_steady = sources_were_steady(&making.sources);
-    if (making.output.error || (is_made && were_steady && write_dependencies(planned, &making.sources)))
-        output_commit(&making.output);
+        finish_call(&state.sources.callbacks, ws_assemble_files(files, planned->input_count, &options, NULL));
+    const bool were_steady = sources_were_steady(&state.sources);
+    if (state.output.error || (is_made && were_steady && write_dependencies(planned, &state.sources)))
+        output_commit(&state.output);
     else
-        output_discard(&making.output);
-    close_included_files(&making.sources);
+        output_discard(&state.output);
+    close_included_files(&state.sources);
 }
 
 static void make_output(void *context, size_t index, const struct job *job)
 {
-    const struct factory *factory = context;
-    const struct planned_output *planned = &factory->plan->outputs.items[index];
+    const struct build_run *run = context;
+    const struct planned_output *planned = &run->plan->outputs.items[index];
     struct input *inputs = MEMORY_ARRAY(job->memory, struct input, planned->input_count);
     bool all_read = true;
     for (size_t i = 0; i < planned->input_count; i++)
         all_read &= input_read(&inputs[i], planned->inputs[i], job->diagnostics);
     if (all_read)
-        assemble_output(factory, planned, inputs, job);
+        assemble_output(run, planned, inputs, job);
     // A process may map only so many files, and one run can have tens of thousands of outputs.
     for (size_t i = 0; i < planned->input_count; i++)
         input_close(&inputs[i]);
@@ -237,6 +237,6 @@ enum exit_status make_outputs(const struct invocation *invocation, const struct 
     const struct job parent = {invocation->memory, &printed, invocation->diagnostics, plan->threads};
     if (plan->outputs.count > 1)
         announce_inputs(invocation->arguments->operands.items, invocation->arguments->operands.count);
-    run_jobs(&parent, plan->outputs.count, make_output, &(struct factory){invocation->arguments, plan});
+    run_jobs(&parent, plan->outputs.count, make_output, &(struct build_run){invocation->arguments, plan});
     return EXIT_DONE;
 }

@@ -1,4 +1,5 @@
-// What `as` and `cc` share: from input files to an output file and its list of dependencies.
+// What `as` and the stand-ins for clang and the linker share: from input files to an output file and its list of
+// dependencies.
 #ifndef WAVESMITH_CLI_COMMANDS_BUILD_OUTPUTS_H
 #define WAVESMITH_CLI_COMMANDS_BUILD_OUTPUTS_H
 

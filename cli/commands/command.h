@@ -1,4 +1,6 @@
-// What a subcommand is. Each lives in a file of its own, and has a line in commands.def.
+// The command is a client of wavesmith.h: it adds only options, files and the terminal. main.c picks a subcommand,
+// parses the line by that subcommand's table of options, and runs it. The subcommand reads its inputs, calls the
+// library, and writes what comes back. Each lives in a file of its own, and has a line in commands.def.
 #ifndef WAVESMITH_CLI_COMMANDS_COMMAND_H
 #define WAVESMITH_CLI_COMMANDS_COMMAND_H
 

@@ -1,6 +1,9 @@
-// Outputs that are whole or absent. A regular file is written in its folder and takes its name at the end, so an
+// This folder is all that the command does with files and the terminal. An input is whole in memory (input.h), and is
+// recorded so that no output can replace it. Diagnostics are rendered by report.h.
+//
+// An output is whole or absent. A regular file is written without a name and is renamed into place at the end, so an
 // error, a full disk or a signal leaves the old file as it was. "-" is standard output; it, pipes and devices are
-// written directly. A file that this process has read is refused. Any thread may call these.
+// written directly. Any thread may call these.
 #ifndef WAVESMITH_CLI_IO_OUTPUT_H
 #define WAVESMITH_CLI_IO_OUTPUT_H
 

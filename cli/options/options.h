@@ -1,4 +1,7 @@
-// Command lines. A command lists its options in a table indexed by an enum of its own:
+// Command lines. The parser takes one word at a time, finds the option with the longest name that starts it, and keeps
+// the options and the operands in their order. The other files here read the options that several commands share.
+//
+// A command lists its options in a table indexed by an enum of its own:
 //
 //     [OUTPUT] = {"-o --output", "FILE", "Write to FILE"},
 //

@@ -2,7 +2,6 @@
 #include "api/assembly.h"
 #include "asm/byte_text.h"
 #include "driver/build_bundle.h"
-#include "driver/inspection.h"
 
 _Static_assert((int)WS_BUILD_ID_MD5 == BUILD_ID_MD5 && (int)WS_BUILD_ID_SHA1 == BUILD_ID_SHA1 &&
                    (int)WS_BUILD_ID_UUID == BUILD_ID_UUID,
@@ -50,13 +49,13 @@ static struct build_options build_options_of(const struct assembly *assembly)
                                                        : OUTPUT_LOADABLE,
         .assemble = assembly->assemble,
         .link.build_id = {(enum build_id_kind)given->build_id_kind, given->build_id, given->build_id_size},
-        .assembler = assemble_with_warnings};
+        .checks = CHECK_STRUCTURE};
     if (given->flags & (WS_ALLOW_UNDEFINED | WS_FORBID_UNDEFINED))
         options.link.undefined = given->flags & WS_ALLOW_UNDEFINED ? UNDEFINED_ALWAYS : UNDEFINED_NEVER;
     if (given->flags & WS_REQUIRE_CLEAN)
-        options.assembler = assemble_checked;
+        options.checks = CHECK_OR_FAIL;
     else if (given->flags & (WS_LIKE_LLVM | WS_NO_NAMED_WARNINGS))
-        options.assembler = assemble;
+        options.checks = CHECK_NOTHING;
     return options;
 }
 

@@ -1,4 +1,7 @@
-// What the API's calls on whole programs share: a guarded memory, diagnostics and output for the caller, and options.
+// This folder is wavesmith.h: it turns the public types into those of the layers below, and holds no logic of its own.
+// A call on a whole program copies the caller's options, does its work inside a memory guard, passes diagnostics and
+// output to the caller's callbacks, and releases all its memory at the end. This header has those shared steps. Calls
+// on single instructions allocate nothing, and use handles.h alone.
 #ifndef WAVESMITH_API_CALL_H
 #define WAVESMITH_API_CALL_H
 

@@ -1,10 +1,21 @@
 #include "driver/build.h"
 
+#include "driver/inspection.h"
 #include "object/elf/object_reader.h"
 #include "object/elf/writer.h"
 
 // Room for the headers and tables of an output whose sections reach their limit.
 enum { HEADROOM_FACTOR = 2 };
+
+struct object *build_object(struct memory *memory, const struct source_file *file, const struct build_options *options,
+                            struct diagnostics *diagnostics)
+{
+    if (options->checks == CHECK_OR_FAIL)
+        return assemble_checked(memory, file, &options->assemble, diagnostics);
+    if (options->checks == CHECK_STRUCTURE)
+        return assemble_with_warnings(memory, file, &options->assemble, diagnostics);
+    return assemble(memory, file, &options->assemble, diagnostics);
+}
 
 static struct object *load(struct memory *memory, const struct source_file *file, const struct build_options *options,
                            struct diagnostics *diagnostics)

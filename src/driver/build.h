@@ -1,4 +1,6 @@
-// Sources and objects in memory to an output file in memory, in one call.
+// The driver joins the layers below it into whole jobs, on files that are in memory. A build, which this header
+// declares, assembles each source, checks it as far as it is asked to, reads each object, and links them all. The
+// checker's jobs are in inspection.h.
 #ifndef WAVESMITH_DRIVER_BUILD_H
 #define WAVESMITH_DRIVER_BUILD_H
 
@@ -11,19 +13,23 @@ enum output_kind {
     OUTPUT_RAW,
 };
 
+enum source_checks {
+    CHECK_NOTHING,
+    CHECK_STRUCTURE, // Warns of wrong descriptors and paths.
+    CHECK_OR_FAIL,   // Runs every default check, and fails on a finding.
+};
+
 // Zero-initialise, then set what is needed.
 struct build_options {
     enum output_kind kind;
     struct assemble_options assemble;
     struct link_options link;
-    __typeof__(assemble) *assembler; // If not NULL, is called in place of assemble().
+    enum source_checks checks;
 };
 
-static inline struct object *build_object(struct memory *memory, const struct source_file *file,
-                                          const struct build_options *options, struct diagnostics *diagnostics)
-{
-    return (options->assembler ? options->assembler : assemble)(memory, file, &options->assemble, diagnostics);
-}
+// Assembles and checks one source. Returns NULL after reporting errors.
+struct object *build_object(struct memory *memory, const struct source_file *file, const struct build_options *options,
+                            struct diagnostics *diagnostics);
 
 // Each of the files, of which there is at least one, is a source or a relocatable ELF object. Returns false after
 // reporting errors. Call it inside memory_guard() on out->memory; `out` is empty to start with, and borrows from the

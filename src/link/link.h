@@ -1,4 +1,7 @@
-// The linker: relocatable objects to a loadable code object, with the loaded image that `ld.lld -shared` gives.
+// The linker turns relocatable objects into a loadable code object, with the loaded image that `ld.lld -shared` gives.
+// It chooses one definition for each global name, joins input sections into output sections, and scans the relocations
+// for what they need of the loader. Then it makes the loader's tables, gives out addresses, applies the relocations,
+// and lists the pieces of the file. state.h has these phases in order.
 #ifndef WAVESMITH_LINK_LINK_H
 #define WAVESMITH_LINK_LINK_H
 

@@ -1,4 +1,6 @@
-// Listings of an AMDGPU ELF file, with the text of llvm-objdump.
+// Listings of an AMDGPU ELF file, with the text of llvm-objdump. The tables of sections, symbols and relocations come
+// first. For the code, the symbols are sorted into labels, each section is cut into spans at its labels, and runs of
+// spans are decoded and printed as parallel jobs, one instruction after another with no regard to control flow.
 #ifndef WAVESMITH_DIS_OBJDUMP_DUMP_H
 #define WAVESMITH_DIS_OBJDUMP_DUMP_H
 

@@ -1,4 +1,6 @@
 // Finds the GPU files in whatever users have: a code object, an offload bundle, or a host file with a HIP fat binary.
+// The first bytes tell which it is, and in a host file the names of the sections do. The walk reads one bundle after
+// another (bundle.h), and holds only one decompressed bundle at a time.
 #ifndef WAVESMITH_OBJECT_BUNDLE_CONTAINER_H
 #define WAVESMITH_OBJECT_BUNDLE_CONTAINER_H
 

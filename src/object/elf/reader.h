@@ -1,4 +1,6 @@
-// Reads 64-bit little-endian ELF files of any type and machine, without copying their contents.
+// This folder reads and writes ELF. This reader takes 64-bit little-endian files of any type and machine: it checks the
+// headers once, and reads tables on request, without copying contents. Above it, object_reader.h and loadable_reader.h
+// turn a file into the model of object/object.h, and writer.h turns that model into a relocatable file.
 //
 // Everything handed out has been checked against the file's bounds. A function that returns false has reported an
 // error that names the damaged part.
