@@ -23,7 +23,7 @@ static void expect_note(struct trial *trial, struct slice note, bool is_hsa)
 static void from_msgpack(struct trial *trial, struct slice note)
 {
     struct memory *memory = trial->job.memory;
-    if (hsa_note_to_exact_yaml(memory, note, &trial->output))
+    if (hsa_note_to_exact_yaml(memory, note, NULL, &trial->output))
         expect_note(trial, note, true);
     trial->output.size = 0;
     struct metadata root;

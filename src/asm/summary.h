@@ -16,9 +16,11 @@ static inline void summarize_instructions(struct assembler *as, struct position 
                                           const struct parsed_instruction *parsed)
 {
     struct code_run *open = &as->summarizer.open.run;
-    if (as->summarizer.open.fragment != start.fragment || open->end != start.offset) {
+    const bool wave64 = target_has(&as->target, FEATURE_WAVE64);
+    if (as->summarizer.open.fragment != start.fragment || open->end != start.offset || open->wave64 != wave64) {
         close_run(as, NULL);
-        as->summarizer.open = (struct early_run){.run.start = start.offset, .fragment = start.fragment};
+        as->summarizer.open =
+            (struct early_run){.run = {.start = start.offset, .wave64 = wave64}, .fragment = start.fragment};
     }
     open->end = start.offset + size;
     open->vgpr_end = parsed->vgpr_end > open->vgpr_end ? parsed->vgpr_end : open->vgpr_end;

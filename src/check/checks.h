@@ -22,12 +22,17 @@ void check_resources(const struct program *program, struct findings *findings);
 // Descriptors and metadata, without a look at the code.
 void check_declarations(const struct code_object *code, struct findings *findings);
 
-struct register_counts {
+// Code that was assembled for one wave size, under a descriptor for the other.
+void check_assembled_wave_size(const struct code_object *code, struct findings *findings);
+
+// One more than the highest register of each file that some code names.
+struct register_use {
     unsigned vgprs, agprs, sgprs;
-    unsigned vectors; // Where the two kinds share one file, both together; else the same as `vgprs`.
+    bool vcc, flat_scratch;
 };
 
-struct register_counts allowed_registers(const struct target *target, const struct kernel *kernel);
+// Whether check_resources() would find nothing in a kernel that uses these.
+bool registers_fit(const struct target *target, const struct kernel *kernel, struct register_use use);
 
 static inline struct site site_of(const struct step *step)
 {

@@ -1,8 +1,7 @@
 // Checks descriptors and metadata against each other and against the hardware's limits.
 #include "base/name_map.h"
 #include "check/checks.h"
-#include "object/kernels.h"
-#include "object/metadata/notes.h"
+#include "object/figures.h"
 
 #include <inttypes.h>
 
@@ -14,25 +13,52 @@ static bool is_aligned(const struct code_object *code, struct place place, uint6
            (code->is_linked || place.section->alignment >= alignment);
 }
 
-static void check_sizes(const struct target *target, const struct kernel *kernel, struct findings *findings)
+static void point_to_descriptor(struct finding *finding, const struct kernel *kernel)
 {
-    const struct site site = {.symbol = kernel->descriptor};
-    const struct lds_symbol_limit_row *lds = lds_symbol_limit_table;
+    finding->cause.symbol = kernel->descriptor;
+    finding->cause_message = kernel->metadata_where ? "the descriptor is here" : NULL;
+}
+
+// More than the descriptor asks for does no harm. Tensile rounds the descriptor's LDS up to a power of two, and has
+// what the kernel needs in the metadata.
+static bool is_harmless(const struct shared_size *size, uint64_t asked, uint64_t given)
+{
+    return given > asked || (size == &shared_sizes[SHARED_LDS] && !(asked & (asked - 1)) && 2 * given > asked);
+}
+
+static uint64_t most_scratch(const struct target *target, const struct kernel *kernel)
+{
     const struct scratch_limit_row *scratch = scratch_limit_table;
-    while (!target_meets(target, lds->when))
-        lds++;
     while (!target_meets(target, scratch->when))
         scratch++;
-    const uint64_t lds_size = kernel_field(target, kernel, "group_segment_fixed_size", 0);
-    const uint64_t scratch_size = kernel_field(target, kernel, "private_segment_fixed_size", 0);
-    const uint64_t most_scratch = (uint64_t)scratch->size / (kernel->wave64 ? 64 : 32);
-    if (lds_size > (uint64_t)lds->size)
-        add_finding(findings, FINDING_KIND_LDS_SIZE, site, "'%.*s' asks for %" PRIu64 " bytes of LDS, but there are %d",
-                    SLICE_ARGS(kernel->name), lds_size, (int)lds->size);
-    if (scratch_size > most_scratch)
-        add_finding(findings, FINDING_KIND_SCRATCH_SIZE, site,
+    return (uint64_t)scratch->size / (kernel->wave64 ? 64 : 32);
+}
+
+static void check_size(const struct target *target, const struct kernel *kernel, const struct shared_size *size,
+                       struct findings *findings)
+{
+    const uint64_t asked = size_in_descriptor(target, kernel, size);
+    const uint64_t given = size_at_launch(target, kernel, size);
+    const uint64_t larger = asked > given ? asked : given;
+    const struct site site = metadata_site(kernel, asked != given ? metadata_get(kernel->metadata, size->key) : NULL);
+    const struct site larger_site = asked < given ? site : metadata_site(kernel, NULL);
+    if (size == &shared_sizes[SHARED_LDS] && larger > largest_lds_symbol(target))
+        add_finding(findings, FINDING_KIND_LDS_SIZE, larger_site,
+                    "'%.*s' asks for %" PRIu64 " bytes of LDS, but there are %" PRIu32, SLICE_ARGS(kernel->name),
+                    larger, largest_lds_symbol(target));
+    else if (size == &shared_sizes[SHARED_SCRATCH] && larger > most_scratch(target, kernel))
+        add_finding(findings, FINDING_KIND_SCRATCH_SIZE, larger_site,
                     "'%.*s' asks for %" PRIu64 " bytes of scratch for a work-item, but the most is %" PRIu64,
-                    SLICE_ARGS(kernel->name), scratch_size, most_scratch);
+                    SLICE_ARGS(kernel->name), larger, most_scratch(target, kernel));
+    else if (asked != given && sizes_disagree(target, kernel, size))
+        point_to_descriptor(
+            add_finding(findings,
+                        is_harmless(size, asked, given) ? FINDING_KIND_LOOSE_METADATA : FINDING_KIND_STALE_METADATA,
+                        site,
+                        "the descriptor of '%.*s' has %" PRIu64 " bytes of %s, but the runtime "
+                        "goes by the metadata's %s, which is %" PRIu64,
+                        SLICE_ARGS(kernel->name), asked, size->what, size->key, given),
+            kernel);
 }
 
 static void check_descriptor(const struct code_object *code, const struct kernel *kernel, struct findings *findings)
@@ -50,18 +76,51 @@ static void check_descriptor(const struct code_object *code, const struct kernel
     if (!kernel->function && (code->is_linked || kernel->entry.section))
         add_finding(findings, FINDING_KIND_MISSING_SYMBOL, site, "the descriptor of '%.*s' points to no code",
                     SLICE_ARGS(kernel->name));
-    if (!kernel->is_version2)
-        check_sizes(&code->target, kernel, findings);
+    for (size_t i = 0; !kernel->is_version2 && i < SHARED_SIZE_COUNT; i++)
+        check_size(&code->target, kernel, &shared_sizes[i], findings);
 }
 
-static void check_entry(const struct kernel *kernel, const struct metadata *entry, struct findings *findings)
+static void check_stack(const struct target *target, const struct kernel *kernel, struct findings *findings)
 {
+    if (!kernel_field(target, kernel, "uses_dynamic_stack", 0))
+        return;
+    const struct metadata *stack = metadata_get(kernel->metadata, ".uses_dynamic_stack");
+    if (!stack || !stack->number)
+        point_to_descriptor(add_finding(findings, FINDING_KIND_STALE_METADATA, metadata_site(kernel, stack),
+                                        "the descriptor of '%.*s' asks for a dynamic stack, but the runtime gives one "
+                                        "only if the metadata has .uses_dynamic_stack: true",
+                                        SLICE_ARGS(kernel->name)),
+                            kernel);
+}
+
+// A count below the descriptor's is no fault: a compiler asks for more registers where it wants fewer waves.
+static void check_register_count(const struct kernel *kernel, const char *key, unsigned allocated,
+                                 struct findings *findings)
+{
+    const uint64_t stated = metadata_number(kernel->metadata, key, 0);
+    if (stated > allocated)
+        point_to_descriptor(add_finding(findings, FINDING_KIND_LOOSE_METADATA,
+                                        metadata_site(kernel, metadata_get(kernel->metadata, key)),
+                                        "the metadata of '%.*s' has %s %" PRIu64
+                                        ", but the descriptor gives it only %u",
+                                        SLICE_ARGS(kernel->name), key, stated, allocated),
+                            kernel);
+}
+
+static void check_entry(const struct target *target, const struct kernel *kernel, struct findings *findings)
+{
+    const struct metadata *entry = kernel->metadata;
     const struct site site = {.symbol = kernel->descriptor};
     const uint64_t wave_size = kernel->wave64 ? 64 : 32;
     if (metadata_number(entry, ".wavefront_size", wave_size) != wave_size)
         add_finding(findings, FINDING_KIND_WAVE_SIZE, site,
                     "the descriptor of '%.*s' has the wave size %" PRIu64 ", but its metadata has %" PRIu64,
                     SLICE_ARGS(kernel->name), wave_size, metadata_number(entry, ".wavefront_size", 0));
+    check_stack(target, kernel, findings);
+    const struct register_counts allocated = allocated_registers(target, kernel);
+    check_register_count(kernel, ".vgpr_count", allocated.vectors, findings);
+    check_register_count(kernel, ".agpr_count", allocated.agprs, findings);
+    check_register_count(kernel, ".sgpr_count", allocated.sgprs, findings);
     const uint64_t size = metadata_number(entry, ".kernarg_segment_size", UINT64_MAX);
     const struct metadata *arguments = metadata_get(entry, ".args");
     for (size_t i = 0; arguments && arguments->kind == METADATA_LIST && i < arguments->count; i++) {
@@ -76,32 +135,44 @@ static void check_entry(const struct kernel *kernel, const struct metadata *entr
     }
 }
 
-static void check_metadata(const struct code_object *code, const struct metadata *root, const struct name_map *kernels,
-                           struct findings *findings)
+// The linker narrows the header's "any" to what another input says, so only a setting that the metadata has counts.
+static bool names_target(struct slice text, const struct target *target)
 {
-    const struct metadata *entries = metadata_get(root, "amdhsa.kernels");
-    for (size_t i = 0; entries && entries->kind == METADATA_LIST && i < entries->count; i++) {
-        const struct metadata *name = metadata_get(&entries->items[i], ".symbol");
-        if (!name || name->kind != METADATA_STRING)
-            continue;
-        const struct kernel *kernel = name_map_get(kernels, name->text);
-        if (kernel)
-            check_entry(kernel, &entries->items[i], findings);
-        else if (code->kernels.count || code->functions.count) // A file of metadata alone is for the linker to join.
-            add_finding(findings, FINDING_KIND_MISSING_SYMBOL, (struct site){0},
-                        "the metadata's .symbol '%.*s' names no kernel descriptor", SLICE_ARGS(name->text));
-    }
+    enum { DASHES_IN_TRIPLE = 4 };
+    size_t start = 0;
+    for (size_t dashes = 0; start < text.size && dashes < DASHES_IN_TRIPLE; start++)
+        dashes += text.data[start] == '-';
+    struct target named;
+    struct target_error error;
+    return target_parse_id(&named, (struct slice){text.data + start, text.size - start}, &error) &&
+           named.processor == target->processor && (named.xnack == SETTING_ANY || named.xnack == target->xnack) &&
+           (named.sramecc == SETTING_ANY || named.sramecc == target->sramecc);
 }
 
-// A source may put any bytes into a note, so damage is passed over.
-static void read_notes_written_as_data(struct memory *memory, struct object *object)
+static void check_target(const struct code_object *code, const struct metadata_document *document,
+                         struct findings *findings)
 {
-    for (size_t i = 0; i < object->sections.count; i++) {
-        const struct object_section *section = object->sections.items[i];
-        struct elf_section view = {.name = section->name, .contents = {section->data, section->size}};
-        const struct elf_file elf = {memory, &(struct diagnostics){0}, .machine = EM_AMDGPU, .sections = &view};
-        if (section->type == SHT_NOTE)
-            read_metadata_documents(&elf, &view, object);
+    const struct metadata *named = metadata_get(document->root, "amdhsa.target");
+    char id[TARGET_ID_CAPACITY];
+    if (named && named->kind == METADATA_STRING && !names_target(named->text, &code->target))
+        add_finding(findings, FINDING_KIND_STALE_METADATA,
+                    (struct site){.document = document->where, .yaml_offset = named->place},
+                    "the metadata's amdhsa.target is '%.*s', but the code is for %s--%s", SLICE_ARGS(named->text),
+                    triple_name(OS_ABI_HSA), target_id(&code->target, id));
+}
+
+static void check_document(const struct code_object *code, const struct metadata_document *document,
+                           const struct name_map *kernels, struct findings *findings)
+{
+    check_target(code, document, findings);
+    const struct metadata entries = metadata_list(document->root, "amdhsa.kernels");
+    // A file of metadata alone is for the linker to join.
+    for (size_t i = 0; (code->kernels.count || code->functions.count) && i < entries.count; i++) {
+        const struct metadata *name = metadata_get(&entries.items[i], ".symbol");
+        if (name && name->kind == METADATA_STRING && !name_map_get(kernels, name->text))
+            add_finding(findings, FINDING_KIND_MISSING_SYMBOL,
+                        (struct site){.document = document->where, .yaml_offset = name->place},
+                        "the metadata's .symbol '%.*s' names no kernel descriptor", SLICE_ARGS(name->text));
     }
 }
 
@@ -109,12 +180,13 @@ void check_declarations(const struct code_object *code, struct findings *finding
 {
     struct name_map kernels = {0};
     for (size_t i = 0; i < code->kernels.count; i++) {
-        check_descriptor(code, &code->kernels.items[i], findings);
-        *name_map_slot(findings->memory, &kernels, code->kernels.items[i].descriptor->name) = &code->kernels.items[i];
+        const struct kernel *kernel = &code->kernels.items[i];
+        check_descriptor(code, kernel, findings);
+        if (kernel->metadata)
+            check_entry(&code->target, kernel, findings);
+        *name_map_slot(findings->memory, &kernels, kernel->descriptor->name) = (void *)kernel;
     }
-    struct object object = code->object;
-    if (!object.documents.count)
-        read_notes_written_as_data(findings->memory, &object);
-    for (size_t i = 0; i < object.documents.count; i++)
-        check_metadata(code, object.documents.items[i], &kernels, findings);
+    for (size_t i = 0; i < code->object.documents.count; i++)
+        check_document(code, &code->object.documents.items[i], &kernels, findings);
+    check_assembled_wave_size(code, findings);
 }

@@ -1,6 +1,14 @@
 #include "check/finding.h"
 
 #include "base/sort.h"
+#include "object/metadata/metadata.h"
+
+struct site metadata_site(const struct kernel *kernel, const struct metadata *value)
+{
+    return (struct site){.symbol = kernel->descriptor,
+                         .document = value ? kernel->metadata_where : NULL,
+                         .yaml_offset = value ? value->place : 0};
+}
 
 struct finding *add_finding(struct findings *findings, enum finding_kind kind, struct site site, const char *format,
                             ...)

@@ -13,14 +13,20 @@
 #define HAZARD_FINDINGS FINDINGS(SGPR_HAZARD, STRICT_HAZARD)
 #define STRUCTURE_FINDINGS FINDINGS(REGISTER_COUNT, UNKNOWN_INSTRUCTION)
 #define REDUNDANCY_FINDINGS FINDINGS(REDUNDANT_WAIT, REDUNDANT_NOP)
-#define STRICT_FINDINGS FINDING(STRICT_HAZARD)
+#define STRICT_FINDINGS (FINDING(STRICT_HAZARD) | FINDING(LOOSE_METADATA))
 #define DEFAULT_FINDINGS ((WAIT_FINDINGS | HAZARD_FINDINGS | STRUCTURE_FINDINGS) & ~STRICT_FINDINGS)
 
 // An instruction, or else a symbol, or else the code object as a whole.
 struct site {
     struct place place;
     const struct object_symbol *symbol;
+    // For a value in the metadata of a source: its document's `where`, and its place in the YAML.
+    const void *document;
+    size_t yaml_offset;
 };
+
+// The value of a key in the kernel's metadata, or else its descriptor.
+struct site metadata_site(const struct kernel *kernel, const struct metadata *value);
 
 struct finding {
     enum finding_kind kind;

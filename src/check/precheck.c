@@ -125,9 +125,8 @@ static bool is_sound(const struct code_object *code, const struct function *func
     // Several descriptors may point to one entry.
     for (const struct kernel *kernel = function->kernel;
          kernel && kernel < code->kernels.items + code->kernels.count && kernel->function == function; kernel++) {
-        const struct register_counts allowed = allowed_registers(&code->target, kernel);
-        if (survey.peak.vgpr_end > allowed.vgprs || survey.peak.agpr_end > allowed.agprs ||
-            survey.peak.sgpr_end > allowed.sgprs)
+        const struct register_use use = {survey.peak.vgpr_end, survey.peak.agpr_end, survey.peak.sgpr_end, true, true};
+        if (!registers_fit(&code->target, kernel, use))
             return false;
     }
     verdicts[function - code->functions.items] = (struct verdict){survey.peak, true};

@@ -1,59 +1,81 @@
-// Finds registers that a kernel's code uses, with the functions that it calls, and that its descriptor does not ask
-// for.
+// Finds registers that a kernel's code uses, with the functions that it calls, and that its descriptor or its metadata
+// does not count.
 #include "check/checks.h"
-#include "object/kernels.h"
+#include "object/figures.h"
+#include "object/occupancy.h"
 
 #include <stdlib.h>
 
-enum { ACCUM_OFFSET_UNIT = 4, SHARED_VGPR_UNIT = 8 };
+enum register_file { FILE_AGPR, FILE_VGPR, FILE_SGPR, FILE_COUNT };
 
-struct register_file {
+static const struct {
     char prefix;
     uint16_t first, end;
+    const char *key;
+} files[FILE_COUNT] = {[FILE_VGPR] = {'v', FIRST_VGPR, FIRST_AGPR, ".vgpr_count"},
+                       [FILE_AGPR] = {'a', FIRST_AGPR, FIRST_SGPR, ".agpr_count"},
+                       [FILE_SGPR] = {'s', FIRST_SGPR, FIRST_TTMP, ".sgpr_count"}};
+
+// How many registers of one file a kernel may name, by each of the places that say so.
+struct limits {
+    unsigned allocated; // By the descriptor's bits.
+    unsigned declared;  // By the source's .amdhsa_next_free_vgpr, before it is rounded up.
+    unsigned reserved;  // The SGPRs at the top of the allocation that hold special registers.
+    uint64_t stated;    // By the metadata.
+    bool is_split;      // accum_offset is what limits the VGPRs.
 };
 
-// How many registers of one file a kernel has.
+static unsigned count_in(struct register_counts counts, enum register_file file, struct register_use use)
+{
+    return file == FILE_AGPR ? counts.agprs : use.agprs ? counts.vgprs : counts.vectors;
+}
+
+static struct limits limits_of(const struct target *target, const struct kernel *kernel, struct register_counts counts,
+                               enum register_file file, struct register_use use)
+{
+    struct limits limits = {.stated = metadata_number(kernel->metadata, files[file].key, NO_REGISTER_LIMIT)};
+    if (file == FILE_SGPR) {
+        const bool has_flat_scratch =
+            use.flat_scratch && kernel_field(target, kernel, "user_sgpr_flat_scratch_init", 0);
+        const struct sgpr_allocation_row *row = sgpr_allocation_table;
+        while (!target_meets(target, row->when))
+            row++;
+        // Version 2 cannot tell whether xnack may be on.
+        const unsigned special =
+            descriptor_extra_sgprs(target, use.vcc, has_flat_scratch, may_replay(target) && !kernel->is_version2);
+        const unsigned spare = -counts.sgprs % (unsigned)row->unit;
+        limits.reserved = special > spare ? special - spare : 0;
+        limits.allocated = limits.declared = counts.sgprs - limits.reserved;
+        return limits;
+    }
+    // A wave64 may also name the VGPRs that its two halves share, which come after its own.
+    const unsigned shared =
+        kernel->wave64 ? SHARED_VGPR_UNIT * (unsigned)kernel_field(target, kernel, "shared_vgpr_count", 0) : 0;
+    const unsigned declared = kernel->declared_vgprs ? kernel->declared_vgprs : counts.vectors;
+    limits.allocated = count_in(counts, file, use) + shared;
+    limits.declared = count_in(registers_within(target, counts, declared), file, use) + shared;
+    limits.stated += shared;
+    limits.is_split = file == FILE_VGPR && limits.allocated < counts.vectors;
+    return limits;
+}
+
+static uint64_t tightest(struct limits limits)
+{
+    return limits.declared < limits.stated ? limits.declared : limits.stated;
+}
+
+bool registers_fit(const struct target *target, const struct kernel *kernel, struct register_use use)
+{
+    const struct register_counts counts = allocated_registers(target, kernel);
+    return use.vgprs <= tightest(limits_of(target, kernel, counts, FILE_VGPR, use)) &&
+           (!use.agprs || use.agprs <= tightest(limits_of(target, kernel, counts, FILE_AGPR, use))) &&
+           use.sgprs <= tightest(limits_of(target, kernel, counts, FILE_SGPR, use));
+}
+
 struct allowance {
     const struct kernel *kernel;
     uint64_t count;
-    enum finding_kind kind;
 };
-
-static unsigned field_with_role(const struct target *target, const struct kernel *kernel, enum descriptor_role role)
-{
-    const size_t field = descriptor_field_with_role(target, role);
-    return field < DESCRIPTOR_FIELD_ROWS ? descriptor_bits(kernel->descriptor_bytes.data, field) : 0;
-}
-
-struct register_counts allowed_registers(const struct target *target, const struct kernel *kernel)
-{
-    const struct descriptor_registers_row *units = descriptor_registers(target);
-    unsigned vectors = field_with_role(target, kernel, DESCRIPTOR_ROLE_VGPRS) + 1;
-    vectors *= (unsigned)(kernel->wave64 ? units->vgprs64 : units->vgprs32);
-    if (kernel->declared_vgprs && kernel->declared_vgprs < vectors)
-        vectors = kernel->declared_vgprs;
-    if (kernel->wave64 && target_has(target, FEATURE_WAVE32_SUPPORT))
-        vectors += SHARED_VGPR_UNIT * field_with_role(target, kernel, DESCRIPTOR_ROLE_SHARED_VGPRS);
-    struct register_counts counts = {vectors, vectors, UINT16_MAX, vectors};
-    if (units->sgprs)
-        counts.sgprs = (field_with_role(target, kernel, DESCRIPTOR_ROLE_SGPRS) + 1) * (unsigned)units->sgprs;
-    const size_t split = descriptor_field_with_role(target, DESCRIPTOR_ROLE_ACCUM_OFFSET);
-    if (split < DESCRIPTOR_FIELD_ROWS && !kernel->is_version2) {
-        const unsigned first_agpr = ACCUM_OFFSET_UNIT * (descriptor_bits(kernel->descriptor_bytes.data, split) + 1);
-        counts.vgprs = first_agpr < vectors ? first_agpr : vectors;
-        counts.agprs = vectors - counts.vgprs;
-    }
-    return counts;
-}
-
-static struct allowance allowance_of(const struct program *program, const struct kernel *kernel, char prefix)
-{
-    const struct register_counts counts = allowed_registers(&program->code->target, kernel);
-    if (prefix != 'v')
-        return (struct allowance){kernel, prefix == 's' ? counts.sgprs : counts.agprs, FINDING_KIND_REGISTER_COUNT};
-    return (struct allowance){kernel, counts.vgprs,
-                              counts.vgprs < counts.vectors ? FINDING_KIND_ACCUM_OFFSET : FINDING_KIND_REGISTER_COUNT};
-}
 
 static int compare_allowances(const void *left, const void *right)
 {
@@ -69,14 +91,17 @@ struct peak {
     bool allocates; // The code sets its own number of VGPRs.
 };
 
-static void raise_peak(const struct program *program, const struct block *block, struct register_file file,
-                       struct peak *peak)
+static void raise_peak(const struct program *program, const struct block *block, enum register_file file,
+                       struct peak *peak, struct register_use *all)
 {
     for (const struct step *step = &program->steps.items[block->first]; step <= last_step(program, block); step++) {
         peak->allocates |= step->allocates_vgprs;
         FOR_USES (program, step, use) {
-            const unsigned count = (unsigned)(use->registers.first + use->registers.count - file.first);
-            if (use->registers.first >= file.first && use->registers.first < file.end && count > peak->count) {
+            const unsigned first = use->registers.first;
+            const unsigned count = first + use->registers.count - files[file].first;
+            all->vcc |= (use->roles & ROLE(VCC)) != 0;
+            all->flat_scratch |= first == FIRST_SPECIAL + SPECIAL_REGISTER_FLAT_SCRATCH_LO;
+            if (first >= files[file].first && first < files[file].end && count > peak->count) {
                 peak->step = step;
                 peak->count = count;
             }
@@ -84,18 +109,60 @@ static void raise_peak(const struct program *program, const struct block *block,
     }
 }
 
+// The runtime uses the metadata's counts only to work out the occupancy.
+static enum finding_kind kind_of_stale_count(const struct target *target, const struct kernel *kernel,
+                                             enum register_file file, unsigned used, uint64_t stated)
+{
+    return file == FILE_VGPR &&
+                   waves_for_vgprs(target, kernel->wave64, used) != waves_for_vgprs(target, kernel->wave64, stated)
+               ? FINDING_KIND_STALE_METADATA
+               : FINDING_KIND_LOOSE_METADATA;
+}
+
+static void report_excess(const struct target *target, const struct kernel *kernel, enum register_file file,
+                          struct peak peak, struct limits limits, struct findings *findings)
+{
+    const char prefix = files[file].prefix;
+    const int letter = prefix - 'a' + 'A';
+    if (peak.count <= limits.allocated && peak.count > limits.stated) {
+        struct finding *finding = add_finding(
+            findings, kind_of_stale_count(target, kernel, file, peak.count, limits.stated), site_of(peak.step),
+            "%c%u is used, but the metadata of '%.*s' has %s %u%s", prefix, peak.count - 1, SLICE_ARGS(kernel->name),
+            files[file].key, (unsigned)metadata_number(kernel->metadata, files[file].key, 0),
+            peak.count > limits.declared ? ", and its .amdhsa_next_free_vgpr is too low" : "");
+        finding->cause = metadata_site(kernel, metadata_get(kernel->metadata, files[file].key));
+        finding->cause_message = kernel->metadata_where ? "the count is here" : NULL;
+        return;
+    }
+    const unsigned count = limits.declared;
+    const bool is_split = limits.is_split && count == limits.allocated;
+    struct finding *finding = add_finding(
+        findings, is_split ? FINDING_KIND_ACCUM_OFFSET : FINDING_KIND_REGISTER_COUNT, site_of(peak.step),
+        "%c%u is used, but %s gives '%.*s' %u %cGPRs%s", prefix, peak.count - 1,
+        is_split ? "accum_offset" : "the descriptor", SLICE_ARGS(kernel->name), count, letter,
+        peak.count <= count + limits.reserved ? "; those above them hold VCC and other special registers" : "");
+    finding->cause.symbol = kernel->descriptor;
+    finding->cause_message = "the descriptor is here";
+}
+
 // Kernels go from the smallest allowance up, so code that several share is looked at once, under the tightest.
-static void check_file(const struct program *program, struct register_file file, struct findings *findings)
+static void check_file(const struct program *program, enum register_file file, struct register_use *uses,
+                       struct findings *findings)
 {
     const struct code_object *code = program->code;
     struct allowance *allowances = MEMORY_ARRAY(program->memory, struct allowance, code->kernels.count);
     bool *is_seen = MEMORY_ARRAY(program->memory, bool, program->blocks.count);
     VECTOR(uint32_t) waiting = {0};
-    for (size_t i = 0; i < code->kernels.count; i++)
-        allowances[i] = allowance_of(program, &code->kernels.items[i], file.prefix);
+    for (size_t i = 0; i < code->kernels.count; i++) {
+        const struct kernel *kernel = &code->kernels.items[i];
+        const struct register_counts counts = allocated_registers(&code->target, kernel);
+        allowances[i] = (struct allowance){kernel, tightest(limits_of(&code->target, kernel, counts, file, uses[i]))};
+    }
     qsort(allowances, code->kernels.count, sizeof *allowances, compare_allowances);
     for (const struct allowance *allowance = allowances; allowance < allowances + code->kernels.count; allowance++) {
-        const struct step *entry = step_around(program, allowance->kernel->entry);
+        const struct kernel *kernel = allowance->kernel;
+        struct register_use *use = &uses[kernel - code->kernels.items];
+        const struct step *entry = step_around(program, kernel->entry);
         struct peak peak = {0};
         if (entry)
             *VECTOR_PUSH(program->memory, waiting) = (uint32_t)(block_of(program, entry) - program->blocks.items);
@@ -104,25 +171,21 @@ static void check_file(const struct program *program, struct register_file file,
             if (index == NO_BLOCK || is_seen[index])
                 continue;
             is_seen[index] = true;
-            raise_peak(program, &program->blocks.items[index], file, &peak);
+            raise_peak(program, &program->blocks.items[index], file, &peak, use);
             *VECTOR_PUSH(program->memory, waiting) = program->blocks.items[index].next;
             *VECTOR_PUSH(program->memory, waiting) = program->blocks.items[index].taken;
         }
-        if (peak.count <= allowance->count || peak.allocates)
-            continue;
-        struct finding *finding = add_finding(
-            findings, allowance->kind, site_of(peak.step), "%c%u is used, but %s gives '%.*s' %u %cGPRs", file.prefix,
-            peak.count - 1, allowance->kind == FINDING_KIND_ACCUM_OFFSET ? "accum_offset" : "the descriptor",
-            SLICE_ARGS(allowance->kernel->name), (unsigned)allowance->count, file.prefix - 'a' + 'A');
-        finding->cause.symbol = allowance->kernel->descriptor;
-        finding->cause_message = "the descriptor is here";
+        use->agprs = file == FILE_AGPR ? peak.count : use->agprs;
+        const struct limits limits =
+            limits_of(&code->target, kernel, allocated_registers(&code->target, kernel), file, *use);
+        if (peak.count > tightest(limits) && !peak.allocates)
+            report_excess(&code->target, kernel, file, peak, limits, findings);
     }
 }
 
 void check_resources(const struct program *program, struct findings *findings)
 {
-    static const struct register_file files[] = {
-        {'v', FIRST_VGPR, FIRST_AGPR}, {'a', FIRST_AGPR, FIRST_SGPR}, {'s', FIRST_SGPR, FIRST_TTMP}};
-    for (size_t i = 0; program->code->kernels.count && i < COUNT_OF(files); i++)
-        check_file(program, files[i], findings);
+    struct register_use *uses = MEMORY_ARRAY(program->memory, struct register_use, program->code->kernels.count);
+    for (enum register_file file = 0; program->code->kernels.count && file < FILE_COUNT; file++)
+        check_file(program, file, uses, findings);
 }

@@ -36,11 +36,15 @@ struct object *assemble_checked(struct memory *memory, const struct source_file 
                                 const struct assemble_options *options, struct diagnostics *diagnostics)
 {
     struct inspection inspection;
-    inspection_init(&inspection, memory, file->name, without_silenced(DEFAULT_FINDINGS, options));
+    inspection_init(&inspection, memory, file->name, without_silenced(DEFAULT_FINDINGS | STRUCTURE_FINDINGS, options));
     struct object *object = inspect_source(&inspection, file, options, diagnostics);
     report_findings(&inspection, diagnostics);
     report_unchecked(&inspection, diagnostics);
-    if (!inspection.findings.list.count)
+    // What plain `as` warns of is shown too, but only a default finding stops the work.
+    uint64_t kinds = 0;
+    for (size_t i = 0; i < inspection.findings.list.count; i++)
+        kinds |= UINT64_C(1) << inspection.findings.list.items[i].kind;
+    if (!(kinds & DEFAULT_FINDINGS))
         return object;
     diagnostics_report(diagnostics, SEVERITY_ERROR, file->name, "--check has findings, so nothing is written");
     return NULL;

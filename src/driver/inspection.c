@@ -2,6 +2,7 @@
 
 #include "base/scan.h"
 #include "base/sort.h"
+#include "object/figures.h"
 #include "object/metadata/notes.h"
 
 #include <inttypes.h>
@@ -82,10 +83,26 @@ void drop_ignored(struct inspection *inspection)
     findings->list.count = kept;
 }
 
+// A source may put any bytes into a note, so damage is passed over.
+static void read_notes_written_as_data(struct object *object)
+{
+    for (size_t i = 0; i < object->sections.count; i++) {
+        const struct object_section *section = object->sections.items[i];
+        struct elf_section view = {.name = section->name, .contents = {section->data, section->size}};
+        const struct elf_file elf = {object->memory, &(struct diagnostics){0}, .machine = EM_AMDGPU, .sections = &view};
+        if (section->type == SHT_NOTE)
+            read_metadata_documents(&elf, &view, object);
+    }
+}
+
 void index_assembled(struct inspection *inspection, const struct object *object, const struct code_summary *summary)
 {
     struct code_object *code = &inspection->code;
     code_object_index(object, summary->target, code);
+    code->summary = memcpy(MEMORY_NEW(object->memory, struct code_summary), summary, sizeof *summary);
+    if (!code->object.documents.count)
+        read_notes_written_as_data(&code->object);
+    attach_metadata(code);
     for (size_t i = 0; i < code->kernels.count; i++)
         code->kernels.items[i].declared_vgprs = summary->declared_vgprs[code->kernels.items[i].descriptor->ordinal];
 }
@@ -152,6 +169,7 @@ bool inspect_binary(struct inspection *inspection, struct slice bytes, const str
         if (elf.sections[i].type == SHT_NOTE &&
             !read_metadata_documents(&elf, &elf.sections[i], &inspection->code.object))
             return false;
+    attach_metadata(&inspection->code);
     check_code(&inspection->code, &inspection->findings, &inspection->program);
     return true;
 }

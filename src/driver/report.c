@@ -32,6 +32,9 @@ void describe_site(const struct inspection *inspection, struct site site, struct
     } else if (site.place.section) {
         out->source_line = disassembly_at(inspection, site.place);
         out->column = 1;
+    } else if (site.document) {
+        const struct location *start = site.document;
+        location_describe((struct location){start->source, start->where + site.yaml_offset}, out);
     } else if (site.symbol && site.symbol->where && object->locate) {
         const struct object_origin place = object->locate(site.symbol->where);
         *out = (struct diagnostic){

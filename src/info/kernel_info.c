@@ -2,8 +2,10 @@
 
 #include "base/name_map.h"
 #include "codec/instruction.h"
-#include "object/kernels.h"
+#include "object/figures.h"
 #include "object/metadata/notes.h"
+
+#include <inttypes.h>
 
 // What a launch may have if the metadata does not say.
 enum { LARGEST_WORKGROUP = 1024 };
@@ -15,19 +17,6 @@ struct info_reader {
     struct name_map metadata; // Each kernel's, by the name of its descriptor.
 };
 
-static struct slice text_of(const struct metadata *map, const char *key)
-{
-    const struct metadata *value = metadata_get(map, key);
-    return value && value->kind == METADATA_STRING ? value->text : SLICE("");
-}
-
-// An empty list if there is none.
-static struct metadata list_of(const struct metadata *map, const char *key)
-{
-    const struct metadata *value = metadata_get(map, key);
-    return value && value->kind == METADATA_LIST ? *value : (struct metadata){.kind = METADATA_LIST};
-}
-
 static bool read_note(struct info_reader *reader, const struct elf_note *note)
 {
     struct memory *memory = reader->elf->memory;
@@ -38,9 +27,9 @@ static bool read_note(struct info_reader *reader, const struct elf_note *note)
     reader->first_root = reader->first_root ? reader->first_root : root;
     if (!read_metadata_note(reader->elf, note, root))
         return false;
-    const struct metadata kernels = list_of(root, is_version2 ? "Kernels" : "amdhsa.kernels");
+    const struct metadata kernels = metadata_list(root, is_version2 ? "Kernels" : "amdhsa.kernels");
     for (size_t i = 0; i < kernels.count; i++)
-        *name_map_slot(memory, &reader->metadata, text_of(&kernels.items[i], is_version2 ? "Name" : ".symbol")) =
+        *name_map_slot(memory, &reader->metadata, metadata_text(&kernels.items[i], is_version2 ? "Name" : ".symbol")) =
             &kernels.items[i];
     return true;
 }
@@ -63,16 +52,16 @@ static bool read_metadata(struct info_reader *reader)
 static void read_arguments(struct memory *memory, const struct metadata *kernel, struct kernel_info *info)
 {
     const bool old = info->kernel->is_version2;
-    const struct metadata list = list_of(kernel, old ? "Args" : ".args");
+    const struct metadata list = metadata_list(kernel, old ? "Args" : ".args");
     uint64_t end = 0;
     for (size_t i = 0; i < list.count; i++) {
         const struct metadata *item = &list.items[i];
         const uint64_t alignment = metadata_number(item, "Align", 1) ? metadata_number(item, "Align", 1) : 1;
         struct kernel_argument argument = {
-            .name = text_of(item, old ? "Name" : ".name"),
-            .type = text_of(item, old ? "TypeName" : ".type_name"),
-            .kind = text_of(item, old ? "ValueKind" : ".value_kind"),
-            .address_space = text_of(item, old ? "AddrSpaceQual" : ".address_space"),
+            .name = metadata_text(item, old ? "Name" : ".name"),
+            .type = metadata_text(item, old ? "TypeName" : ".type_name"),
+            .kind = metadata_text(item, old ? "ValueKind" : ".value_kind"),
+            .address_space = metadata_text(item, old ? "AddrSpaceQual" : ".address_space"),
             .offset = metadata_number(item, ".offset", (end + alignment - 1) / alignment * alignment),
             .size = metadata_number(item, old ? "Size" : ".size", 0)};
         argument.is_hidden = slice_starts_with(argument.kind, old ? "Hidden" : "hidden_");
@@ -97,23 +86,53 @@ static void read_version2(const struct metadata *metadata, struct kernel_info *i
     info->demands.lds_size = version2_field(kernel, "workgroup_group_segment_byte_size");
     info->demands.workgroup_size =
         metadata_number(metadata_get(metadata, "CodeProps"), "MaxFlatWorkGroupSize", LARGEST_WORKGROUP);
-    info->demands.needs_that_size = list_of(metadata_get(metadata, "Attrs"), "ReqdWorkGroupSize").count;
+    info->demands.needs_that_size = metadata_list(metadata_get(metadata, "Attrs"), "ReqdWorkGroupSize").count;
 }
 
-static void read_descriptor(const struct target *target, const struct metadata *metadata, struct kernel_info *info)
+static void read_descriptor(const struct target *target, const struct kernel *kernel, struct kernel_info *info)
 {
-    const struct kernel *kernel = info->kernel;
-    const uint64_t first_agpr = 4 * (kernel_field(target, kernel, "accum_offset", UINT32_MAX) + 1);
+    const struct metadata *metadata = kernel->metadata;
     info->vgprs = metadata_number(metadata, ".vgpr_count", info->demands.vgprs);
-    info->agprs = metadata_number(metadata, ".agpr_count", info->vgprs > first_agpr + 4 ? info->vgprs - first_agpr : 0);
     info->sgprs = metadata_number(metadata, ".sgpr_count", info->demands.sgprs);
-    info->scratch_size = kernel_field(target, kernel, "private_segment_fixed_size", 0);
-    info->kernarg_size =
-        metadata_number(metadata, ".kernarg_segment_size", kernel_field(target, kernel, "kernarg_size", 0));
+    info->scratch_size = size_at_launch(target, kernel, &shared_sizes[SHARED_SCRATCH]);
+    info->kernarg_size = size_at_launch(target, kernel, &shared_sizes[SHARED_KERNARGS]);
     info->uses_dynamic_stack = kernel_field(target, kernel, "uses_dynamic_stack", 0);
-    info->demands.lds_size = kernel_field(target, kernel, "group_segment_fixed_size", 0);
+    info->demands.lds_size = size_at_launch(target, kernel, &shared_sizes[SHARED_LDS]);
     info->demands.workgroup_size = metadata_number(metadata, ".max_flat_workgroup_size", LARGEST_WORKGROUP);
-    info->demands.needs_that_size = list_of(metadata, ".reqd_workgroup_size").count;
+    info->demands.needs_that_size = metadata_list(metadata, ".reqd_workgroup_size").count;
+}
+
+static void warn_of_sizes(const struct elf_file *elf, const struct target *target, const struct kernel *kernel)
+{
+    for (const struct shared_size *size = shared_sizes; size < shared_sizes + SHARED_SIZE_COUNT; size++)
+        if (sizes_disagree(target, kernel, size))
+            diagnostics_report(elf->diagnostics, SEVERITY_WARNING, elf->name,
+                               "'%.*s' is launched with the metadata's %" PRIu64
+                               " bytes of %s, though its descriptor has %" PRIu64,
+                               SLICE_ARGS(kernel->name), size_at_launch(target, kernel, size), size->what,
+                               size_in_descriptor(target, kernel, size));
+}
+
+// The stated counts are exact where the descriptor's are rounded up. They give way if they are more than the kernel
+// gets, or so few that it would have another occupancy.
+static void reconcile_registers(const struct target *target, struct kernel_info *info)
+{
+    struct kernel_demands stated = info->demands;
+    stated.vgprs = info->vgprs;
+    if (info->vgprs > info->demands.vgprs || kernel_occupancy(target, &stated).waves != info->occupancy.waves)
+        info->vgprs = info->demands.vgprs;
+    stated = info->demands;
+    stated.sgprs = info->sgprs;
+    if (info->demands.sgprs &&
+        (info->sgprs > info->demands.sgprs || kernel_occupancy(target, &stated).waves != info->occupancy.waves))
+        info->sgprs = info->demands.sgprs;
+    const struct register_counts counts =
+        registers_within(target, allocated_registers(target, info->kernel), (unsigned)info->vgprs);
+    // Without AGPRs, the descriptor's rounding still leaves room for a few.
+    const bool has_agprs =
+        target_has(target, FEATURE_AGPRS_FOLLOW_VGPRS) && !info->kernel->is_version2 && counts.agprs > ACCUM_UNIT;
+    info->agprs = metadata_number(info->metadata, ".agpr_count", has_agprs ? counts.agprs : 0);
+    info->agprs = info->agprs < counts.agprs ? info->agprs : counts.agprs;
 }
 
 static uint64_t code_size_of(const struct target *target, const struct kernel *kernel)
@@ -130,26 +149,30 @@ static uint64_t code_size_of(const struct target *target, const struct kernel *k
     return end - function->start;
 }
 
-static void read_kernel(const struct info_reader *reader, const struct kernel *kernel, struct kernel_info *info)
+static void read_kernel(const struct info_reader *reader, struct kernel *kernel, struct kernel_info *info)
 {
     struct target target = reader->code->target;
     target_set_feature(&target, FEATURE_WAVE64, kernel->wave64);
     target_set_feature(&target, FEATURE_CUMODE, !kernel_field(&target, kernel, "workgroup_processor_mode", 1));
     const struct descriptor_registers_row *units = descriptor_registers(&target);
+    const struct register_counts allocated = allocated_registers(&target, kernel);
     const struct metadata *metadata = name_map_get(&reader->metadata, kernel->descriptor->name);
     info->kernel = kernel;
     info->metadata = metadata;
-    info->demands.vgprs =
-        (kernel_field(&target, kernel, "next_free_vgpr", 0) + 1) * (kernel->wave64 ? units->vgprs64 : units->vgprs32);
-    info->demands.sgprs = (kernel_field(&target, kernel, "next_free_sgpr", 0) + 1) * units->sgprs;
-    if (kernel->is_version2)
+    info->demands.vgprs = allocated.vectors;
+    info->demands.sgprs = units->sgprs ? allocated.sgprs : 0;
+    if (kernel->is_version2) {
         read_version2(metadata, info);
-    else
-        read_descriptor(&target, metadata, info);
+    } else {
+        kernel->metadata = metadata;
+        read_descriptor(&target, kernel, info);
+        warn_of_sizes(reader->elf, &target, kernel);
+    }
     // The descriptor rounds the SGPRs up past some steps of the occupancy, which the exact count may stay below.
     if (info->sgprs < info->demands.sgprs && info->sgprs + units->sgprs > info->demands.sgprs)
         info->demands.sgprs = info->sgprs;
     info->occupancy = kernel_occupancy(&target, &info->demands);
+    reconcile_registers(&target, info);
     info->code_size = code_size_of(&target, kernel);
     read_arguments(reader->elf->memory, metadata, info);
 }

@@ -2,9 +2,9 @@
 #ifndef WAVESMITH_INFO_KERNEL_INFO_H
 #define WAVESMITH_INFO_KERNEL_INFO_H
 
-#include "info/occupancy.h"
 #include "object/code_object.h"
 #include "object/metadata/metadata.h"
+#include "object/occupancy.h"
 
 // A text that the metadata does not give is empty.
 struct kernel_argument {

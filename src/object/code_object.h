@@ -17,6 +17,8 @@ struct kernel {
     struct slice descriptor_bytes;
     struct place entry;              // Of the first instruction.
     const struct function *function; // NULL if the entry is in no code.
+    const struct metadata *metadata; // Its entry, once attach_metadata() has found one; or else NULL.
+    const void *metadata_where;      // Of the document that has the entry.
     unsigned declared_vgprs;         // What its source says, which the descriptor rounds up; 0 if that is not known.
     bool is_version2;                // The descriptor is an amd_kernel_code_t.
     bool wave64;
@@ -46,6 +48,7 @@ struct code_object {
     struct object object;
     struct target target; // With the processor's default wave size; function_target() has the right one.
     bool is_linked;
+    const struct code_summary *summary;           // NULL unless it comes straight from the assembler.
     struct section_index *sections;               // By ordinal.
     VECTOR(const struct object_section *) loaded; // By address; none unless it is linked.
     VECTOR(struct kernel) kernels;                // In the order of their entries.

@@ -12,6 +12,7 @@ struct code_run {
     // One more than the highest register of each file that the text names, or 0.
     uint16_t vgpr_end, agpr_end, sgpr_end;
     uint8_t last_size;
+    bool wave64;        // As they were assembled.
     bool goes_to_label; // The last is a branch to a label, and so not into the middle of an instruction.
 };
 

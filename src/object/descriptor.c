@@ -8,9 +8,7 @@
 
 enum {
     NO_WORD = 12, // The offset of a directive that sets no field.
-    ACCUM_UNIT = 4,
     ACCUM_MOST = 256,
-    SHARED_VGPR_UNIT = 8,
     WAVE64_VGPRS = 256,
 };
 
@@ -78,7 +76,7 @@ unsigned descriptor_extra_sgprs(const struct target *target, bool vcc, bool flat
                   larger(flat_scratch ? row->scratch : 0, xnack ? row->xnack : 0));
 }
 
-static bool may_replay(const struct target *target)
+bool may_replay(const struct target *target)
 {
     return target->xnack == SETTING_ON || target->xnack == SETTING_ANY;
 }

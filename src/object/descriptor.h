@@ -7,7 +7,11 @@
 enum {
     DESCRIPTOR_SIZE = 64,
     DESCRIPTOR_ENTRY_OFFSET = 16, // Of the 8 bytes that hold the distance from the descriptor to the kernel's code.
+    ACCUM_UNIT = 4,
+    SHARED_VGPR_UNIT = 8,
 };
+
+#define DESCRIPTOR_DIRECTIVE_PREFIX ".amdhsa_"
 
 // Indexed like descriptor_field_table. Only the rows whose `when` holds for the target count.
 struct descriptor_values {
@@ -46,6 +50,9 @@ void descriptor_decode(const struct target *target, const char bytes[DESCRIPTOR_
 
 // How the target's descriptors count registers.
 const struct descriptor_registers_row *descriptor_registers(const struct target *target);
+
+// Whether xnack may be on.
+bool may_replay(const struct target *target);
 
 // The SGPRs that a kernel takes above its numbered ones, if it uses these special registers.
 unsigned descriptor_extra_sgprs(const struct target *target, bool vcc, bool flat_scratch, bool xnack);

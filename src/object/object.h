@@ -62,7 +62,11 @@ struct object_symbol {
     bool undeclared;    // Undefined, and never named by .globl, .extern or the like: probably a typing error.
 };
 
-struct metadata;
+// The tree of one note of HSA metadata.
+struct metadata_document {
+    const struct metadata *root;
+    const void *where; // The start of its YAML, for object.locate; or NULL.
+};
 
 // Start one as (struct object){.memory = memory, .name = name}.
 struct object {
@@ -75,7 +79,7 @@ struct object {
     VECTOR(struct object_symbol *) significant_symbols;
     const struct stated_layout *layout; // What the source asks of the linker, or NULL. An ELF file cannot hold it.
     // The trees that the assembler made its HSA metadata notes from, which saves unpacking those again.
-    VECTOR(const struct metadata *) documents;
+    VECTOR(struct metadata_document) documents;
     // Turns a `where` into a place. May be NULL.
     struct object_origin (*locate)(const void *where);
     // Sends a note for each expansion and inclusion that led to a `where`. May be NULL.

@@ -137,7 +137,7 @@ amdhsa.kernels:
 .end_amdgpu_metadata
 """
 FAULTS = [
-    ("accum-offset", "v_mov_b32 v3, 0", "v_mov_b32 v4, 0"),
+    ("accum-offset", "v_mov_b32 v3, 0", "v_mov_b32 v4, 0\nv_accvgpr_write_b32 a0, 0"),
     ("register-count", "v_mov_b32 v3, 0", "v_accvgpr_write_b32 a4, 0"),
     ("register-count", "v_mov_b32 v3, 0", "s_mov_b32 s40, 0"),
     ("lds-size", ".end_amdhsa", ".amdhsa_group_segment_fixed_size 65537\n.end_amdhsa"),

@@ -112,7 +112,7 @@ def test_line_ends_and_comments_do_not_count(wavesmith):
         ("[256, 1, 1]", "[256, 1, 1", "15:10: error: the metadata is not YAML(.|\n)*14:27: note"),
         ("amdhsa.version", "  amdhsa.version", "3:1: error: this line is indented less"),
         (".symbol: k.kd", ".symbol: *name", "5:14: error: metadata cannot use YAML aliases"),
-        (".symbol: k.kd", ".symbol: !int k", "5:14: error: this value is no !int"),
+        (".symbol: k.kd", ".symbol: !int 1.5", "5:14: error: this value is no !int"),
         (".symbol: k.kd", "[a]: b", "5:5: error: a key in metadata must be"),
         (".symbol: k.kd", ".symbol: " + "[" * 100_000, "5:43: error: the metadata is nested more than 32 deep"),
         ("amdhsa.version", "%TAG !a! b\n%TAG !c! d\n---\namdhsa.version", "3:1: error: .*%TAG"),

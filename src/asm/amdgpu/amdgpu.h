@@ -6,6 +6,9 @@
 #include "object/metadata/metadata.h"
 
 struct amdgpu_state {
+    VECTOR(const struct kernel_block *) kernel_blocks;
+    struct name_map blocks_by_descriptor;               // Filled only when metadata asks for a block's values.
+    VECTOR(struct hsa_document *) unfinished_documents; // They use symbols that were not set yet.
     enum os_abi os_abi;
     unsigned version;         // Of the code object; 0 while neither the options nor the source have said.
     bool has_newer_directive; // One that version 2 lacks.
@@ -37,15 +40,22 @@ bool amdgpu_read_target(struct assembler *as, struct slice *text);
 // Appends a note to the .note section.
 void amdgpu_emit_note(struct assembler *as, const char *owner, uint32_t type, struct slice description);
 
-// amdgpu_kernel.c
+// kernel.c
 bool amdgpu_kernel(struct assembler *as, int variant);
 
-// amdgpu_metadata.c. The variant of amdgpu_metadata() is a directive_family.
+// The .amdhsa_kernel block that has made the symbol NAME.kd so far, or NULL.
+const struct kernel_block *kernel_block_of(struct assembler *as, struct slice descriptor);
+
+// The value that a directive such as .amdhsa_kernarg_size has in the block. NULL if the target has no such directive.
+const struct expression *kernel_block_value(struct assembler *as, const struct kernel_block *block,
+                                            struct slice directive);
+
+// metadata.c. The variant of amdgpu_metadata() is a directive_family.
 bool amdgpu_metadata(struct assembler *as, int variant);
 bool amdgpu_pal_registers(struct assembler *as, int variant);
-void amdgpu_emit_pal_metadata(struct assembler *as);
+void amdgpu_emit_late_metadata(struct assembler *as);
 
-// amdgpu_version2.c
+// version2.c
 bool amdgpu_hsa_version(struct assembler *as, int variant);
 bool amdgpu_hsa_isa(struct assembler *as, int variant);
 bool amdgpu_isa_name(struct assembler *as, int variant);

@@ -233,7 +233,7 @@ void amdgpu_start_of_source(struct assembler *as)
 void amdgpu_end_of_source(struct assembler *as)
 {
     const struct amdgpu_state *state = amdgpu_state(as);
-    amdgpu_emit_pal_metadata(as);
+    amdgpu_emit_late_metadata(as);
     if (asm_require_target(as))
         as->object->identity = identity_of_target(&as->target, state->os_abi, amdgpu_version(as));
 }

@@ -12,23 +12,29 @@
 
 enum { ENTRY_SIZE = 8, ENTRY_END = DESCRIPTOR_ENTRY_OFFSET + ENTRY_SIZE, VERSION_WITH_DYNAMIC_STACK = 5 };
 
-static const char prefix[] = ".amdhsa_";
+static const char prefix[] = DESCRIPTOR_DIRECTIVE_PREFIX;
 
 struct late_value {
     size_t field;
     const struct expression *expression;
 };
 
-struct kernel {
-    struct target target;
+// What is kept of every block, for the metadata to refer to.
+struct kernel_block {
     struct descriptor_values values;
     VECTOR(struct late_value) late;
+    const struct asm_symbol *descriptor;
+    bool wave64; // The assembler's wave size at the block, on which a default depends.
+};
+
+struct kernel {
+    struct target target;
+    struct kernel_block block;
     struct location start;
     const char *places[DESCRIPTOR_FIELD_ROWS]; // Of each value, in the same text as `start`.
     char flipped[DESCRIPTOR_SIZE];             // The bits that .wavesmith_descriptor_bits inverts.
     size_t next_field;                         // Compilers give the fields in the order of their table.
     struct position position;
-    const struct asm_symbol *descriptor;
 };
 
 static struct location location_of(const struct kernel *kernel, size_t field)
@@ -40,7 +46,7 @@ static struct location location_of(const struct kernel *kernel, size_t field)
 static bool may_overflow(const struct assembler *as, const struct kernel *kernel, size_t field)
 {
     return as->options->allow_truncation &&
-           (kernel->late.count || descriptor_field_table[field].role == DESCRIPTOR_ROLE_BARRIERS);
+           (kernel->block.late.count || descriptor_field_table[field].role == DESCRIPTOR_ROLE_BARRIERS);
 }
 
 // Names the processors that have the directive, as ranges.
@@ -100,23 +106,23 @@ static bool read_field(struct assembler *as, struct kernel *kernel, struct slice
     const size_t field = descriptor_field_from(&as->target, name, kernel->next_field);
     if (field == DESCRIPTOR_FIELD_ROWS)
         return refuse_directive(as, word);
-    if (kernel->values.given[field]) {
+    if (kernel->block.values.given[field]) {
         asm_error(as, word.data, "%.*s cannot be repeated in one kernel", SLICE_ARGS(word));
         asm_note_at(as, location_of(kernel, field), "it is first given here");
         return false;
     }
     as->cursor += word.size;
     kernel->places[field] = asm_peek(as);
-    kernel->values.given[field] = true;
+    kernel->block.values.given[field] = true;
     kernel->next_field = field + 1;
     struct term term;
     struct descriptor_error error;
     if (!asm_read_term(as, &term))
         return false;
-    kernel->values.numbers[field] = term.number;
-    if (term.tree && !asm_evaluate(as, term.tree, &kernel->values.numbers[field]))
-        *ASM_PUSH(as, kernel->late) = (struct late_value){field, term.tree};
-    else if (!descriptor_check_value(&as->target, field, kernel->values.numbers[field], &error) &&
+    kernel->block.values.numbers[field] = term.number;
+    if (term.tree && !asm_evaluate(as, term.tree, &kernel->block.values.numbers[field]))
+        *ASM_PUSH(as, kernel->block.late) = (struct late_value){field, term.tree};
+    else if (!descriptor_check_value(&as->target, field, kernel->block.values.numbers[field], &error) &&
              !may_overflow(as, kernel, field))
         return asm_error(as, kernel->places[field], "%s", error.message);
     return asm_expect_end(as);
@@ -162,7 +168,7 @@ static bool check_required(struct assembler *as, const struct kernel *kernel)
 {
     bool sound = true;
     for (size_t field = 0; field < DESCRIPTOR_FIELD_ROWS; field++)
-        if (!kernel->values.given[field] && descriptor_field_is_required(field) &&
+        if (!kernel->block.values.given[field] && descriptor_field_is_required(field) &&
             target_meets(&as->target, descriptor_field_table[field].when))
             sound = asm_error_at(as, kernel->start, "%s%s directive is required", prefix,
                                  descriptor_field_table[field].name);
@@ -172,7 +178,8 @@ static bool check_required(struct assembler *as, const struct kernel *kernel)
 static bool encode(struct assembler *as, const struct kernel *kernel, char bytes[DESCRIPTOR_SIZE])
 {
     struct descriptor_error error;
-    if (!descriptor_encode(&kernel->target, &kernel->values, bytes, &error) && !may_overflow(as, kernel, error.field))
+    if (!descriptor_encode(&kernel->target, &kernel->block.values, bytes, &error) &&
+        !may_overflow(as, kernel, error.field))
         return asm_error_at(as, location_of(kernel, error.field), "%s", error.message);
     for (size_t i = 0; i < DESCRIPTOR_SIZE; i++)
         bytes[i] = (char)(bytes[i] ^ kernel->flipped[i]);
@@ -183,16 +190,16 @@ static void declare_vgprs(struct assembler *as, const struct kernel *kernel)
 {
     const size_t field = descriptor_field_with_role(&as->target, DESCRIPTOR_ROLE_VGPRS);
     *ASM_PUSH(as, as->summarizer.declarations) =
-        (struct declared_vgprs){kernel->descriptor, kernel->values.numbers[field]};
+        (struct declared_vgprs){kernel->block.descriptor, kernel->block.values.numbers[field]};
 }
 
 static void finish_late(struct assembler *as, void *context)
 {
     struct kernel *kernel = context;
-    for (size_t i = 0; i < kernel->late.count; i++) {
-        const struct late_value *late = &kernel->late.items[i];
+    for (size_t i = 0; i < kernel->block.late.count; i++) {
+        const struct late_value *late = &kernel->block.late.items[i];
         if (!asm_require_number(as, late->expression, location_of(kernel, late->field),
-                                &kernel->values.numbers[late->field]))
+                                &kernel->block.values.numbers[late->field]))
             return;
     }
     char bytes[DESCRIPTOR_SIZE];
@@ -229,18 +236,18 @@ static int emission_rank(const struct target *target, size_t field)
 static void use_late_symbols(struct assembler *as, const struct kernel *kernel, int from_offset, int to_offset)
 {
     int ranks[DESCRIPTOR_FIELD_ROWS];
-    for (size_t i = 0; i < kernel->late.count; i++)
-        ranks[i] = emission_rank(&as->target, kernel->late.items[i].field);
-    for (int rank = 8 * from_offset; kernel->late.count && rank < 8 * to_offset; rank++)
-        for (size_t i = 0; i < kernel->late.count; i++)
+    for (size_t i = 0; i < kernel->block.late.count; i++)
+        ranks[i] = emission_rank(&as->target, kernel->block.late.items[i].field);
+    for (int rank = 8 * from_offset; kernel->block.late.count && rank < 8 * to_offset; rank++)
+        for (size_t i = 0; i < kernel->block.late.count; i++)
             if (ranks[i] == rank)
-                asm_use_expression(as, kernel->late.items[i].expression);
+                asm_use_expression(as, kernel->block.late.items[i].expression);
 }
 
 static bool emit(struct assembler *as, struct kernel *kernel, struct asm_symbol *code)
 {
     char bytes[DESCRIPTOR_SIZE] = {0};
-    if (!kernel->late.count && !encode(as, kernel, bytes))
+    if (!kernel->block.late.count && !encode(as, kernel, bytes))
         return false;
     struct buffer name = {.memory = as->memory};
     buffer_append_slice(&name, code->name);
@@ -260,8 +267,8 @@ static bool emit(struct assembler *as, struct kernel *kernel, struct asm_symbol 
         code->visibility = STV_PROTECTED;
 
     kernel->position = asm_here(as);
-    kernel->descriptor = descriptor;
-    if (!kernel->late.count)
+    kernel->block.descriptor = descriptor;
+    if (!kernel->block.late.count)
         declare_vgprs(as, kernel);
     use_late_symbols(as, kernel, 0, DESCRIPTOR_ENTRY_OFFSET);
     asm_emit_bytes(as, bytes, DESCRIPTOR_ENTRY_OFFSET);
@@ -271,7 +278,7 @@ static bool emit(struct assembler *as, struct kernel *kernel, struct asm_symbol 
                    ENTRY_SIZE, kernel->start.where);
     use_late_symbols(as, kernel, ENTRY_END, DESCRIPTOR_SIZE);
     asm_emit_bytes(as, bytes + ENTRY_END, DESCRIPTOR_SIZE - ENTRY_END);
-    if (kernel->late.count)
+    if (kernel->block.late.count)
         asm_after_layout(as, finish_late, memcpy(ASM_NEW(as, struct kernel), kernel, sizeof *kernel));
     return true;
 }
@@ -283,8 +290,36 @@ static bool is_listed(struct assembler *as, const struct kernel *kernel, size_t 
         return target_has(&as->target, FEATURE_XNACK_SUPPORT) && amdgpu_version(as) < CODE_OBJECT_NEWEST;
     if (row->role == DESCRIPTOR_ROLE_DYNAMIC_STACK)
         return amdgpu_version(as) >= VERSION_WITH_DYNAMIC_STACK ||
-               descriptor_value(&as->target, &kernel->values, field);
+               descriptor_value(&as->target, &kernel->block.values, field);
     return target_meets(&as->target, row->when);
+}
+
+static const struct expression *value_of(struct assembler *as, const struct kernel_block *block, size_t field)
+{
+    for (size_t i = 0; i < block->late.count; i++)
+        if (block->late.items[i].field == field)
+            return block->late.items[i].expression;
+    if (descriptor_field_table[field].role == DESCRIPTOR_ROLE_WAVE32 && !block->values.given[field])
+        return asm_number(as, !block->wave64);
+    return asm_number(as, descriptor_value(&as->target, &block->values, field));
+}
+
+const struct expression *kernel_block_value(struct assembler *as, const struct kernel_block *block,
+                                            struct slice directive)
+{
+    const size_t field = descriptor_field_named(
+        &as->target, slice_between(directive.data + strlen(prefix), directive.data + directive.size));
+    return field < DESCRIPTOR_FIELD_ROWS ? value_of(as, block, field) : NULL;
+}
+
+const struct kernel_block *kernel_block_of(struct assembler *as, struct slice descriptor)
+{
+    struct amdgpu_state *state = amdgpu_state(as);
+    for (size_t i = state->blocks_by_descriptor.count; i < state->kernel_blocks.count; i++) {
+        const struct kernel_block *block = state->kernel_blocks.items[i];
+        *name_map_slot(as->memory, &state->blocks_by_descriptor, block->descriptor->name) = (void *)block;
+    }
+    return name_map_get(&state->blocks_by_descriptor, descriptor);
 }
 
 static void list_kernel(struct assembler *as, const struct kernel *kernel, struct slice name)
@@ -294,11 +329,8 @@ static void list_kernel(struct assembler *as, const struct kernel *kernel, struc
     for (size_t field = 0; field < DESCRIPTOR_FIELD_ROWS; field++) {
         if (!is_listed(as, kernel, field))
             continue;
-        const struct expression *value = asm_number(as, descriptor_value(&as->target, &kernel->values, field));
-        for (size_t i = 0; i < kernel->late.count; i++)
-            value = kernel->late.items[i].field == field ? kernel->late.items[i].expression : value;
         asm_list(as, "\n\t\t%s%s ", prefix, descriptor_field_table[field].name);
-        asm_list_expression(as, value);
+        asm_list_expression(as, value_of(as, &kernel->block, field));
     }
     for (int offset = 0; offset < DESCRIPTOR_SIZE; offset += 4)
         if (load32(kernel->flipped + offset))
@@ -317,6 +349,9 @@ bool amdgpu_kernel(struct assembler *as, int variant)
     struct asm_symbol *code = started ? asm_symbol(as, name) : NULL;
     if (!read_block(as, &kernel, started) || !code || !check_required(as, &kernel) || !emit(as, &kernel, code))
         return false;
+    kernel.block.wave64 = target_has(&as->target, FEATURE_WAVE64);
+    *ASM_PUSH(as, as->amdgpu->kernel_blocks) =
+        memcpy(ASM_NEW(as, struct kernel_block), &kernel.block, sizeof kernel.block);
     if (as->listing)
         list_kernel(as, &kernel, code->name);
     return true;

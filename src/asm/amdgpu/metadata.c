@@ -1,6 +1,5 @@
 // The directives that hold metadata, for HSA and for PAL.
-#include "asm/amdgpu/amdgpu.h"
-
+#include "asm/amdgpu/metadata_values.h"
 #include "base/bytes.h"
 #include "base/characters.h"
 
@@ -11,6 +10,7 @@ struct block {
     struct assembler *as;
     struct slice text;
     const char *lookalike;
+    bool has_expressions;
 };
 
 static void report_in_block(void *context, enum severity severity, const char *name, size_t place, const char *message)
@@ -41,17 +41,45 @@ static void emit_document(struct assembler *as, const struct metadata *root)
     buffer_free(&packed);
 }
 
-static bool take_hsa(struct assembler *as, struct metadata *root, const struct metadata_reporter *reporter)
+static void emit_hsa(struct assembler *as, const struct metadata *root)
 {
-    if (!metadata_check(root, reporter))
-        return false;
     emit_document(as, root);
-    *VECTOR_PUSH(as->memory, as->object->documents) = root;
     if (as->listing) {
         asm_list(as, "\t.amdgpu_metadata\n");
         metadata_to_yaml(root, as->listing);
         asm_list(as, "\n\t.end_amdgpu_metadata\n");
     }
+}
+
+static bool fill_in_target(struct assembler *as, struct metadata *root)
+{
+    struct metadata *target = metadata_get(root, "amdhsa.target");
+    if (!target || target->kind != METADATA_STRING || target->quoted || !slice_is(target->text, METADATA_OWN_TARGET))
+        return true;
+    if (!asm_require_target(as))
+        return false;
+    char id[TARGET_ID_CAPACITY];
+    struct buffer text = {.memory = as->memory};
+    buffer_printf(&text, "%s--%s", triple_name(OS_ABI_HSA), target_id(&as->target, id));
+    target->text = buffer_slice(&text);
+    return true;
+}
+
+static bool take_hsa(struct assembler *as, struct metadata *root, const struct metadata_reporter *reporter)
+{
+    const struct block *block = reporter->context;
+    if (!metadata_check(root, reporter) || !fill_in_target(as, root))
+        return false;
+    struct hsa_document *document = ASM_NEW(as, struct hsa_document);
+    *document = (struct hsa_document){root, asm_locate(as, block->text.data)};
+    if (block->has_expressions && !read_metadata_expressions(as, document, block->text))
+        return false;
+    *VECTOR_PUSH(as->memory, as->object->documents) = (struct metadata_document){root, &document->start};
+    // A note's size depends on its numbers, so it cannot be filled in later.
+    if (compute_metadata_values(as, document, false))
+        emit_hsa(as, root);
+    else
+        *ASM_PUSH(as, as->amdgpu->unfinished_documents) = document;
     return true;
 }
 
@@ -128,7 +156,8 @@ bool amdgpu_metadata(struct assembler *as, int variant)
                       : variant == FAMILY_PAL ? ".end_amdgpu_pal_metadata"
                                               : ".end_amd_amdgpu_hsa_metadata";
     struct block block = {.as = as};
-    const struct metadata_reporter reporter = {report_in_block, &block, &as->amdgpu->metadata_room, &block.lookalike};
+    const struct metadata_reporter reporter = {report_in_block, &block, &as->amdgpu->metadata_room, &block.lookalike,
+                                               variant == FAMILY_HSA ? &block.has_expressions : NULL};
     struct metadata *root = ASM_NEW(as, struct metadata);
     if (!asm_read_raw_block(as, end, &block.text) || !allowed)
         return false;
@@ -194,8 +223,11 @@ static void emit_pal_registers(struct assembler *as)
     amdgpu_emit_note(as, "AMD", NOTE_PAL_METADATA, buffer_slice(&words));
 }
 
-void amdgpu_emit_pal_metadata(struct assembler *as)
+void amdgpu_emit_late_metadata(struct assembler *as)
 {
+    for (size_t i = 0; i < as->amdgpu->unfinished_documents.count; i++)
+        if (compute_metadata_values(as, as->amdgpu->unfinished_documents.items[i], true))
+            emit_hsa(as, as->amdgpu->unfinished_documents.items[i]->root);
     if (as->amdgpu->pal_registers.count)
         emit_pal_registers(as);
     if (as->amdgpu->pal_document)

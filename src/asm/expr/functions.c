@@ -1,6 +1,7 @@
 #include "asm/expr/functions.h"
 
 #include "object/descriptor.h"
+#include "object/occupancy.h"
 
 const struct function_signature function_signatures[FUNCTION_COUNT] = {
     [FUNCTION_MAX] = {"max", 0},
@@ -37,16 +38,6 @@ uint64_t total_vgprs(const struct target *target, uint64_t agprs, uint64_t vgprs
     if (agprs && target_has(target, FEATURE_AGPRS_FOLLOW_VGPRS))
         return round_up(vgprs, 4) + agprs;
     return vgprs > agprs ? vgprs : agprs;
-}
-
-static uint64_t waves_for_sgprs(uint64_t generation, uint64_t sgprs, uint64_t most)
-{
-    for (size_t i = 0; i < SGPR_OCCUPANCY_ROWS; i++) {
-        const struct sgpr_occupancy_row *row = &sgpr_occupancy_table[i];
-        if (generation <= row->last_generation && (!row->sgprs || sgprs <= row->sgprs))
-            return row->waves;
-    }
-    return most;
 }
 
 // occupancy(most waves, VGPR granule, VGPRs of a SIMD, generation, waves so far, SGPRs, VGPRs)

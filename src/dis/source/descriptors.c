@@ -1,5 +1,5 @@
 // Kernel descriptors as .amdhsa_kernel and .amd_kernel_code_t blocks. One that no block can make stays data.
-#include "dis/source/parts.h"
+#include "dis/source/figures.h"
 
 #include "base/digits.h"
 #include "dis/hex.h"
@@ -15,7 +15,7 @@ struct descriptor_text {
     char wrong[KERNEL_CODE_SIZE];
 };
 
-static void kernel_target(const struct source *source, const struct kernel *kernel, struct target *out)
+void kernel_target(const struct source *source, const struct kernel *kernel, struct target *out)
 {
     *out = source->code.target;
     if (kernel->function)
@@ -47,6 +47,15 @@ static bool is_exact(const struct source *source, const struct kernel *kernel)
     struct descriptor_text text;
     kernel_target(source, kernel, &target);
     return decode_descriptor(&target, kernel, &text) && !memcmp(text.wrong, zeros, sizeof zeros);
+}
+
+// False if a value had to give way, since the block then says something other than the descriptor.
+bool kernel_block_values(const struct target *target, const struct kernel *kernel, struct descriptor_values *out)
+{
+    char bytes[DESCRIPTOR_SIZE];
+    struct descriptor_error error;
+    descriptor_decode(target, kernel->descriptor_bytes.data, out);
+    return descriptor_encode(target, out, bytes, &error);
 }
 
 static bool fields_cover_header(const struct source *source, const struct kernel *kernel)
@@ -174,6 +183,11 @@ static void write_kernel_block(struct writer *writer, const struct target *targe
     struct buffer *out = writer->out;
     struct descriptor_text text;
     decode_descriptor(target, kernel, &text);
+    const struct exact_counts counts = writer->source->exact_counts[kernel - writer->source->code.kernels.items];
+    if (counts.vgprs)
+        text.values.numbers[descriptor_field_with_role(target, DESCRIPTOR_ROLE_VGPRS)] = counts.vgprs;
+    if (counts.sgprs)
+        text.values.numbers[descriptor_field_with_role(target, DESCRIPTOR_ROLE_SGPRS)] = counts.sgprs;
     buffer_append_text(out, "\t.amdhsa_kernel ");
     buffer_append_slice(out, writer->source->names[kernel->function->symbol->ordinal]);
     buffer_append_char(out, '\n');

@@ -1,9 +1,8 @@
 // Notes as the directives that make them. A note that its directive would not make bit for bit stays data.
-#include "dis/source/parts.h"
+#include "dis/source/figures.h"
 
 #include "base/bytes.h"
 #include "base/escape.h"
-#include "object/metadata/exact.h"
 #include "object/metadata/notes.h"
 
 #include <inttypes.h>
@@ -14,6 +13,7 @@ struct note_writer {
     struct buffer *out;
     const struct elf_note *note;
     const struct elf_note *last;
+    struct metadata_rewriter rewriter;
 };
 
 bool holds_only_notes(const struct source *source, const struct object_section *section)
@@ -66,6 +66,14 @@ static void write_as_comment(const struct note_writer *writer, const struct meta
     }
 }
 
+static void rewrite(const struct note_writer *writer, struct metadata *root)
+{
+    const struct metadata kernels = metadata_list(root, "amdhsa.kernels");
+    for (size_t i = 0; i < kernels.count; i++)
+        writer->rewriter.kernel(writer->rewriter.context, writer->job->memory, &kernels.items[i]);
+    writer->rewriter.root(writer->rewriter.context, writer->job->memory, root);
+}
+
 static bool write_metadata(const struct note_writer *writer, struct metadata *root)
 {
     const enum os_abi os_abi = writer->source->code.object.identity.os_abi;
@@ -74,6 +82,8 @@ static bool write_metadata(const struct note_writer *writer, struct metadata *ro
     const bool is_accepted = is_hsa ? metadata_check(root, NULL) : os_abi == OS_ABI_PAL && writer->note == writer->last;
     if (is_accepted && metadata_encodes_as(writer->job->memory, root, writer->note->description)) {
         drop_kernels_left_out(writer, metadata_get(root, "amdhsa.kernels"), ".symbol");
+        if (is_hsa)
+            rewrite(writer, root);
         if (write_yaml(writer, is_hsa ? "amdgpu_metadata" : "amdgpu_pal_metadata", root))
             return true;
     }
@@ -91,7 +101,8 @@ static bool write_usual_metadata(const struct note_writer *writer)
         return false;
     const size_t start = writer->out->size;
     buffer_append_text(writer->out, "\t.amdgpu_metadata\n");
-    const bool written = hsa_note_to_exact_yaml(writer->job->memory, writer->note->description, writer->out);
+    const bool written =
+        hsa_note_to_exact_yaml(writer->job->memory, writer->note->description, &writer->rewriter, writer->out);
     buffer_append_text(writer->out, "\t.end_amdgpu_metadata\n");
     writer->out->size = written ? writer->out->size : start;
     return written;
@@ -193,7 +204,7 @@ static bool write_note(const struct note_writer *writer, const struct elf_file *
     return true;
 }
 
-void write_notes(const struct source *source, const struct job *job)
+static void write_notes(const struct source *source, const struct object_section *section, const struct job *job)
 {
     struct elf_file elf = *source->elf;
     elf.memory = job->memory;
@@ -201,8 +212,35 @@ void write_notes(const struct source *source, const struct job *job)
     struct elf_notes notes;
     if (!elf_read_notes(&elf, elf_section_named(&elf, ".note"), &notes))
         return;
-    struct note_writer writer = {source, job, &job->out->text, notes.items,
-                                 notes.count ? &notes.items[notes.count - 1] : NULL};
-    for (size_t i = 0; i < notes.count && write_note(&writer, &elf); i++, writer.note++)
-        stream_flush_if_full(job->out);
+    struct figure_sharing sharing;
+    struct note_writer writer = {source,
+                                 job,
+                                 &job->out->text,
+                                 notes.items,
+                                 notes.count ? &notes.items[notes.count - 1] : NULL,
+                                 share_figures(source, section, &sharing)};
+    for (size_t i = 0; i < notes.count && write_note(&writer, &elf); i++)
+        writer.note++;
+}
+
+static bool keep_text(void *kept, const char *data, size_t size)
+{
+    buffer_append(kept, data, size);
+    return true;
+}
+
+void prepare_notes(struct source *source, const struct job *job)
+{
+    source->exact_counts = MEMORY_ARRAY(job->memory, struct exact_counts, source->code.kernels.count);
+    for (size_t i = 0; i < source->order.count; i++) {
+        if (!holds_only_notes(source, source->order.items[i]))
+            continue;
+        // Only a large note that is written as data is flushed, so metadata is not copied.
+        struct buffer kept = {.memory = job->memory};
+        struct stream text = {.text.memory = job->memory, .sink = {keep_text, &kept}};
+        write_notes(source, source->order.items[i], &(struct job){job->memory, &text, job->diagnostics, 1});
+        if (kept.size)
+            stream_flush(&text);
+        source->sections[source->order.items[i]->ordinal].notes = buffer_slice(kept.size ? &kept : &text.text);
+    }
 }

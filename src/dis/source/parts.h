@@ -23,6 +23,7 @@ struct source_section {
     int64_t *biases;               // See relocation_bias().
     VECTOR(const struct object_symbol *) by_end; // The symbols whose size ends within the section.
     VECTOR(const struct kernel *) descriptors;   // See find_descriptors(). By offset.
+    struct slice notes;                          // Its text, if it holds only notes.
     bool is_left_out;
     bool shares_name; // With a section before it, or with the .text that a source starts in.
 };
@@ -42,9 +43,10 @@ struct source {
     bool *wave_size_changes;    // By the index of a function: its wave size is not that of the one written before it.
     bool zeroes_unused_sources; // The code does, and the source has to say so.
     bool is_partial;            // Some kernel is.
-    const struct object_section *got; // The GOT, if @gotpcrel in the code makes it again; or else NULL.
-    uint8_t *made_by_descriptor;      // By ordinal: an enum descriptor_makes.
-    char label_prefix[32];            // No symbol starts with it.
+    const struct object_section *got;  // The GOT, if @gotpcrel in the code makes it again; or else NULL.
+    uint8_t *made_by_descriptor;       // By ordinal: an enum descriptor_makes.
+    struct exact_counts *exact_counts; // By the index of a kernel.
+    char label_prefix[32];             // No symbol starts with it.
 };
 
 // One piece of a section that is being written.
@@ -220,9 +222,12 @@ void find_descriptors(struct source *source, const struct job *job);
 // Takes the descriptor's marks and its relocation too.
 void write_descriptor(struct writer *writer, const struct kernel *kernel);
 
-// True for a section .note that nothing refers to. write_notes() writes that one, or reports that it is damaged.
+// True for a section .note that nothing refers to.
 bool holds_only_notes(const struct source *source, const struct object_section *section);
-void write_notes(const struct source *source, const struct job *job);
+
+// Makes the text of that section, or reports that it is damaged. It comes before any other text is made, because the
+// metadata has a say in the descriptors' blocks.
+void prepare_notes(struct source *source, const struct job *job);
 
 // ---- source_header.c
 

@@ -160,6 +160,7 @@ static void prepare(struct source *source, const struct job *job)
     mark_references(source, job);
     list_sizes(source);
     find_descriptors(source, job);
+    prepare_notes(source, job);
 }
 
 static void write_piece(void *context, size_t index, const struct job *job)
@@ -181,7 +182,7 @@ static void write_piece(void *context, size_t index, const struct job *job)
     if (piece->function_count)
         return;
     if (holds_only_notes(source, section)) {
-        write_notes(source, job);
+        stream_write(job->out, source->sections[section->ordinal].notes);
         return;
     }
     struct writer writer;

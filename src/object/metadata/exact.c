@@ -11,6 +11,7 @@ enum { SHORT_MAP = 0x80, SHORT_LIST = 0x90, SHORT_COUNTS = 16, LIST16 = 0xdc };
 struct kernel_step {
     struct memory scratch;
     struct slice rest;
+    const struct metadata_rewriter *rewriter;
     struct buffer *out;
     bool is_exact;
 };
@@ -41,12 +42,17 @@ static void convert_kernel(void *context)
     const char *const start = step->rest.data;
     struct metadata kernel;
     step->is_exact = metadata_take_msgpack(&step->scratch, &step->rest, &kernel) && metadata_check_kernel(&kernel) &&
-                     metadata_encodes_as(&step->scratch, &kernel, slice_between(start, step->rest.data)) &&
-                     metadata_item_to_yaml(&kernel, step->out);
+                     metadata_encodes_as(&step->scratch, &kernel, slice_between(start, step->rest.data));
+    if (!step->is_exact)
+        return;
+    if (step->rewriter)
+        step->rewriter->kernel(step->rewriter->context, &step->scratch, &kernel);
+    step->is_exact = metadata_item_to_yaml(&kernel, step->out);
 }
 
 // The other keys are checked in a document that has an empty list of kernels.
-static bool convert_other_keys(struct memory *memory, struct slice head, struct slice tail, struct buffer *out)
+static bool convert_other_keys(struct memory *memory, struct slice head, struct slice tail,
+                               const struct metadata_rewriter *rewriter, struct buffer *out)
 {
     struct buffer document = {.memory = memory};
     buffer_append_slice(&document, head);
@@ -56,6 +62,8 @@ static bool convert_other_keys(struct memory *memory, struct slice head, struct 
     if (!metadata_from_msgpack(memory, buffer_slice(&document), &root) || !metadata_check(&root, NULL) ||
         !metadata_encodes_as(memory, &root, buffer_slice(&document)))
         return false;
+    if (rewriter)
+        rewriter->root(rewriter->context, memory, &root);
     root.entries++;
     root.count--;
     document = (struct buffer){.memory = memory};
@@ -65,7 +73,8 @@ static bool convert_other_keys(struct memory *memory, struct slice head, struct 
     return true;
 }
 
-bool hsa_note_to_exact_yaml(struct memory *memory, struct slice bytes, struct buffer *out)
+bool hsa_note_to_exact_yaml(struct memory *memory, struct slice bytes, const struct metadata_rewriter *rewriter,
+                            struct buffer *out)
 {
     const struct slice head = {bytes.data, 1 + strlen(KERNELS_KEY)};
     if (bytes.size < head.size + 3 || ((unsigned char)bytes.data[0] & ~(SHORT_COUNTS - 1)) != SHORT_MAP ||
@@ -80,9 +89,10 @@ bool hsa_note_to_exact_yaml(struct memory *memory, struct slice bytes, struct bu
     buffer_reserve(out, 2 * bytes.size); // About what YAML takes.
     buffer_append_text(out, "---\namdhsa.kernels:\n");
     struct kernel_step step = {.rest = slice_between((const char *)list + (is_long ? 3 : 1), bytes.data + bytes.size),
+                               .rewriter = rewriter,
                                .out = out,
                                .is_exact = true};
     for (size_t i = 0; i < count && step.is_exact; i++)
         with_scratch(memory, &step.scratch, convert_kernel, &step);
-    return step.is_exact && convert_other_keys(memory, head, step.rest, out);
+    return step.is_exact && convert_other_keys(memory, head, step.rest, rewriter, out);
 }

@@ -7,9 +7,18 @@
 // Sorts the tree's maps, as the assembler does, and compares its MessagePack with the bytes.
 bool metadata_encodes_as(struct memory *memory, struct metadata *root, struct slice bytes);
 
+// Changes what has been found exact into other YAML that assembles to the same.
+struct metadata_rewriter {
+    void (*kernel)(const void *context, struct memory *memory, struct metadata *entry);
+    void (*root)(const void *context, struct memory *memory, struct metadata *root);
+    const void *context;
+};
+
 // Appends what metadata_to_yaml() would for HSA metadata that passes metadata_check() and metadata_encodes_as(). It
 // holds one kernel's tree at a time, where that of thousands would spend more time on fresh pages than on the work.
 // Returns false, with some of the text written, for any other metadata, and unless the list of kernels comes first.
-bool hsa_note_to_exact_yaml(struct memory *memory, struct slice bytes, struct buffer *out);
+// `rewriter` may be NULL.
+bool hsa_note_to_exact_yaml(struct memory *memory, struct slice bytes, const struct metadata_rewriter *rewriter,
+                            struct buffer *out);
 
 #endif

@@ -150,11 +150,11 @@ static bool read_boolean(struct metadata *scalar)
     return false;
 }
 
-static bool apply_tag(struct metadata *scalar, struct slice tag)
+static bool apply_tag(const struct yaml_reader *reader, struct metadata *scalar, struct slice tag)
 {
     const bool integer = scalar->kind == METADATA_UNSIGNED || scalar->kind == METADATA_NEGATIVE;
     if (slice_is(tag, "!int"))
-        return integer;
+        return integer || metadata_take_as_expression(scalar, reader->reporter);
     if (slice_is(tag, "!bool"))
         return read_boolean(scalar);
     if (slice_is(tag, "!float")) {
@@ -188,7 +188,7 @@ static bool read_scalar(struct yaml_reader *reader, struct metadata *out)
         out->kind = METADATA_LIST;
     else
         metadata_guess_kind(out);
-    return !tag || apply_tag(out, slice_of(tag)) ||
+    return !tag || apply_tag(reader, out, slice_of(tag)) ||
            metadata_report(reader->reporter, SEVERITY_ERROR, NULL, out->place, "this value is no %s", tag);
 }
 
@@ -196,7 +196,7 @@ static bool finish_map(struct yaml_reader *reader, struct metadata *map)
 {
     map->count /= 2;
     for (size_t i = 0; i < map->count; i++)
-        if (map->entries[i].key.kind >= METADATA_LIST)
+        if (map->entries[i].key.kind >= METADATA_LIST || map->entries[i].key.is_expression)
             return refuse(reader, map->entries[i].key.place, "a key in metadata must be a name or a number");
     const struct metadata_entry *repeated = metadata_sort(map);
     if (!repeated)

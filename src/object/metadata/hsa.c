@@ -56,7 +56,7 @@ static const struct metadata_key argument_keys[] = {
 };
 
 static const struct metadata_key kernel_keys[] = {
-    {".agpr_count", .shape = SHAPE_ANY},
+    {".agpr_count", .shape = SHAPE_LOOSE_INTEGER},
     {".args", .shape = SHAPE_MAPS, .what = "this argument", .keys = argument_keys},
     {".cluster_dims", .shape = SHAPE_INTEGERS, .count = 3},
     {".device_enqueue_symbol", .shape = SHAPE_STRING},

@@ -73,6 +73,14 @@ void metadata_guess_kind(struct metadata *scalar)
     }
 }
 
+bool metadata_take_as_expression(struct metadata *scalar, const struct metadata_reporter *reporter)
+{
+    if (scalar->kind != METADATA_STRING || !reporter || !reporter->has_expressions)
+        return false;
+    scalar->kind = METADATA_UNSIGNED;
+    return scalar->is_expression = *reporter->has_expressions = true;
+}
+
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int compare_keys(const struct metadata *a, const struct metadata *b)

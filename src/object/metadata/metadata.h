@@ -32,7 +32,11 @@ struct metadata {
     size_t place;      // Its offset in the YAML.
     uint8_t kind;
     bool quoted;
+    bool is_expression; // The value is yet to be computed from `text`, which YAML gets as it stands.
 };
+
+// As the value of amdhsa.target, this stands for the target of the source.
+#define METADATA_OWN_TARGET ".amdgcn_target"
 
 struct metadata_entry {
     struct metadata key, value;
@@ -43,8 +47,9 @@ struct metadata_reporter {
     void (*report)(void *context, enum severity severity, const char *name, size_t place, const char *message);
     void *context;
     uint64_t *room; // If not NULL, how many more keys and values may be read. Reading counts it down.
-    const char *
-        *lookalike; // If not NULL, gets the first pasted character outside quotes and comments, if there is one.
+    // If not NULL, gets the first pasted character outside quotes and comments, if there is one.
+    const char **lookalike;
+    bool *has_expressions; // If not NULL, an integer may be written as an expression, and this tells whether one is.
 };
 
 // MessagePack readers refuse deeper nesting.
@@ -91,6 +96,20 @@ static inline uint64_t metadata_number(const struct metadata *map, const char *k
     return value && value->kind == METADATA_UNSIGNED && value->number <= UINT32_MAX ? value->number : absent;
 }
 
+// The value of a key that holds a string, or else an empty one.
+static inline struct slice metadata_text(const struct metadata *map, const char *key)
+{
+    const struct metadata *value = metadata_get(map, key);
+    return value && value->kind == METADATA_STRING ? value->text : SLICE("");
+}
+
+// The value of a key that holds a list, or else an empty one.
+static inline struct metadata metadata_list(const struct metadata *map, const char *key)
+{
+    const struct metadata *value = metadata_get(map, key);
+    return value && value->kind == METADATA_LIST ? *value : (struct metadata){.kind = METADATA_LIST};
+}
+
 // Nearly every key and name is told from a number or a boolean by its first two characters.
 static inline bool metadata_is_plainly_string(struct slice text)
 {
@@ -104,6 +123,9 @@ static inline bool metadata_is_plainly_string(struct slice text)
 
 // Gives the scalar the kind and value that its `text` looks like.
 void metadata_guess_kind(struct metadata *scalar);
+
+// Marks a scalar that must be an integer, and is a text, as an expression. False if the reader takes none.
+bool metadata_take_as_expression(struct metadata *scalar, const struct metadata_reporter *reporter);
 
 // Sorts a map's keys as LLVM does. Returns an entry whose key the one before it has too, or NULL.
 const struct metadata_entry *metadata_sort(struct metadata *map);

@@ -23,7 +23,7 @@ bool read_metadata_documents(const struct elf_file *elf, const struct elf_sectio
             continue;
         struct metadata *root = MEMORY_NEW(elf->memory, struct metadata);
         if (metadata_from_msgpack(elf->memory, notes.items[i].description, root))
-            *VECTOR_PUSH(elf->memory, object->documents) = root;
+            *VECTOR_PUSH(elf->memory, object->documents) = (struct metadata_document){root, NULL};
         else
             is_sound = false;
     }

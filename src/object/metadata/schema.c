@@ -156,7 +156,13 @@ static bool check_value(struct metadata *value, enum shape shape, const struct m
     case SHAPE_STRING:
         return check_string(value, key, schema);
     case SHAPE_INTEGER:
-        return kind_by_looks(value) <= METADATA_UNSIGNED || refuse_type(value, key->name, "an integer", schema);
+        return kind_by_looks(value) <= METADATA_UNSIGNED || metadata_take_as_expression(value, schema->reporter) ||
+               refuse_type(value, key->name, "an integer", schema);
+    case SHAPE_LOOSE_INTEGER:
+        if (value->kind == METADATA_STRING)
+            metadata_report(schema->reporter, SEVERITY_WARNING, "metadata-key", value->place,
+                            "this %s is stored as text; write !int before it to have it computed", key->name);
+        return true;
     case SHAPE_BOOLEAN:
         return kind_by_looks(value) == METADATA_BOOLEAN || refuse_type(value, key->name, "true or false", schema);
     case SHAPE_MAP:

@@ -8,6 +8,7 @@ enum shape {
     SHAPE_ANY,
     SHAPE_STRING,
     SHAPE_INTEGER,
+    SHAPE_LOOSE_INTEGER, // LLVM takes any value for it, so a text stays a text.
     SHAPE_BOOLEAN,
     SHAPE_MAP,
     SHAPE_STRINGS,

@@ -163,6 +163,10 @@ static void write_numbers(const struct metadata *list, const struct yaml_writer 
 static bool write_leaf(const struct metadata *node, const struct yaml_writer *writer)
 {
     struct buffer *out = writer->out;
+    if (node->is_expression) {
+        buffer_append_slice(out, node->text);
+        return true;
+    }
     switch (node->kind) {
     case METADATA_NEGATIVE:
         buffer_commit(out, put_signed(buffer_reserve(out, DIGITS_CAPACITY), (int64_t)node->number));

@@ -1,6 +1,6 @@
 // How many waves of a kernel a SIMD can hold at a time, counted as LLVM counts them.
-#ifndef WAVESMITH_INFO_OCCUPANCY_H
-#define WAVESMITH_INFO_OCCUPANCY_H
+#ifndef WAVESMITH_OBJECT_OCCUPANCY_H
+#define WAVESMITH_OBJECT_OCCUPANCY_H
 
 #include "isa/target.h"
 
@@ -20,6 +20,12 @@ struct occupancy {
 
 // The target has the kernel's wave size and its CU mode.
 struct occupancy kernel_occupancy(const struct target *target, const struct kernel_demands *demands);
+
+// How many waves a SIMD holds if only their VGPRs count.
+unsigned waves_for_vgprs(const struct target *target, bool wave64, uint64_t vgprs);
+
+// The same for SGPRs, on a SIMD that holds `most`. isa/language.isa numbers the generations.
+uint64_t waves_for_sgprs(uint64_t generation, uint64_t sgprs, uint64_t most);
 
 // "hardware", "vgprs", "sgprs", "lds" or "workgroup_size".
 const char *occupancy_limit_name(enum occupancy_limit limit);

@@ -1,4 +1,4 @@
-#include "info/occupancy.h"
+#include "object/occupancy.h"
 
 #include "isa/generated_tables.h"
 
@@ -20,13 +20,27 @@ static void limit_to(struct occupancy *occupancy, uint64_t waves, enum occupancy
     }
 }
 
-static uint64_t waves_for_sgprs(const struct simd_capacity_row *simd, uint64_t sgprs)
+static const struct simd_capacity_row *simd_of(const struct target *target)
 {
-    for (const struct sgpr_occupancy_row *row = sgpr_occupancy_table; row < sgpr_occupancy_table + SGPR_OCCUPANCY_ROWS;
-         row++)
-        if (simd->generation <= row->last_generation && (!row->sgprs || sgprs <= row->sgprs))
+    const struct simd_capacity_row *simd = simd_capacity_table;
+    while (!target_meets(target, simd->when))
+        simd++;
+    return simd;
+}
+
+unsigned waves_for_vgprs(const struct target *target, bool wave64, uint64_t vgprs)
+{
+    const struct simd_capacity_row *simd = simd_of(target);
+    const uint64_t granules = divide_up(vgprs ? vgprs : 1, (uint64_t)simd->granule << !wave64);
+    return (unsigned)smaller(simd->waves, simd->vgprs / simd->granule / granules);
+}
+
+uint64_t waves_for_sgprs(uint64_t generation, uint64_t sgprs, uint64_t most)
+{
+    FOR_ROWS (sgpr_occupancy, row)
+        if (generation <= row->last_generation && (!row->sgprs || sgprs <= row->sgprs))
             return row->waves;
-    return simd->waves;
+    return most;
 }
 
 // The waves on the fullest SIMD, if workgroups have `size` waves each.
@@ -56,17 +70,13 @@ static uint64_t waves_for_best_workgroup(const struct target *target, uint64_t m
 
 struct occupancy kernel_occupancy(const struct target *target, const struct kernel_demands *demands)
 {
-    const struct simd_capacity_row *simd = simd_capacity_table;
-    while (!target_meets(target, simd->when))
-        simd++;
+    const struct simd_capacity_row *simd = simd_of(target);
     struct occupancy occupancy = {simd->waves, simd->waves, LIMIT_HARDWARE};
     limit_to(&occupancy, waves_for_best_workgroup(target, simd->waves, demands, 0), LIMIT_WORKGROUP_SIZE);
     limit_to(&occupancy, waves_for_best_workgroup(target, simd->waves, demands, demands->lds_size), LIMIT_LDS);
     // Registers come last: a compiler gives a kernel all that it can have at the occupancy that it has anyway.
-    const uint64_t granule = (uint64_t)simd->granule << !target_has(target, FEATURE_WAVE64);
-    if (demands->vgprs)
-        limit_to(&occupancy, simd->vgprs / simd->granule / divide_up(demands->vgprs, granule), LIMIT_VGPRS);
-    limit_to(&occupancy, waves_for_sgprs(simd, demands->sgprs), LIMIT_SGPRS);
+    limit_to(&occupancy, waves_for_vgprs(target, target_has(target, FEATURE_WAVE64), demands->vgprs), LIMIT_VGPRS);
+    limit_to(&occupancy, waves_for_sgprs((uint64_t)simd->generation, demands->sgprs, simd->waves), LIMIT_SGPRS);
     return occupancy;
 }
 
