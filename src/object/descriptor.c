@@ -278,15 +278,11 @@ bool descriptor_encode(const struct target *target, const struct descriptor_valu
     return sound;
 }
 
-// The most numbered SGPRs that give this field, with every special register reserved.
-static int64_t decode_sgprs(const struct target *target, int64_t contents)
+uint64_t most_numbered_sgprs(const struct target *target, uint64_t allocated)
 {
-    const struct descriptor_registers_row *registers = descriptor_registers(target);
-    if (!registers->sgprs)
-        return 0;
-    const int64_t count =
-        (contents + 1) * registers->sgprs - descriptor_extra_sgprs(target, true, true, may_replay(target));
-    return registers->numbered && count > registers->numbered ? registers->numbered : count;
+    const uint64_t numbered = descriptor_registers(target)->numbered;
+    const uint64_t count = allocated ? allocated - descriptor_extra_sgprs(target, true, true, may_replay(target)) : 0;
+    return numbered && count > numbered ? numbered : count;
 }
 
 void descriptor_decode(const struct target *target, const char bytes[DESCRIPTOR_SIZE], struct descriptor_values *out)
@@ -302,7 +298,7 @@ void descriptor_decode(const struct target *target, const char bytes[DESCRIPTOR_
         else if (row->role == DESCRIPTOR_ROLE_VGPRS) // The wave size comes earlier in the table.
             value = (value + 1) * vgpr_unit(target, out);
         else if (row->role == DESCRIPTOR_ROLE_SGPRS)
-            value = decode_sgprs(target, value);
+            value = (int64_t)most_numbered_sgprs(target, (uint64_t)((value + 1) * descriptor_registers(target)->sgprs));
         else if (row->role == DESCRIPTOR_ROLE_ACCUM_OFFSET)
             value = (value + 1) * ACCUM_UNIT;
         out->numbers[field] = value;

@@ -57,4 +57,7 @@ bool may_replay(const struct target *target);
 // The SGPRs that a kernel takes above its numbered ones, if it uses these special registers.
 unsigned descriptor_extra_sgprs(const struct target *target, bool vcc, bool flat_scratch, bool xnack);
 
+// The most that .amdhsa_next_free_sgpr can say of an allocation, with every special register reserved.
+uint64_t most_numbered_sgprs(const struct target *target, uint64_t allocated);
+
 #endif

@@ -15,7 +15,7 @@ struct descriptor_text {
     char wrong[KERNEL_CODE_SIZE];
 };
 
-void kernel_target(const struct source *source, const struct kernel *kernel, struct target *out)
+static void kernel_target(const struct source *source, const struct kernel *kernel, struct target *out)
 {
     *out = source->code.target;
     if (kernel->function)
@@ -47,15 +47,6 @@ static bool is_exact(const struct source *source, const struct kernel *kernel)
     struct descriptor_text text;
     kernel_target(source, kernel, &target);
     return decode_descriptor(&target, kernel, &text) && !memcmp(text.wrong, zeros, sizeof zeros);
-}
-
-// False if a value had to give way, since the block then says something other than the descriptor.
-bool kernel_block_values(const struct target *target, const struct kernel *kernel, struct descriptor_values *out)
-{
-    char bytes[DESCRIPTOR_SIZE];
-    struct descriptor_error error;
-    descriptor_decode(target, kernel->descriptor_bytes.data, out);
-    return descriptor_encode(target, out, bytes, &error);
 }
 
 static bool fields_cover_header(const struct source *source, const struct kernel *kernel)

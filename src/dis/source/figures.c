@@ -28,7 +28,7 @@ static struct metadata *figure(const struct metadata *entry, const char *key)
 struct block {
     struct memory *memory;
     const struct target *target;
-    const struct descriptor_values *values; // With the most registers that the bits allow.
+    struct register_counts allocated;
     struct exact_counts *counts;
 };
 
@@ -44,9 +44,8 @@ static void share_vgprs(const struct block *block, const struct kernel *kernel, 
     const struct descriptor_registers_row *units = descriptor_registers(block->target);
     const uint64_t unit = (uint64_t)(kernel->wave64 ? units->vgprs64 : units->vgprs32);
     const size_t field = descriptor_field_with_role(block->target, DESCRIPTOR_ROLE_VGPRS);
-    const size_t split = descriptor_field_with_role(block->target, DESCRIPTOR_ROLE_ACCUM_OFFSET);
-    const uint64_t most = (uint64_t)block->values->numbers[field];
-    const uint64_t first_agpr = split < DESCRIPTOR_FIELD_ROWS ? (uint64_t)block->values->numbers[split] : 0;
+    const uint64_t most = block->allocated.vectors;
+    const uint64_t first_agpr = ACCUM_UNIT * (kernel_field(block->target, kernel, "accum_offset", UINT64_MAX) + 1);
     struct metadata *vgprs = figure(entry, ".vgpr_count");
     if (!vgprs || vgprs->number > most || vgprs->number + unit <= most || vgprs->number + ACCUM_UNIT <= first_agpr ||
         !choose_count(&block->counts->vgprs, vgprs->number))
@@ -59,15 +58,15 @@ static void share_vgprs(const struct block *block, const struct kernel *kernel, 
 
 // A compiler counts VCC and its kin in the metadata, and people often do not. The block never says less than it would
 // without the metadata, unless the whole count is less, so that it calls no register free that is in use.
-static void share_sgprs(const struct block *block, const struct kernel *kernel, const struct metadata *entry)
+static void share_sgprs(const struct block *block, const struct metadata *entry)
 {
     const struct descriptor_registers_row *units = descriptor_registers(block->target);
     const size_t field = descriptor_field_with_role(block->target, DESCRIPTOR_ROLE_SGPRS);
     struct metadata *sgprs = figure(entry, ".sgpr_count");
-    const uint64_t allocated = allocated_registers(block->target, kernel).sgprs;
-    if (!sgprs || sgprs->number > allocated || units->fixed)
+    const uint64_t allocated = block->allocated.sgprs;
+    if (!sgprs || sgprs->number > allocated || units->fixed || (units->total && allocated > units->total))
         return;
-    const uint64_t most = units->sgprs ? (uint64_t)block->values->numbers[field] : sgprs->number;
+    const uint64_t most = units->sgprs ? most_numbered_sgprs(block->target, allocated) : sgprs->number;
     const uint64_t count = sgprs->number < most ? sgprs->number : most;
     const uint64_t extra = descriptor_extra_sgprs(block->target, true, true, may_replay(block->target));
     if ((!units->sgprs || count + extra + (uint64_t)units->sgprs > allocated) &&
@@ -80,24 +79,22 @@ static void share_kernel(const void *context, struct memory *memory, struct meta
     const struct figure_sharing *sharing = context;
     const struct source *source = sharing->source;
     const struct kernel *kernel = name_map_get(&sharing->kernels, metadata_text(entry, ".symbol"));
-    struct target target;
-    struct descriptor_values values;
+    const struct target *target = &source->code.target;
     if (!kernel)
         return;
-    kernel_target(source, kernel, &target);
-    if (!kernel_block_values(&target, kernel, &values))
-        return;
     for (const struct shared_size *size = shared_sizes; size < shared_sizes + SHARED_SIZE_COUNT; size++) {
-        const size_t field = descriptor_field_named(&target, slice_of(size->directive));
+        const size_t field = descriptor_field_named(target, slice_of(size->directive));
         struct metadata *value = figure(entry, size->key);
-        if (value && value->number == (uint64_t)values.numbers[field] && (value->number || !size->may_be_unstated))
+        if (value && value->number == descriptor_bits(kernel->descriptor_bytes.data, field) &&
+            (value->number || !size->may_be_unstated))
             write_as_directive(memory, value, field, 0);
     }
-    const struct block block = {memory, &target, &values, &source->exact_counts[kernel - source->code.kernels.items]};
+    const struct block block = {memory, target, allocated_registers(target, kernel),
+                                &source->exact_counts[kernel - source->code.kernels.items]};
     share_vgprs(&block, kernel, entry);
-    share_sgprs(&block, kernel, entry);
+    share_sgprs(&block, entry);
     struct metadata *wave_size = figure(entry, ".wavefront_size");
-    if (target_has(&target, FEATURE_WAVE32_SUPPORT) && target_has(&target, FEATURE_WAVE64_SUPPORT) && wave_size &&
+    if (target_has(target, FEATURE_WAVE32_SUPPORT) && target_has(target, FEATURE_WAVE64_SUPPORT) && wave_size &&
         wave_size->number == (kernel->wave64 ? 64 : 32))
         write_as(wave_size, "64 >> .amdhsa_wavefront_size32");
 }

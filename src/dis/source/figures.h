@@ -25,8 +25,4 @@ struct figure_sharing {
 struct metadata_rewriter share_figures(const struct source *source, const struct object_section *notes,
                                        struct figure_sharing *sharing);
 
-// The target with the kernel's wave size, and what its .amdhsa_kernel block says.
-void kernel_target(const struct source *source, const struct kernel *kernel, struct target *out);
-bool kernel_block_values(const struct target *target, const struct kernel *kernel, struct descriptor_values *out);
-
 #endif
