@@ -1,7 +1,7 @@
 // selector = term ('&' term)*
 // term     = test | ['!'] choice ('|' choice)*
 // choice   = CLASS | TRAIT | PATTERN
-// test     = FIELD ['[' HIGH [':' LOW] ']'] ('=' | '!=' | '>=' | '<=') NUMBER
+// test     = FIELD ['[' (HIGH [':' LOW] | 'last') ']'] ('=' | '!=' | '>=' | '<=') NUMBER
 //
 // A pattern is as in a shell: braces list alternatives, and each of those must match.
 #include "selectors.h"
@@ -92,7 +92,10 @@ static void read_test(struct selection *selection, struct slice number)
                               .field = (uint8_t)field,
                               .width = 16,
                               .is_negated = relation == '!'};
-    if (bits.data) {
+    if (slice_is(bits, "last]")) {
+        test.low = LAST_ELEMENT;
+        test.width = 1;
+    } else if (bits.data) {
         struct slice low = take_until(&bits, "]");
         const int64_t high = expect_at_most(reader, row, take_until(&low, ":"), 31);
         test.low = (uint8_t)(low.data ? expect_at_most(reader, row, low, high) : high);

@@ -1,6 +1,7 @@
 // Operands and modifiers as structures: listing them, and making or changing an instruction from them.
 #include "api/handles.h"
 #include "codec/build.h"
+#include "ir/effects.h"
 
 #include <stdio.h>
 
@@ -37,13 +38,24 @@ struct ingredients {
     struct recipe recipe;
 };
 
+// A partial write reads the register too, unless a flag says which half it writes.
+static unsigned public_flags(const struct bound_instruction *self, const struct operand *operand)
+{
+    if ((operand->flags & (OPERAND_READ | OPERAND_WRITTEN | OPERAND_LOW_HALF | OPERAND_HIGH_HALF)) != OPERAND_WRITTEN)
+        return operand->flags;
+    const struct instruction *inner = &self->instruction;
+    const struct form_effects effects =
+        effects_of_form(self->target, operand->flags & OPERAND_SECOND_HALF ? inner->second : inner->form);
+    return operand->flags | (describe_operand(&effects, inner, operand).roles & ROLE(PARTIAL) ? OPERAND_READ : 0);
+}
+
 size_t ws_operands(const ws_instruction *instruction, ws_operand *operands, size_t capacity)
 {
     struct operand inner[INSTRUCTION_MAX_OPERANDS];
     const size_t count = instruction_operands(bound(instruction)->target, &bound(instruction)->instruction, inner);
     for (size_t i = 0; i < count && i < capacity; i++)
         operands[i] = (ws_operand){.kind = (ws_operand_kind)inner[i].kind,
-                                   .flags = inner[i].flags,
+                                   .flags = public_flags(bound(instruction), &inner[i]),
                                    .index = inner[i].index,
                                    .count = inner[i].count,
                                    .value = inner[i].value,

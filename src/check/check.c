@@ -1,41 +1,41 @@
 #include "check/check.h"
 
 #include "check/checks.h"
+#include "ir/read.h"
 
 // On RDNA 1 the assembler puts an s_nop after a branch of one certain length.
-static bool may_pad_branch(const struct program *program, uint32_t step)
+static bool may_pad_branch(const struct ir_program *program, const struct ir_instruction *instruction)
 {
-    return target_has(&program->code->target, FEATURE_BRANCH_OFFSET_3F_BUG) && step &&
-           program->steps.items[step - 1].groups & GROUP(BRANCH);
+    return target_has(program->target, FEATURE_BRANCH_OFFSET_3F_BUG) && ir_number(program, instruction) &&
+           ir_has_trait(instruction - 1, TRAIT_JUMPS) && !ir_has_trait(instruction - 1, TRAIT_INDIRECT);
 }
 
-static void report_idle(const struct program *program, const bool *is_needed, struct findings *findings)
+static void report_idle(const struct ir_program *program, const bool *is_needed, struct findings *findings)
 {
-    const struct target *target = &program->code->target;
-    const bool knows_nops = target_has(target, FEATURE_HAZARD_RULES);
-    const struct wait none = no_wait();
-    for (size_t i = 0; i < program->blocks.count; i++) {
-        const struct block *block = &program->blocks.items[i];
-        for (uint32_t j = block->first; block->is_reached && j < block->first + block->count; j++) {
-            const struct step *step = &program->steps.items[j];
-            if (!is_needed[j] && step->is_wait && memcmp(&step->wait, &none, sizeof none) != 0)
-                add_finding(findings, FINDING_KIND_REDUNDANT_WAIT, site_of(step),
+    const bool knows_nops = target_has(program->target, FEATURE_HAZARD_RULES);
+    FOR_BLOCKS (program, block) {
+        FOR_INSTRUCTIONS (program, block, instruction) {
+            if (!block->is_reached || is_needed[ir_number(program, instruction)])
+                continue;
+            if (is_memory_wait(instruction))
+                add_finding(findings, FINDING_KIND_REDUNDANT_WAIT, site_of(instruction),
                             "no path has anything in flight that this waits for");
-            else if (!is_needed[j] && step->is_nop && knows_nops && !may_pad_branch(program, j))
-                add_finding(findings, FINDING_KIND_REDUNDANT_NOP, site_of(step), "no known hazard needs this s_nop");
+            else if (instruction->operation == OPERATION_S_NOP && knows_nops && !may_pad_branch(program, instruction))
+                add_finding(findings, FINDING_KIND_REDUNDANT_NOP, site_of(instruction),
+                            "no known hazard needs this s_nop");
         }
     }
 }
 
-void check_code(const struct code_object *code, struct findings *findings, struct program *program)
+void check_code(const struct code_object *code, struct findings *findings, struct ir_program *program)
 {
     const uint64_t wanted = findings->wanted;
-    *program = (struct program){0};
+    *program = (struct ir_program){0};
     check_declarations(code, findings);
     if (wanted & ~DECLARATION_FINDINGS) {
-        program_build(findings->memory, code, NULL, program);
+        ir_read(findings->memory, code, NULL, program);
         bool *is_needed =
-            wanted & REDUNDANCY_FINDINGS ? MEMORY_ARRAY(findings->memory, bool, program->steps.count + 1) : NULL;
+            wanted & REDUNDANCY_FINDINGS ? MEMORY_ARRAY(findings->memory, bool, program->instructions.count + 1) : NULL;
         check_paths(program, findings);
         check_resources(program, findings);
         if (wanted & (WAIT_FINDINGS | REDUNDANCY_FINDINGS))
@@ -52,8 +52,8 @@ void check_structure(const struct code_object *code, const bool *functions, stru
 {
     check_declarations(code, findings);
     if (functions && findings->wanted & ~DECLARATION_FINDINGS) {
-        struct program program;
-        program_build(findings->memory, code, functions, &program);
+        struct ir_program program;
+        ir_read(findings->memory, code, functions, &program);
         check_paths(&program, findings);
         check_resources(&program, findings);
     }

@@ -3,12 +3,12 @@
 #define WAVESMITH_CHECK_CHECK_H
 
 #include "check/finding.h"
-#include "ir/program.h"
+#include "ir/ir.h"
 
 #define DECLARATION_FINDINGS FINDINGS(LDS_SIZE, KERNARG_RANGE)
 
 // Adds the wanted findings, sorted. `program` gets the graph, which is empty if only declarations are wanted.
-void check_code(const struct code_object *code, struct findings *findings, struct program *program);
+void check_code(const struct code_object *code, struct findings *findings, struct ir_program *program);
 
 // The checks of descriptors and metadata, and those of paths and registers in the functions that are marked. With only
 // some marked, a path into another looks like one that leaves the code. `functions` may be NULL for none.

@@ -3,21 +3,18 @@
 #define WAVESMITH_CHECK_CHECKS_H
 
 #include "check/finding.h"
-#include "ir/program.h"
+#include "ir/ir.h"
 #include "object/descriptor.h"
 
 // These two set `is_needed`, unless it is NULL, for each wait or s_nop that does something.
-void check_waits(const struct program *program, struct findings *findings, bool *is_needed);
-void check_hazards(const struct program *program, struct findings *findings, bool *is_needed);
-
-// For check_hazards(), once for each wave size.
-void check_forwarding(const struct program *program, const struct target *target, struct findings *findings);
+void check_waits(const struct ir_program *program, struct findings *findings, bool *is_needed);
+void check_hazards(const struct ir_program *program, struct findings *findings, bool *is_needed);
 
 // Paths that leave the code, or enter it at a wrong place.
-void check_paths(const struct program *program, struct findings *findings);
+void check_paths(const struct ir_program *program, struct findings *findings);
 
 // What each kernel's code uses, against what its descriptor asks for.
-void check_resources(const struct program *program, struct findings *findings);
+void check_resources(const struct ir_program *program, struct findings *findings);
 
 // Descriptors and metadata, without a look at the code.
 void check_declarations(const struct code_object *code, struct findings *findings);
@@ -34,9 +31,16 @@ struct register_use {
 // Whether check_resources() would find nothing in a kernel that uses these.
 bool registers_fit(const struct target *target, const struct kernel *kernel, struct register_use use);
 
-static inline struct site site_of(const struct step *step)
+// It does nothing but wait for counters of memory instructions.
+static inline bool is_memory_wait(const struct ir_instruction *instruction)
 {
-    return (struct site){.place = step->place};
+    return instruction->wait && instruction_class(&instruction->code) == INSTRUCTION_CLASS_WAIT &&
+           instruction->operation != OPERATION_S_WAITCNT_DEPCTR;
+}
+
+static inline struct site site_of(const struct ir_instruction *instruction)
+{
+    return (struct site){.place = instruction->place};
 }
 
 #endif

@@ -1,7 +1,8 @@
-// Finds the hazard of table partial_forwarding, which takes four instructions and so fits no row of the other tables.
+#include "check/forwarding.h"
+
 #include "check/checks.h"
 #include "check/hazard_rules.h"
-#include "ir/dataflow.h"
+#include "check/pending.h"
 
 // What a pending entry is: its `rule`. `left` counts VALU instructions.
 enum stage {
@@ -11,15 +12,17 @@ enum stage {
 };
 
 struct forwarding_check {
-    const struct program *program;
+    const struct ir_program *program;
+    const struct grouping *grouping;
     struct findings *findings;
     const struct partial_forwarding_row *row;
 };
 
-static bool uses(const struct program *program, const struct step *step, uint32_t roles, struct span registers)
+static bool uses(const struct ir_program *program, const struct ir_instruction *instruction, uint32_t roles,
+                 struct span registers)
 {
-    FOR_USES (program, step, use)
-        if (has_roles(use, roles) && spans_overlap(use->registers, registers))
+    FOR_OPERANDS (program, instruction, operand)
+        if (has_roles(operand, roles) && spans_overlap(operand->registers, registers))
             return true;
     return false;
 }
@@ -29,45 +32,49 @@ static struct span partner_of(const struct pending *pending)
     return (struct span){pending->variant, 1};
 }
 
-static void report(const struct forwarding_check *check, const struct step *step, const struct pending *pending)
+static void report(const struct forwarding_check *check, const struct ir_instruction *instruction,
+                   const struct pending *pending)
 {
     struct buffer *text = &check->findings->text;
     text->size = 0;
     append_shared_registers(text, pending->registers, pending->registers);
-    struct finding *finding = add_finding(check->findings, FINDING_KIND_FORWARDING_HAZARD, site_of(step),
+    struct finding *finding = add_finding(check->findings, FINDING_KIND_FORWARDING_HAZARD, site_of(instruction),
                                           "%s and v%d are read too soon after their writes, which have a write of "
                                           "exec between them",
                                           buffer_text(text), pending->variant);
-    finding->cause = site_of(&check->program->steps.items[pending->origin]);
+    finding->cause = site_of(&check->program->instructions.items[pending->origin]);
     finding->cause_message = "the first write is here";
     text->size = 0;
-    append_cure(text, &check->program->code->target, (struct cure){.groups = UINT64_C(1) << check->row->cure});
+    struct cure cure = {0};
+    add_group(&cure.groups, check->row->cure);
+    append_cure(text, check->program->target, &cure);
     offer_fix(check->findings, finding, buffer_slice(text));
 }
 
 // In two whole operands of their own.
-static bool reads_both(const struct program *program, const struct step *step, const struct pending *pending)
+static bool reads_both(const struct ir_program *program, const struct ir_instruction *instruction,
+                       const struct pending *pending)
 {
-    const struct use *first = NULL;
-    const struct use *second = NULL;
-    FOR_USES (program, step, use) {
-        if (!has_roles(use, ROLE(SOURCE) | ROLE(VGPR)) || use->roles & HALVES)
+    const struct ir_operand *first = NULL;
+    const struct ir_operand *second = NULL;
+    FOR_OPERANDS (program, instruction, operand) {
+        if (!has_roles(operand, ROLE(SOURCE) | ROLE(VGPR)) || operand->roles & HALVES)
             continue;
-        if (spans_overlap(use->registers, partner_of(pending)))
-            second = use;
-        else if (spans_overlap(use->registers, pending->registers))
-            first = use;
+        if (spans_overlap(operand->registers, partner_of(pending)))
+            second = operand;
+        else if (spans_overlap(operand->registers, pending->registers))
+            first = operand;
     }
     return first && second;
 }
 
-static void check_reads(const struct forwarding_check *check, const struct step *step, struct flow_state *state,
-                        bool is_last)
+static void check_reads(const struct forwarding_check *check, const struct ir_instruction *instruction,
+                        struct flow_state *state, bool is_final)
 {
     FOR_PENDING (state, pending) {
-        if (pending->rule == PAIRED && reads_both(check->program, step, pending)) {
-            if (is_last)
-                report(check, step, pending);
+        if (pending->rule == PAIRED && reads_both(check->program, instruction, pending)) {
+            if (is_final)
+                report(check, instruction, pending);
             state->pending.count = 0;
             return;
         }
@@ -87,31 +94,31 @@ static void pair_with(const struct forwarding_check *check, uint8_t vgpr, struct
     }
 }
 
-static unsigned vgprs_written(const struct use *use)
+static unsigned vgprs_written(const struct ir_operand *operand)
 {
-    return has_roles(use, ROLE(WRITE) | ROLE(VGPR)) ? use->registers.count : 0;
+    return has_roles(operand, ROLE(WRITE) | ROLE(VGPR)) ? operand->registers.count : 0;
 }
 
 static void pass_valu(const struct forwarding_check *check, uint32_t index, struct flow_state *state)
 {
-    const struct program *program = check->program;
-    const struct step *step = &program->steps.items[index];
+    const struct ir_program *program = check->program;
+    const struct ir_instruction *instruction = &program->instructions.items[index];
     const uint32_t roles = ROLE(WRITE) | ROLE(VGPR);
     FOR_PENDING (state, pending)
-        if (uses(program, step, roles, pending->registers) ||
-            (pending->rule == PAIRED && uses(program, step, roles, partner_of(pending))))
+        if (uses(program, instruction, roles, pending->registers) ||
+            (pending->rule == PAIRED && uses(program, instruction, roles, partner_of(pending))))
             pending->left = 0;
     drop_finished(state);
-    FOR_USES (program, step, use)
-        for (unsigned i = 0; i < vgprs_written(use); i++)
-            pair_with(check, (uint8_t)(use->registers.first + i), state);
+    FOR_OPERANDS (program, instruction, operand)
+        for (unsigned i = 0; i < vgprs_written(operand); i++)
+            pair_with(check, (uint8_t)(operand->registers.first + i), state);
     FOR_PENDING (state, pending)
         pending->left--;
     drop_finished(state);
     struct pending written = {.rule = WRITTEN, .left = (uint8_t)(check->row->apart + 1), .origin = index};
-    FOR_USES (program, step, use) {
-        for (unsigned i = 0; i < vgprs_written(use); i++) {
-            written.registers = (struct span){(uint16_t)(use->registers.first + i), 1};
+    FOR_OPERANDS (program, instruction, operand) {
+        for (unsigned i = 0; i < vgprs_written(operand); i++) {
+            written.registers = (struct span){(uint16_t)(operand->registers.first + i), 1};
             add_pending(program->memory, state, written);
         }
     }
@@ -128,27 +135,29 @@ static void cross(struct memory *memory, struct flow_state *state)
     }
 }
 
-static void run_block(void *context, const struct block *block, struct flow_state *state, bool is_last)
+static void run_block(void *context, const struct ir_block *block, struct flow_state *state, bool is_final)
 {
     const struct forwarding_check *check = context;
     for (uint32_t i = block->first; i < block->first + block->count; i++) {
-        const struct step *step = &check->program->steps.items[i];
-        if (!block->function->wave64 || !step->groups || step->groups & (uint64_t)check->row->ends) {
+        const struct ir_instruction *instruction = &check->program->instructions.items[i];
+        const group_set *groups = groups_of(check->grouping, i);
+        if (!block->function->wave64 || !instruction->code.form || has_any_group(groups, &check->row->ends)) {
             state->pending.count = 0;
-        } else if (step->groups & GROUP(VALU)) {
-            check_reads(check, step, state, is_last);
+        } else if (IN_GROUP(*groups, VALU)) {
+            check_reads(check, instruction, state, is_final);
             pass_valu(check, i, state);
-        } else if (uses(check->program, step, ROLE(WRITE) | ROLE(EXEC), (struct span){0, REGISTER_NUMBERS})) {
+        } else if (uses(check->program, instruction, ROLE(WRITE) | ROLE(EXEC), (struct span){0, FIRST_NAMED})) {
             cross(check->program->memory, state);
         }
     }
 }
 
-void check_forwarding(const struct program *program, const struct target *target, struct findings *findings)
+void check_forwarding(const struct ir_program *program, const struct grouping *grouping, const struct target *target,
+                      struct findings *findings)
 {
     FOR_ROWS (partial_forwarding, row) {
-        struct forwarding_check check = {program, findings, row};
+        struct forwarding_check check = {program, grouping, findings, row};
         if (target_meets(target, row->when) && findings->wanted & FINDING(FORWARDING_HAZARD))
-            solve_dataflow(&(struct dataflow){.program = program, .run_block = run_block, .context = &check});
+            solve_pending(&(struct pending_problem){.program = program, .run_block = run_block, .context = &check});
     }
 }

@@ -2,57 +2,64 @@
 #ifndef WAVESMITH_CHECK_HAZARD_RULES_H
 #define WAVESMITH_CHECK_HAZARD_RULES_H
 
-#include "ir/step.h"
+#include "check/hazard_groups.h"
 
 enum { MOST_HAZARD_RULES = TIMED_HAZARD_ROWS + LASTING_HAZARD_ROWS, PRIMER_COUNT = LINK_COUNT - LINK_PRIMED };
 
 struct party {
-    uint64_t all, none; // Groups.
+    group_set all, none;
     uint32_t roles;
 };
 
 // A row of either table.
 struct hazard_rule {
     struct party first, second;
-    uint64_t ends, across, outlasts, read_by;
-    uint64_t counts; // The groups whose instructions count towards `length`.
+    group_set ends, across, outlasts, read_by;
+    group_set counts; // The groups whose instructions count towards `length`.
     int length;
     int only_passes;
     bool adds_passes, is_timed;
-    uint8_t name, link, cure;
+    uint8_t name, link;
+    uint16_t cure;
 };
 
-// The rules that an instruction of exactly these groups has a part in.
+// What an instruction is to a rule, by its groups alone.
+enum part {
+    PART_COMPLETES = 1,
+    PART_ENDS = 2,
+    PART_COUNTS = 4,
+    PART_CROSSES = 8,
+    PART_OUTLASTS = 16,
+    PART_MAY_READ = 32,
+};
+
+// The parts of the instructions with one set of groups.
 struct rule_parts {
-    uint64_t groups;
-    uint8_t starts[MOST_HAZARD_RULES];
+    uint8_t parts[MOST_HAZARD_RULES];
+    uint8_t starts[MOST_HAZARD_RULES]; // The rules of which it can be the first.
     uint8_t start_count;
-    bool completes[MOST_HAZARD_RULES];
 };
-
-enum { KNOWN_PARTS_BITS = 7 };
 
 struct hazard_rules {
-    struct rule_parts known_parts[1 << KNOWN_PARTS_BITS]; // Code has few different sets of groups.
     struct hazard_rule items[MOST_HAZARD_RULES];
     uint8_t count;
     const struct hazard_primer_row *primers[PRIMER_COUNT]; // For each link from LINK_PRIMED on, or NULL.
 };
 
 // Leaves out the rules of other kinds than `wanted`, and those that code with only these groups cannot break.
-void choose_hazard_rules(const struct target *target, uint64_t groups, uint64_t wanted, struct hazard_rules *out);
+void choose_hazard_rules(const struct target *target, const group_set *groups, uint64_t wanted,
+                         struct hazard_rules *out);
 
-// The result holds until the next call. `groups` is not 0.
-const struct rule_parts *parts_of(struct hazard_rules *rules, uint64_t groups);
+void find_parts(const struct hazard_rules *rules, const group_set *groups, struct rule_parts *out);
 
 // What must come between two instructions.
 struct cure {
-    uint64_t groups; // Rows of table hazard_cure.
+    group_set groups; // Of table hazard_cure or table wait_group.
     unsigned wait_states;
     unsigned valu_count; // How many of the row for `valu`.
 };
 
 // Appends the instructions, each with a line end.
-void append_cure(struct buffer *out, const struct target *target, struct cure cure);
+void append_cure(struct buffer *out, const struct target *target, const struct cure *cure);
 
 #endif

@@ -4,8 +4,9 @@
 // danger. `left_unpadded` does so without the waits and s_nops, and so tells which of them are needed. After a finding
 // the analysis goes on as if the cure were there.
 #include "check/checks.h"
+#include "check/forwarding.h"
 #include "check/hazard_rules.h"
-#include "ir/dataflow.h"
+#include "check/pending.h"
 #include "isa/forms.h"
 
 // The bits of a pending entry's variant.
@@ -17,92 +18,108 @@ enum {
 };
 
 struct hazard_check {
-    const struct program *program;
+    const struct ir_program *program;
     struct findings *findings;
     bool *is_needed;
     struct target target;
     struct hazard_rules rules;
+    const struct grouping *grouping;
+    struct rule_parts *parts; // For each of the grouping's sets.
 };
 
-// The worst hazard at a step, and what cures them all.
+// What passes between the two instructions of a hazard: an instruction, or a cure that is taken to be there.
+struct passing {
+    const struct ir_instruction *instruction; // NULL for a cure.
+    const group_set *groups;
+    const struct rule_parts *parts;
+    unsigned wait_states;
+    bool is_padding;
+};
+
+// The worst hazard at an instruction, and what cures them all.
 struct clash {
     struct pending pending;
-    struct use use;
+    struct ir_operand operand;
     struct cure cure;
 };
 
-static uint8_t half_of(const struct use *use)
+static uint8_t half_of(const struct ir_operand *operand)
 {
-    return (use->roles & ROLE(LOW_HALF) ? LOW_ONLY : 0) | (use->roles & ROLE(HIGH_HALF) ? HIGH_ONLY : 0);
+    return (operand->roles & ROLE(LOW_HALF) ? LOW_ONLY : 0) | (operand->roles & ROLE(HIGH_HALF) ? HIGH_ONLY : 0);
 }
 
-static bool is_linked(const struct hazard_check *check, const struct pending *pending, const struct step *step,
-                      const struct use *use)
+static bool is_linked(const struct hazard_check *check, const struct pending *pending,
+                      const struct ir_instruction *instruction, const struct ir_operand *operand)
 {
-    const struct span registers = use->registers;
+    const struct span registers = operand->registers;
     const enum link link = check->rules.items[pending->rule].link;
     const bool is_same = pending->registers.first == registers.first && pending->registers.count == registers.count;
     if (link == LINK_NONE || link == LINK_SAME)
         return link == LINK_NONE || is_same;
-    const bool is_other_half = ((pending->variant | half_of(use)) & (LOW_ONLY | HIGH_ONLY)) == (LOW_ONLY | HIGH_ONLY);
+    const bool is_other_half =
+        ((pending->variant | half_of(operand)) & (LOW_ONLY | HIGH_ONLY)) == (LOW_ONLY | HIGH_ONLY);
     return spans_overlap(pending->registers, registers) && !is_other_half && !(link == LINK_SHIFTED && is_same) &&
-           !(link == LINK_OTHER_OPCODE && check->program->steps.items[pending->origin].mnemonic == step->mnemonic);
+           !(link == LINK_OTHER_OPCODE && check->program->instructions.items[pending->origin].code.form->mnemonic ==
+                                              instruction->code.form->mnemonic);
 }
 
-// Whether the step, whose groups fit, is the second instruction of the pending hazard, and through which operand.
-static bool completes(const struct hazard_check *check, const struct pending *pending, const struct step *step,
-                      struct use *out)
+// Whether the instruction, whose groups fit, is the second instruction of the pending hazard, and through which
+// operand.
+static bool completes(const struct hazard_check *check, const struct pending *pending,
+                      const struct ir_instruction *instruction, struct ir_operand *out)
 {
     const struct hazard_rule *rule = &check->rules.items[pending->rule];
-    *out = (struct use){0};
-    FOR_USES (check->program, step, use) {
-        if (has_roles(use, rule->second.roles) && is_linked(check, pending, step, use)) {
-            *out = *use;
+    *out = (struct ir_operand){0};
+    FOR_OPERANDS (check->program, instruction, operand) {
+        if (has_roles(operand, rule->second.roles) && is_linked(check, pending, instruction, operand)) {
+            *out = *operand;
             return true;
         }
     }
     return !rule->second.roles;
 }
 
-static void report(const struct hazard_check *check, const struct step *step, const struct clash *clash)
+static void report(const struct hazard_check *check, const struct ir_instruction *instruction,
+                   const struct clash *clash)
 {
     const struct pending *pending = &clash->pending;
     const struct hazard_rule *rule = &check->rules.items[pending->rule];
-    const struct step *first = &check->program->steps.items[pending->origin];
+    const struct ir_instruction *first = &check->program->instructions.items[pending->origin];
     struct buffer *text = &check->findings->text;
     text->size = 0;
-    buffer_printf(text, "%.*s ", SLICE_ARGS(mnemonic_name(step->mnemonic)));
+    buffer_printf(text, "%s ", instruction_mnemonic(&instruction->code));
     const bool is_shared = rule->link != LINK_NONE && rule->second.roles;
     if (is_shared) {
-        const bool reads = clash->use.roles & ROLE(READ) && !(rule->second.roles & ROLE(WRITE));
+        const bool reads = clash->operand.roles & ROLE(READ) && !(rule->second.roles & ROLE(WRITE));
         buffer_append_text(text, reads ? "reads " : "overwrites ");
-        append_shared_registers(text, pending->registers, clash->use.registers);
+        append_shared_registers(text, pending->registers, clash->operand.registers);
     } else {
         buffer_append_text(text, "comes");
     }
     if (rule->is_timed)
         buffer_printf(text, " %d wait state%s", pending->left, pending->left == 1 ? "" : "s");
-    buffer_printf(text, " too soon after %.*s", SLICE_ARGS(mnemonic_name(first->mnemonic)));
+    buffer_printf(text, " too soon after %s", instruction_mnemonic(&first->code));
     if (!is_shared && rule->first.roles & ROLE(WRITE)) {
         buffer_append_text(text, " writes ");
         append_shared_registers(text, pending->registers, pending->registers);
     }
     if (rule->name == FINDING_KIND_COMPILER_HAZARD)
         buffer_append_text(text, ", by LLVM's rules");
-    struct finding *finding = add_finding(check->findings, rule->name, site_of(step), "%s", buffer_text(text));
+    struct finding *finding = add_finding(check->findings, rule->name, site_of(instruction), "%s", buffer_text(text));
     finding->cause = site_of(first);
     finding->cause_message = "the first instruction is here";
     text->size = 0;
-    append_cure(text, &check->target, clash->cure);
+    append_cure(text, &check->target, &clash->cure);
     offer_fix(check->findings, finding, buffer_slice(text));
 }
 
-// Marks the steps before `end` that have held off a pending hazard. Those of earlier blocks are marked at their ends.
-static void mark_padding(const struct hazard_check *check, const struct block *block, const struct pending *pending,
+// Marks the instructions before `end` that have held off a pending hazard. Those of earlier blocks are marked at their
+// ends.
+static void mark_padding(const struct hazard_check *check, const struct ir_block *block, const struct pending *pending,
                          uint32_t end)
 {
     for (uint32_t i = end;
-         check->rules.items[pending->rule].counts & GROUP(ANY) && i > block->first && i - 1 != pending->origin; i--)
+         IN_GROUP(check->rules.items[pending->rule].counts, ANY) && i > block->first && i - 1 != pending->origin; i--)
         check->is_needed[i - 1] = true;
 }
 
@@ -111,40 +128,38 @@ static uint8_t less(uint8_t left, unsigned count)
     return left > count ? (uint8_t)(left - count) : 0;
 }
 
-static bool reads_kind(const struct program *program, const struct step *step, uint32_t roles)
+static bool reads_kind(const struct ir_program *program, const struct ir_instruction *instruction, uint32_t roles)
 {
-    FOR_USES (program, step, use)
-        if (has_roles(use, (roles & ~ROLE(WRITE)) | ROLE(READ)))
+    FOR_OPERANDS (program, instruction, operand)
+        if (has_roles(operand, (roles & ~ROLE(WRITE)) | ROLE(READ)))
             return true;
     return false;
 }
 
 // Of two matrix results in the same registers, the later is the one to wait for. A scalar write waits by itself for an
 // earlier one, and so ends its hazards, though LLVM makes no use of that.
-static bool replaces(const struct program *program, const struct step *step, const struct hazard_rule *rule,
+static bool replaces(const struct ir_program *program, const struct passing *passing, const struct hazard_rule *rule,
                      const struct pending *pending)
 {
-    const bool is_scalar =
-        step->groups & GROUP(SALU) && rule->first.all & GROUP(VALU) && rule->name < FINDING_KIND_COMPILER_HAZARD;
-    if (!rule->is_timed || !(rule->first.roles & ROLE(WRITE)) ||
-        !(is_scalar || (step->groups & GROUP(MATRIX) && rule->link != LINK_NONE)))
+    const bool is_scalar = IN_GROUP(*passing->groups, SALU) && IN_GROUP(rule->first.all, VALU) &&
+                           rule->name < FINDING_KIND_COMPILER_HAZARD;
+    if (!passing->instruction || !rule->is_timed || !(rule->first.roles & ROLE(WRITE)) ||
+        !(is_scalar || (IN_GROUP(*passing->groups, MATRIX) && rule->link != LINK_NONE)))
         return false;
-    FOR_USES (program, step, use)
-        if (use->roles & ROLE(WRITE) && use->registers.first <= pending->registers.first &&
-            use->registers.first + use->registers.count >= pending->registers.first + pending->registers.count)
+    FOR_OPERANDS (program, passing->instruction, operand)
+        if (operand->roles & ROLE(WRITE) && span_covers(operand->registers, pending->registers))
             return true;
     return false;
 }
 
 // The variant is a part of an entry's identity, so an entry that changes it is taken out and added again.
-static void change_variants(const struct hazard_check *check, const struct step *step, struct flow_state *state)
+static void change_variants(const struct hazard_check *check, const struct rule_parts *parts, struct flow_state *state)
 {
     for (size_t i = 0; i < state->pending.count; i++) {
         struct pending *pending = &state->pending.items[i];
-        const struct hazard_rule *rule = &check->rules.items[pending->rule];
         struct pending changed = *pending;
-        changed.variant ^= step->groups & rule->across ? changed.variant & DORMANT : 0;
-        changed.variant |= step->groups & rule->outlasts ? OUTLASTED : 0;
+        changed.variant ^= parts->parts[pending->rule] & PART_CROSSES ? changed.variant & DORMANT : 0;
+        changed.variant |= parts->parts[pending->rule] & PART_OUTLASTS ? OUTLASTED : 0;
         if (changed.variant == pending->variant || !pending->left)
             continue;
         pending->left = pending->left_unpadded = 0;
@@ -152,34 +167,48 @@ static void change_variants(const struct hazard_check *check, const struct step 
     }
 }
 
-// Moves the pending hazards past a step, which may be one that stands for a cure.
-// Returns the groups that the next step must be in for it to matter that this one has ended a hazard.
-static uint64_t advance(const struct hazard_check *check, const struct step *step, struct flow_state *state)
+// Moves the pending hazards on. Returns whether it has ended one that could matter to `next`, the groups of the next
+// instruction, which may be NULL if they are not known.
+static bool advance(const struct hazard_check *check, const struct passing *passing, const group_set *next,
+                    struct flow_state *state)
 {
-    const bool is_padding = check->is_needed && (step->is_nop || step->is_wait);
-    uint64_t protected = 0;
-    uint64_t changes = 0;
+    const unsigned unpadded_states = check->is_needed && passing->is_padding ? 0 : passing->wait_states;
+    bool protects = false;
+    unsigned changes = 0;
     FOR_PENDING (state, pending) {
         const struct hazard_rule *rule = &check->rules.items[pending->rule];
-        changes |= step->groups & (rule->across | rule->outlasts);
-        if (step->groups & (rule->ends | (pending->variant & OUTLASTED ? rule->outlasts : 0)) ||
-            (step->groups & rule->read_by && reads_kind(check->program, step, rule->first.roles)) ||
-            replaces(check->program, step, rule, pending)) {
+        const unsigned parts = passing->parts->parts[pending->rule];
+        changes |= parts & (PART_CROSSES | PART_OUTLASTS);
+        if (parts & (PART_ENDS | (pending->variant & OUTLASTED ? PART_OUTLASTS : 0)) ||
+            (parts & PART_MAY_READ && passing->instruction &&
+             reads_kind(check->program, passing->instruction, rule->first.roles)) ||
+            replaces(check->program, passing, rule, pending)) {
             pending->left = pending->left_unpadded = 0;
-            protected |= rule->cure == HAZARD_GROUP_ANY ? rule->second.all : GROUP(ANY);
-        } else if (step->groups & rule->counts) {
-            pending->left = less(pending->left, step->wait_states);
-            pending->left_unpadded = less(pending->left_unpadded, is_padding ? 0 : step->wait_states);
+            protects |= !next || rule->cure != HAZARD_GROUP_ANY || has_any_group(next, &rule->second.all);
+        } else if (parts & PART_COUNTS) {
+            pending->left = less(pending->left, passing->wait_states);
+            pending->left_unpadded = less(pending->left_unpadded, unpadded_states);
         }
     }
     if (changes)
-        change_variants(check, step, state);
+        change_variants(check, passing->parts, state);
     drop_finished(state);
-    return protected;
+    return protects;
+}
+
+static void assume_cure(const struct hazard_check *check, struct cure cure, struct flow_state *state)
+{
+    add_group(&cure.groups, HAZARD_GROUP_ANY);
+    add_group(&cure.groups, HAZARD_GROUP_NOT_SMEM);
+    add_group(&cure.groups, HAZARD_GROUP_NOT_VMEM);
+    struct rule_parts parts;
+    find_parts(&check->rules, &cure.groups, &parts);
+    const unsigned length = cure.wait_states + cure.valu_count;
+    advance(check, &(struct passing){NULL, &cure.groups, &parts, length ? length : 1, true}, NULL, state);
 }
 
 // A hazard of the guides is the one to show, and among those the one that needs the most wait states.
-static void add_clash(const struct hazard_check *check, const struct pending *pending, struct use use,
+static void add_clash(const struct hazard_check *check, const struct pending *pending, struct ir_operand operand,
                       struct clash *clash)
 {
     const struct hazard_rule *rule = &check->rules.items[pending->rule];
@@ -188,38 +217,35 @@ static void add_clash(const struct hazard_check *check, const struct pending *pe
     const unsigned wait_states = rule->is_timed ? pending->left : rule->cure == HAZARD_GROUP_ANY;
     if (!clash->pending.left || (is_minor == was_minor ? wait_states > clash->cure.wait_states : was_minor)) {
         clash->pending = *pending;
-        clash->use = use;
+        clash->operand = operand;
     }
     if (wait_states > clash->cure.wait_states)
         clash->cure.wait_states = wait_states;
     if (rule->cure == HAZARD_GROUP_VALU && pending->left > clash->cure.valu_count)
         clash->cure.valu_count = pending->left;
-    clash->cure.groups |= UINT64_C(1) << rule->cure;
+    add_group(&clash->cure.groups, rule->cure);
 }
 
-static void check_step(const struct hazard_check *check, const struct block *block, uint32_t index,
-                       const struct rule_parts *parts, struct flow_state *state, bool is_last)
+static void check_instruction(const struct hazard_check *check, const struct ir_block *block, uint32_t index,
+                              const struct rule_parts *parts, struct flow_state *state, bool is_final)
 {
-    const struct step *step = &check->program->steps.items[index];
+    const struct ir_instruction *instruction = &check->program->instructions.items[index];
     struct clash clash = {0};
     FOR_PENDING (state, pending) {
-        struct use use;
-        if (!parts->completes[pending->rule] || pending->variant & DORMANT || !completes(check, pending, step, &use))
+        struct ir_operand operand;
+        if (!(parts->parts[pending->rule] & PART_COMPLETES) || pending->variant & DORMANT ||
+            !completes(check, pending, instruction, &operand))
             continue;
-        if (is_last && check->is_needed)
+        if (is_final && check->is_needed)
             mark_padding(check, block, pending, index);
         if (pending->left && check->findings->wanted >> check->rules.items[pending->rule].name & 1)
-            add_clash(check, pending, use, &clash);
+            add_clash(check, pending, operand, &clash);
     }
-    if (!clash.cure.groups)
+    if (!clash.pending.left)
         return;
-    if (is_last)
-        report(check, step, &clash);
-    const unsigned length = clash.cure.wait_states + clash.cure.valu_count;
-    const struct step cure = {.groups = clash.cure.groups | GROUP(ANY) | GROUP(NOT_SMEM) | GROUP(NOT_VMEM),
-                              .wait_states = (uint8_t)(length ? length : 1),
-                              .is_nop = true};
-    advance(check, &cure, state);
+    if (is_final)
+        report(check, instruction, &clash);
+    assume_cure(check, clash.cure, state);
 }
 
 // Each primer has a bit in the state's marks for each pair of scalar registers.
@@ -240,23 +266,25 @@ static void fill_marks(struct flow_state *state, enum link link, int byte)
     memset(mark_word(state, link, FIRST_SGPR), byte, PRIMER_WORDS * sizeof *state->marks);
 }
 
-static void prime(const struct hazard_check *check, const struct step *step, bool at_once, struct flow_state *state)
+static void prime(const struct hazard_check *check, const struct ir_instruction *instruction, bool at_once,
+                  struct flow_state *state)
 {
+    const group_set *groups = groups_of(check->grouping, ir_number(check->program, instruction));
     for (size_t i = 0; i < PRIMER_COUNT; i++) {
         const struct hazard_primer_row *primer = check->rules.primers[i];
         if (!primer || (bool)primer->at_once != at_once)
             continue;
-        if (step->groups & (uint64_t)primer->cleared_by)
+        if (has_any_group(groups, &primer->cleared_by))
             fill_marks(state, primer->link, 0);
-        FOR_USES (check->program, step, use) {
-            const unsigned first = use->registers.first;
-            if (primer->until_written && has_roles(use, ROLE(WRITE) | ROLE(GENERAL)))
-                for (unsigned scalar = first; scalar < first + use->registers.count; scalar++)
+        FOR_OPERANDS (check->program, instruction, operand) {
+            const unsigned first = operand->registers.first;
+            if (primer->until_written && has_roles(operand, ROLE(WRITE) | ROLE(GENERAL)))
+                for (unsigned scalar = first; scalar < first + operand->registers.count; scalar++)
                     *mark_word(state, primer->link, scalar) &= ~mark_bit(scalar);
         }
-        FOR_USES (check->program, step, use)
-            if (step->groups & GROUP(VALU) && has_roles(use, (uint32_t)primer->roles))
-                *mark_word(state, primer->link, use->registers.first) |= mark_bit(use->registers.first);
+        FOR_OPERANDS (check->program, instruction, operand)
+            if (IN_GROUP(*groups, VALU) && has_roles(operand, (uint32_t)primer->roles))
+                *mark_word(state, primer->link, operand->registers.first) |= mark_bit(operand->registers.first);
     }
 }
 
@@ -271,26 +299,25 @@ static void assume_marks(const struct hazard_rules *rules, struct flow_state *st
 static void start_rule(const struct hazard_check *check, uint8_t number, uint32_t index, struct flow_state *state)
 {
     const struct hazard_rule *rule = &check->rules.items[number];
-    const struct step *step = &check->program->steps.items[index];
-    const int length = rule->length + (rule->adds_passes ? step->passes : 0);
-    if (length <= 0 || (rule->only_passes > 0 && step->passes != rule->only_passes) ||
-        (rule->only_passes < 0 && step->passes == -rule->only_passes))
+    const struct ir_instruction *instruction = &check->program->instructions.items[index];
+    const int passes = check->grouping->instructions[index].passes;
+    const int length = rule->length + (rule->adds_passes ? passes : 0);
+    if (length <= 0 || (rule->only_passes > 0 && passes != rule->only_passes) ||
+        (rule->only_passes < 0 && passes == -rule->only_passes))
         return;
-    struct pending pending = {.rule = number,
-                              .variant = rule->across ? DORMANT : 0,
-                              .left = (uint8_t)length,
-                              .left_unpadded = (uint8_t)length,
-                              .origin = index};
+    const uint8_t variant = has_any_group(&rule->across, &rule->across) ? DORMANT : 0;
+    struct pending pending = {
+        .rule = number, .variant = variant, .left = (uint8_t)length, .left_unpadded = (uint8_t)length, .origin = index};
     if (!rule->first.roles) {
         add_pending(check->program->memory, state, pending);
         return;
     }
-    FOR_USES (check->program, step, use) {
-        pending.registers = use->registers;
-        pending.variant = (rule->across ? DORMANT : 0) | half_of(use);
-        if (has_roles(use, rule->first.roles) &&
+    FOR_OPERANDS (check->program, instruction, operand) {
+        pending.registers = operand->registers;
+        pending.variant = variant | half_of(operand);
+        if (has_roles(operand, rule->first.roles) &&
             (rule->link < LINK_PRIMED ||
-             *mark_word(state, rule->link, use->registers.first) & mark_bit(use->registers.first)))
+             *mark_word(state, rule->link, operand->registers.first) & mark_bit(operand->registers.first)))
             add_pending(check->program->memory, state, pending);
     }
 }
@@ -299,8 +326,8 @@ static void start_rules(const struct hazard_check *check, const struct rule_part
                         struct flow_state *state)
 {
     uint32_t written = 0;
-    FOR_USES (check->program, &check->program->steps.items[index], use)
-        written |= use->roles & ROLE(WRITE) ? use->roles : 0;
+    FOR_OPERANDS (check->program, &check->program->instructions.items[index], operand)
+        written |= operand->roles & ROLE(WRITE) ? operand->roles : 0;
     for (uint8_t part = 0; part < parts->start_count; part++) {
         const uint32_t roles = check->rules.items[parts->starts[part]].first.roles;
         if (!(roles & ROLE(WRITE)) || !(roles & ~written))
@@ -308,58 +335,72 @@ static void start_rules(const struct hazard_check *check, const struct rule_part
     }
 }
 
+static bool is_padding(const struct ir_instruction *instruction)
+{
+    return instruction->operation == OPERATION_S_NOP || is_memory_wait(instruction);
+}
+
 // The rules can depend on the wave size, so each size has a run of its own.
-static void run_block(void *context, const struct block *block, struct flow_state *state, bool is_last)
+static void run_block(void *context, const struct ir_block *block, struct flow_state *state, bool is_final)
 {
     struct hazard_check *check = context;
     const bool is_ours = block->function->wave64 == target_has(&check->target, FEATURE_WAVE64);
     if (block->is_convention_entry)
         assume_marks(&check->rules, state);
     for (uint32_t i = block->first; i < block->first + block->count; i++) {
-        const struct step *step = &check->program->steps.items[i];
-        if (!is_ours || !step->groups) {
+        const struct ir_instruction *instruction = &check->program->instructions.items[i];
+        if (!is_ours || !instruction->code.form) {
             state->pending.count = 0;
             continue;
         }
-        const struct rule_parts *parts = parts_of(&check->rules, step->groups);
+        const struct hazard_traits traits = check->grouping->instructions[i];
+        const struct rule_parts *parts = &check->parts[traits.set];
         if (state->pending.count) {
-            check_step(check, block, i, parts, state, is_last);
-            const uint64_t next = step == last_step(check->program, block) ? UINT64_MAX : step[1].groups;
-            if (advance(check, step, state) & next && is_last && check->is_needed)
+            check_instruction(check, block, i, parts, state, is_final);
+            const struct passing passing = {instruction, groups_of(check->grouping, i), parts, traits.wait_states,
+                                            check->is_needed && is_padding(instruction)};
+            const group_set *next = i + 1 < block->first + block->count ? groups_of(check->grouping, i + 1) : NULL;
+            if (advance(check, &passing, next, state) && is_final && check->is_needed)
                 check->is_needed[i] = true;
         }
-        prime(check, step, true, state);
+        prime(check, instruction, true, state);
         start_rules(check, parts, i, state);
-        prime(check, step, false, state);
+        prime(check, instruction, false, state);
     }
     if (block->is_convention_return)
         assume_marks(&check->rules, state);
     FOR_PENDING (state, pending)
-        if (is_last && check->is_needed && block->exit != FLOW_ENDS)
+        if (is_final && check->is_needed && block->exit != IR_ENDS)
             mark_padding(check, block, pending, block->first + block->count);
 }
 
-void check_hazards(const struct program *program, struct findings *findings, bool *is_needed)
+void check_hazards(const struct ir_program *program, struct findings *findings, bool *is_needed)
 {
     bool has_wave_size[2] = {false};
     for (size_t i = 0; i < program->blocks.count; i++)
         has_wave_size[program->blocks.items[i].function->wave64] = true;
+    struct grouping grouping;
+    group_instructions(program, &grouping);
     for (size_t wave64 = 0; wave64 < COUNT_OF(has_wave_size); wave64++) {
         if (!has_wave_size[wave64])
             continue;
         struct hazard_check *check = MEMORY_NEW(program->memory, struct hazard_check);
-        *check = (struct hazard_check){.program = program, .findings = findings, .target = program->code->target};
+        *check = (struct hazard_check){
+            .program = program, .findings = findings, .target = *program->target, .grouping = &grouping};
         check->is_needed = is_needed;
         target_set_feature(&check->target, FEATURE_WAVE64, wave64);
         // Code for any setting of xnack may run with it on.
         target_set_feature(&check->target, FEATURE_XNACK,
                            check->target.xnack == SETTING_ON || check->target.xnack == SETTING_ANY);
         // A nop that only a rule which is turned off needs is not idle.
-        choose_hazard_rules(&check->target, program->groups, is_needed ? UINT64_MAX : findings->wanted, &check->rules);
-        struct dataflow dataflow = {.program = program, .run_block = run_block, .context = check};
-        assume_marks(&check->rules, &dataflow.unknown);
+        choose_hazard_rules(&check->target, &grouping.all, is_needed ? UINT64_MAX : findings->wanted, &check->rules);
+        check->parts = MEMORY_ARRAY(program->memory, struct rule_parts, grouping.sets.count);
+        for (size_t i = 0; i < grouping.sets.count; i++)
+            find_parts(&check->rules, &grouping.sets.items[i], &check->parts[i]);
+        struct pending_problem problem = {.program = program, .run_block = run_block, .context = check};
+        assume_marks(&check->rules, &problem.unknown);
         if (check->rules.count)
-            solve_dataflow(&dataflow);
-        check_forwarding(program, &check->target, findings);
+            solve_pending(&problem);
+        check_forwarding(program, &grouping, &check->target, findings);
     }
 }

@@ -8,7 +8,6 @@
 #include "base/bytes.h"
 #include "base/sort.h"
 #include "check/checks.h"
-#include "ir/mnemonic.h"
 #include "ir/pc_sequence.h"
 
 struct verdict {
@@ -90,21 +89,28 @@ static void note_addresses(struct survey *survey, uint64_t offset)
     }
 }
 
+static bool keeps_banks(const struct target *target, const struct code_run *run, const char *bytes)
+{
+    struct instruction last = {.form = run->last, .size = run->last_size};
+    memcpy(last.words, bytes, run->last_size);
+    return !uses_banks(modes_after(target, &last, INITIAL_MODES));
+}
+
 // False if it takes the graph to say what the run's last instruction does.
 static bool note_last(struct survey *survey, const struct code_run *run)
 {
     const char *bytes = survey->function->section->data + run->end - run->last_size;
     // A branch's distance is in its first word, and no other operand matters here.
     const struct instruction last = {.form = run->last, .words = {load32(bytes)}, .size = run->last_size};
-    if (sets_vgpr_banks(&survey->code->target, &last))
+    if (target_has(&survey->code->target, FEATURE_VGPR_BANKS) && !keeps_banks(&survey->code->target, run, bytes))
         return false;
-    const enum flow_exit exit = flow_exit_of(&last);
+    const enum ir_exit exit = ir_exit_of(&last);
     const bool is_indirect =
         instruction_has_trait(&last, TRAIT_INDIRECT) || instruction_has_trait(&last, TRAIT_ADDS_TO_PC);
     survey->is_indirect |= is_indirect;
     if (starts_pc_sequence(&last))
         note_addresses(survey, run->end - last.size);
-    if (exit == FLOW_ENDS || exit == FLOW_RETURNS || exit == FLOW_JUMPS)
+    if (exit == IR_ENDS || exit == IR_RETURNS || exit == IR_JUMPS)
         survey->closed_end = run->end;
     return is_indirect || !instruction_has_trait(&last, TRAIT_JUMPS) || note_branch(survey, run, &last);
 }

@@ -86,23 +86,23 @@ static int compare_allowances(const void *left, const void *right)
 }
 
 struct peak {
-    const struct step *step;
+    const struct ir_instruction *instruction;
     unsigned count;
     bool allocates; // The code sets its own number of VGPRs.
 };
 
-static void raise_peak(const struct program *program, const struct block *block, enum register_file file,
+static void raise_peak(const struct ir_program *program, const struct ir_block *block, enum register_file file,
                        struct peak *peak, struct register_use *all)
 {
-    for (const struct step *step = &program->steps.items[block->first]; step <= last_step(program, block); step++) {
-        peak->allocates |= step->allocates_vgprs;
-        FOR_USES (program, step, use) {
+    FOR_INSTRUCTIONS (program, block, instruction) {
+        peak->allocates |= instruction->operation == OPERATION_S_ALLOC_VGPR;
+        FOR_OPERANDS (program, instruction, use) {
             const unsigned first = use->registers.first;
             const unsigned count = first + use->registers.count - files[file].first;
             all->vcc |= (use->roles & ROLE(VCC)) != 0;
-            all->flat_scratch |= first == FIRST_SPECIAL + SPECIAL_REGISTER_FLAT_SCRATCH_LO;
+            all->flat_scratch |= first == SPECIAL(FLAT_SCRATCH_LO) && !(use->flags & OPERAND_IMPLICIT);
             if (first >= files[file].first && first < files[file].end && count > peak->count) {
-                peak->step = step;
+                peak->instruction = instruction;
                 peak->count = count;
             }
         }
@@ -126,7 +126,7 @@ static void report_excess(const struct target *target, const struct kernel *kern
     const int letter = prefix - 'a' + 'A';
     if (peak.count <= limits.allocated && peak.count > limits.stated) {
         struct finding *finding = add_finding(
-            findings, kind_of_stale_count(target, kernel, file, peak.count, limits.stated), site_of(peak.step),
+            findings, kind_of_stale_count(target, kernel, file, peak.count, limits.stated), site_of(peak.instruction),
             "%c%u is used, but the metadata of '%.*s' has %s %u%s", prefix, peak.count - 1, SLICE_ARGS(kernel->name),
             files[file].key, (unsigned)metadata_number(kernel->metadata, files[file].key, 0),
             peak.count > limits.declared ? ", and its .amdhsa_next_free_vgpr is too low" : "");
@@ -137,7 +137,7 @@ static void report_excess(const struct target *target, const struct kernel *kern
     const unsigned count = limits.declared;
     const bool is_split = limits.is_split && count == limits.allocated;
     struct finding *finding = add_finding(
-        findings, is_split ? FINDING_KIND_ACCUM_OFFSET : FINDING_KIND_REGISTER_COUNT, site_of(peak.step),
+        findings, is_split ? FINDING_KIND_ACCUM_OFFSET : FINDING_KIND_REGISTER_COUNT, site_of(peak.instruction),
         "%c%u is used, but %s gives '%.*s' %u %cGPRs%s", prefix, peak.count - 1,
         is_split ? "accum_offset" : "the descriptor", SLICE_ARGS(kernel->name), count, letter,
         peak.count <= count + limits.reserved ? "; those above them hold VCC and other special registers" : "");
@@ -146,13 +146,12 @@ static void report_excess(const struct target *target, const struct kernel *kern
 }
 
 // Kernels go from the smallest allowance up, so code that several share is looked at once, under the tightest.
-static void check_file(const struct program *program, enum register_file file, struct register_use *uses,
+static void check_file(const struct ir_program *program, enum register_file file, struct register_use *uses,
                        struct findings *findings)
 {
     const struct code_object *code = program->code;
     struct allowance *allowances = MEMORY_ARRAY(program->memory, struct allowance, code->kernels.count);
-    bool *is_seen = MEMORY_ARRAY(program->memory, bool, program->blocks.count);
-    VECTOR(uint32_t) waiting = {0};
+    struct ir_walk walk = {0};
     for (size_t i = 0; i < code->kernels.count; i++) {
         const struct kernel *kernel = &code->kernels.items[i];
         const struct register_counts counts = allocated_registers(&code->target, kernel);
@@ -162,28 +161,21 @@ static void check_file(const struct program *program, enum register_file file, s
     for (const struct allowance *allowance = allowances; allowance < allowances + code->kernels.count; allowance++) {
         const struct kernel *kernel = allowance->kernel;
         struct register_use *use = &uses[kernel - code->kernels.items];
-        const struct step *entry = step_around(program, kernel->entry);
+        const struct ir_instruction *entry = ir_instruction_around(program, kernel->entry);
         struct peak peak = {0};
-        if (entry)
-            *VECTOR_PUSH(program->memory, waiting) = (uint32_t)(block_of(program, entry) - program->blocks.items);
-        while (waiting.count) {
-            const uint32_t index = waiting.items[--waiting.count];
-            if (index == NO_BLOCK || is_seen[index])
-                continue;
-            is_seen[index] = true;
-            raise_peak(program, &program->blocks.items[index], file, &peak, use);
-            *VECTOR_PUSH(program->memory, waiting) = program->blocks.items[index].next;
-            *VECTOR_PUSH(program->memory, waiting) = program->blocks.items[index].taken;
-        }
+        ir_walk_from(program, &walk, entry ? entry->block : NO_BLOCK);
+        for (const struct ir_block *block; (block = ir_visit(program, &walk));)
+            raise_peak(program, block, file, &peak, use);
         use->agprs = file == FILE_AGPR ? peak.count : use->agprs;
         const struct limits limits =
             limits_of(&code->target, kernel, allocated_registers(&code->target, kernel), file, *use);
         if (peak.count > tightest(limits) && !peak.allocates)
             report_excess(&code->target, kernel, file, peak, limits, findings);
     }
+    ir_end_walk(program, &walk);
 }
 
-void check_resources(const struct program *program, struct findings *findings)
+void check_resources(const struct ir_program *program, struct findings *findings)
 {
     struct register_use *uses = MEMORY_ARRAY(program->memory, struct register_use, program->code->kernels.count);
     for (enum register_file file = 0; program->code->kernels.count && file < FILE_COUNT; file++)

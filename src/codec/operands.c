@@ -2,6 +2,9 @@
 
 #include "codec/constants.h"
 #include "codec/image.h"
+#include "codec/select.h"
+
+_Static_assert(IMPLICIT_REGISTER_ROWS <= 32, "implicit_rows_of() has a bit for each");
 
 struct listing {
     const struct target *target;
@@ -73,7 +76,8 @@ static void add_address(struct listing *listing, const struct slot *slot, struct
 static void add_slot(struct listing *listing, const struct slot *slot)
 {
     const struct instruction *instruction = listing->instruction;
-    struct operand out = {.name = field_names[slot->field], .kind = OPERAND_OFF, .type = slot->type};
+    struct operand out = {
+        .name = field_names[slot->field], .kind = OPERAND_OFF, .type = slot->type, .field = slot->field};
     out.flags = (uint16_t)(listing->half_flag | (slot->flags & SLOT_READ ? OPERAND_READ : 0) |
                            (slot->flags & SLOT_WRITTEN || returns_into(instruction, slot) ? OPERAND_WRITTEN : 0) |
                            (slot->flags & SLOT_UNWRITTEN ? OPERAND_IMPLICIT : 0));
@@ -116,26 +120,47 @@ static void add_half(struct listing *listing, const struct form *form)
         add_slot(listing, layout_slot(layout, i));
 }
 
-static void add_implicit(struct listing *listing)
+uint32_t implicit_rows_of(const struct target *target, const struct form *form)
 {
-    const uint64_t traits = all_behaviours[listing->instruction->form->behaviour].traits;
-    FOR_ROWS (implicit_register, row) {
-        const unsigned access =
-            (traits & row->read_by ? OPERAND_READ : 0) | (traits & row->written_by ? OPERAND_WRITTEN : 0);
-        if (access)
-            *listing->next++ = (struct operand){
+    uint32_t rows = 0;
+    FOR_ROWS (implicit_register, row)
+        rows |= (uint32_t)(target_meets(target, row->when) && selects_form(&row->which, form))
+                << (row - implicit_register_table);
+    return rows;
+}
+
+// Without an instruction, it leaves out what depends on the value of a field.
+static void add_implicit(struct listing *listing, uint32_t rows)
+{
+    struct operand *last = NULL;
+    FOR_BITS (rows, number) {
+        const struct implicit_register_row *row = &implicit_register_table[number];
+        if (row->which.tests[0].field && !(listing->instruction && passes_tests(&row->which, listing->instruction)))
+            continue;
+        const uint8_t count = value_type_table[row->type].registers;
+        if (!last || last->index != row->special)
+            *(last = listing->next++) = (struct operand){
                 .name = row->name,
                 .index = row->special,
-                .flags = (uint16_t)(access | OPERAND_IMPLICIT),
+                .flags = OPERAND_IMPLICIT,
                 .kind = OPERAND_SPECIAL,
-                .count = row->type == VALUE_TYPE_LANES && target_has(listing->target, FEATURE_WAVE64) ? 2 : 1,
+                .count = count ? count : (uint8_t)(1 + target_has(listing->target, FEATURE_WAVE64)),
                 .type = row->type,
             };
+        last->flags |= row->use == USE_READ ? OPERAND_READ : OPERAND_WRITTEN;
     }
 }
 
-size_t instruction_operands(const struct target *target, const struct instruction *instruction,
-                            struct operand out[INSTRUCTION_MAX_OPERANDS])
+size_t implicit_operands(const struct target *target, const struct form *form,
+                         struct operand out[INSTRUCTION_MAX_OPERANDS])
+{
+    struct listing listing = {.target = target, .next = out};
+    add_implicit(&listing, implicit_rows_of(target, form));
+    return (size_t)(listing.next - out);
+}
+
+size_t list_operands(const struct target *target, const struct instruction *instruction, uint32_t implicit_rows,
+                     struct operand out[INSTRUCTION_MAX_OPERANDS])
 {
     struct listing listing = {target, instruction, out, 0};
     add_half(&listing, instruction->form);
@@ -143,6 +168,12 @@ size_t instruction_operands(const struct target *target, const struct instructio
         listing.half_flag = OPERAND_SECOND_HALF;
         add_half(&listing, instruction->second);
     }
-    add_implicit(&listing);
+    add_implicit(&listing, implicit_rows);
     return (size_t)(listing.next - out);
+}
+
+size_t instruction_operands(const struct target *target, const struct instruction *instruction,
+                            struct operand out[INSTRUCTION_MAX_OPERANDS])
+{
+    return list_operands(target, instruction, implicit_rows_of(target, instruction->form), out);
 }

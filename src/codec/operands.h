@@ -37,6 +37,7 @@ struct operand {
     uint8_t kind;
     uint8_t count; // Of 32-bit registers, or of a literal's words.
     uint8_t type;  // An enum value_type.
+    uint8_t field; // An enum field; 0 for an implicit register.
 };
 
 enum { INSTRUCTION_MAX_OPERANDS = 24 };
@@ -45,5 +46,15 @@ enum { INSTRUCTION_MAX_OPERANDS = 24 };
 // An address list gives one operand for each of its entries.
 size_t instruction_operands(const struct target *target, const struct instruction *instruction,
                             struct operand out[INSTRUCTION_MAX_OPERANDS]);
+
+// The same in two steps, for callers that meet a form often. The first gives a bit for each row of
+// implicit_register_table that the form can have.
+uint32_t implicit_rows_of(const struct target *target, const struct form *form);
+size_t list_operands(const struct target *target, const struct instruction *instruction, uint32_t implicit_rows,
+                     struct operand out[INSTRUCTION_MAX_OPERANDS]);
+
+// The implicit registers that every instruction of a form has.
+size_t implicit_operands(const struct target *target, const struct form *form,
+                         struct operand out[INSTRUCTION_MAX_OPERANDS]);
 
 #endif

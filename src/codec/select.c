@@ -22,7 +22,9 @@ bool selects_form(const struct selector *selector, const struct form *form)
 bool passes_tests(const struct selector *selector, const struct instruction *instruction)
 {
     FOR_TESTS (selector, test) {
-        const uint64_t value = get_field(instruction, test->field) >> test->low & low_mask(test->width);
+        const struct slot *slot = find_slot(form_layout(instruction->form), test->field);
+        const unsigned low = test->low == LAST_ELEMENT ? slot->count - 1U : test->low;
+        const uint64_t value = get_value(instruction, slot) >> low & low_mask(test->width);
         if ((value >= test->least && value <= test->most) == test->is_negated)
             return false;
     }

@@ -2,41 +2,16 @@
 
 #include "base/digits.h"
 #include "base/scan.h"
+#include "codec/select.h"
 #include "dis/hex.h"
-#include "isa/generated_tables.h"
+#include "ir/effects.h"
 
-enum { BANK_SIZE = 256 };
-
-unsigned vgpr_banks_after(const struct target *target, const struct instruction *instruction, unsigned banks)
+ir_modes listed_modes_after(const struct instruction *instruction, ir_modes modes)
 {
-    const enum instruction_class class = instruction_class(instruction);
-    if (class != INSTRUCTION_CLASS_CONTROL && class != INSTRUCTION_CLASS_BRANCH && class != INSTRUCTION_CLASS_WAIT)
-        return banks;
-    for (const struct vgpr_bank_change_row *row = vgpr_bank_change_table;
-         row < vgpr_bank_change_table + VGPR_BANK_CHANGE_ROWS; row++) {
-        struct operand operands[INSTRUCTION_MAX_OPERANDS];
-        if (strcmp(instruction_mnemonic(instruction), row->mnemonic) != 0)
-            continue;
-        if (row->effect == BANK_EFFECT_SETS && instruction_operands(target, instruction, operands))
-            return (uint8_t)operands[0].value;
-        return row->effect == BANK_EFFECT_KEEPS ? banks : 0;
-    }
-    const bool ends_block =
-        instruction_has_trait(instruction, TRAIT_ENDS_PROGRAM) ||
-        (instruction_has_trait(instruction, TRAIT_JUMPS) && !instruction_has_trait(instruction, TRAIT_CALL));
-    return ends_block ? 0 : banks;
-}
-
-static unsigned bank_of(const struct instruction *instruction, const struct operand *operand, bool follows_constant,
-                        unsigned banks)
-{
-    for (const struct vgpr_bank_operand_row *row = vgpr_bank_operand_table;
-         row < vgpr_bank_operand_table + VGPR_BANK_OPERAND_ROWS; row++)
-        if (row->classes >> instruction_class(instruction) & 1 && strcmp(row->name, operand->name) == 0)
-            return banks >> (row->bit + 2 * (follows_constant && operand->flags & OPERAND_READ &&
-                                             !(operand->flags & OPERAND_WRITTEN))) &
-                   3;
-    return 0;
+    if (!form_controls_flow(instruction->form))
+        return modes;
+    return selects(&listing_forgets_banks_table->which, instruction) ? INITIAL_MODES
+                                                                     : modes_after_switch(instruction, modes);
 }
 
 // Returns the end of the next VGPR's name, or NULL.
@@ -54,7 +29,7 @@ static char *skip_to_vgpr(char *p, const char *end)
 
 static char *put_comment(char *out, const struct operand *operand, unsigned bank, const char *name_end)
 {
-    const unsigned first = bank * BANK_SIZE + operand->index;
+    const unsigned first = bank * VGPR_COUNT + operand->index;
     out = PUT_TEXT(out, " /*v");
     if (operand->count > 1)
         out = PUT_TEXT(put_unsigned(PUT_TEXT(put_unsigned(PUT_TEXT(out, "["), first), ":"), first + operand->count - 1),
@@ -66,7 +41,7 @@ static char *put_comment(char *out, const struct operand *operand, unsigned bank
     return PUT_TEXT(out, "*/");
 }
 
-char *add_bank_comments(const struct target *target, const struct instruction *instruction, unsigned banks, char *text,
+char *add_bank_comments(const struct target *target, const struct instruction *instruction, ir_modes modes, char *text,
                         char *end)
 {
     struct operand operands[INSTRUCTION_MAX_OPERANDS];
@@ -75,7 +50,10 @@ char *add_bank_comments(const struct target *target, const struct instruction *i
         if (operands[i].kind != OPERAND_VGPR || operands[i].flags & OPERAND_IMPLICIT ||
             !(text = skip_to_vgpr(text, end)))
             continue;
-        const unsigned bank = bank_of(instruction, &operands[i], i && strcmp(operands[i - 1].name, "k") == 0, banks);
+        const struct form_effects effects =
+            effects_of_form(target, operands[i].flags & OPERAND_SECOND_HALF ? instruction->second : instruction->form);
+        const enum mode mode = describe_operand(&effects, instruction, &operands[i]).bank;
+        const unsigned bank = mode == MODE_COUNT ? 0 : mode_value(modes, mode);
         if (!bank)
             continue;
         char comment[32 + DIGITS_CAPACITY];

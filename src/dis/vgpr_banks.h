@@ -3,15 +3,16 @@
 #define WAVESMITH_DIS_VGPR_BANKS_H
 
 #include "codec/operands.h"
+#include "ir/modes.h"
 
 // The most that the comments add to a text.
 enum { BANK_COMMENTS_CAPACITY = 24 * INSTRUCTION_MAX_OPERANDS };
 
-// The banks that hold after the instruction, as far as a reading in a straight line can tell.
-unsigned vgpr_banks_after(const struct target *target, const struct instruction *instruction, unsigned banks);
+// The modes that hold after the instruction, as far as a reading in a straight line can tell.
+ir_modes listed_modes_after(const struct instruction *instruction, ir_modes modes);
 
 // Turns "v2" into "v2 /*v258*/" in the instruction's text, and returns the new end.
-char *add_bank_comments(const struct target *target, const struct instruction *instruction, unsigned banks, char *text,
+char *add_bank_comments(const struct target *target, const struct instruction *instruction, ir_modes modes, char *text,
                         char *end);
 
 #endif

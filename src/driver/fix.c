@@ -14,24 +14,24 @@ struct insertion {
 
 // A fix does the same further up, as long as it stays after every label and after its cause. A wait for counters must
 // also stay after every memory instruction.
-static const struct step *step_to_fix(const struct program *program, const struct finding *finding,
-                                      const int32_t *rigid_spans)
+static const struct ir_instruction *instruction_to_fix(const struct ir_program *program, const struct finding *finding,
+                                                       const int32_t *rigid_spans)
 {
-    const struct step *steps = program->steps.items;
-    const struct step *step = step_around(program, finding->site.place);
-    const struct step *first = &steps[block_of(program, step)->first];
-    const struct step *cause = step_around(program, finding->cause.place);
-    while (rigid_spans[step - steps] && step > first && step - 1 != cause &&
-           !(WAIT_FINDINGS >> finding->kind & 1 && step[-1].traffic))
-        step--;
-    return rigid_spans[step - steps] ? NULL : step;
+    const struct ir_instruction *instructions = program->instructions.items;
+    const struct ir_instruction *instruction = ir_instruction_around(program, finding->site.place);
+    const struct ir_instruction *first = &instructions[ir_block_of(program, instruction)->first];
+    const struct ir_instruction *cause = ir_instruction_around(program, finding->cause.place);
+    while (rigid_spans[instruction - instructions] && instruction > first && instruction - 1 != cause &&
+           !(WAIT_FINDINGS >> finding->kind & 1 && instruction[-1].event))
+        instruction--;
+    return rigid_spans[instruction - instructions] ? NULL : instruction;
 }
 
-static const char *obstacle_at(const struct inspection *inspection, const struct step *step)
+static const char *obstacle_at(const struct inspection *inspection, const struct ir_instruction *instruction)
 {
-    if (!step)
+    if (!instruction)
         return "a branch by a number, an s_clause or an address from s_getpc counts the instructions around the place";
-    const struct origin *origin = origin_at(inspection, step->place);
+    const struct origin *origin = origin_at(inspection, instruction->place);
     if (!origin)
         return "the instruction is written as data";
     if (location_parent(origin->location).source)
@@ -79,10 +79,11 @@ static size_t insert_fixes(struct inspection *inspection, struct slice text, str
         struct finding *finding = &findings->list.items[i];
         if (!finding->fix)
             continue;
-        const struct step *step = step_to_fix(
+        const struct ir_instruction *instruction = instruction_to_fix(
             &inspection->program, finding, finding->kind == FINDING_KIND_CLAUSE_HAZARD ? rigid_for_nops : rigid_spans);
-        if (!(finding->obstacle = obstacle_at(inspection, step)))
-            insertions[count++] = (struct insertion){origin_at(inspection, step->place)->location.where, finding};
+        if (!(finding->obstacle = obstacle_at(inspection, instruction)))
+            insertions[count++] =
+                (struct insertion){origin_at(inspection, instruction->place)->location.where, finding};
     }
     qsort(insertions, count, sizeof *insertions, compare_insertions);
     const char *copied = text.data;

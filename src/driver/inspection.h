@@ -17,7 +17,7 @@ struct origin {
 struct inspection {
     const char *name;
     struct code_object code;
-    struct program program;
+    struct ir_program program;
     struct findings findings;
     VECTOR(struct origin) origins; // By section and offset. None for a code object.
 };

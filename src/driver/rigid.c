@@ -4,11 +4,12 @@
 
 enum { SMALLEST_INSTRUCTION = 4 };
 
-// `counts` holds differences until all spans are in. The span has the places before these steps.
-static void add_span(const struct program *program, int32_t *counts, const struct step *first, const struct step *last)
+// `counts` holds differences until all spans are in. The span has the places before these instructions.
+static void add_span(const struct ir_program *program, int32_t *counts, const struct ir_instruction *first,
+                     const struct ir_instruction *last)
 {
-    counts[first - program->steps.items]++;
-    counts[last + 1 - program->steps.items]--;
+    counts[first - program->instructions.items]++;
+    counts[last + 1 - program->instructions.items]--;
 }
 
 // How far the relocation of a literal points past its symbol; 0 if it has none.
@@ -33,17 +34,18 @@ static bool counts_too_much(const struct code_object *code, const struct pc_sequ
             (function && !function->is_data && destination.place.offset - function->start == SMALLEST_INSTRUCTION));
 }
 
-static void add_address_spans(const struct program *program, int32_t *counts, const struct step *getpc)
+static void add_address_spans(const struct ir_program *program, int32_t *counts, const struct ir_instruction *getpc)
 {
     const struct function *function = function_at(program->code, getpc->place);
     struct target target;
     struct instruction instruction;
     struct pc_sequence sequences[MOST_PC_SEQUENCES];
     function_target(program->code, function, &target);
-    decode_instruction(&target, function->section->data + getpc->place.offset, getpc->size, &instruction);
+    decode_instruction(&target, function->section->data + getpc->place.offset, getpc->code.size, &instruction);
     const size_t count = find_pc_sequences(&target, function, getpc->place.offset, &instruction, sequences);
     for (const struct pc_sequence *sequence = sequences; sequence < sequences + count; sequence++) {
-        const struct step *last = step_around(program, (struct place){function->section, sequence->end - 1});
+        const struct ir_instruction *last =
+            ir_instruction_around(program, (struct place){function->section, sequence->end - 1});
         if (last && !(sequence->literal_count && counts_too_much(program->code, sequence)))
             add_span(program, counts, getpc + 1, last);
     }
@@ -51,25 +53,29 @@ static void add_address_spans(const struct program *program, int32_t *counts, co
 
 int32_t *count_rigid_spans(const struct inspection *inspection, bool counts_clauses)
 {
-    const struct program *program = &inspection->program;
-    const struct step *const end = program->steps.items + program->steps.count;
-    int32_t *counts = MEMORY_ARRAY(program->memory, int32_t, program->steps.count + 1);
-    for (const struct step *step = program->steps.items; step < end; step++) {
-        const struct origin *origin = origin_at(inspection, step->place);
-        const struct step *target = NULL;
+    const struct ir_program *program = &inspection->program;
+    const struct ir_instruction *const end = program->instructions.items + program->instructions.count;
+    int32_t *counts = MEMORY_ARRAY(program->memory, int32_t, program->instructions.count + 1);
+    for (const struct ir_instruction *instruction = program->instructions.items; instruction < end; instruction++) {
+        const struct origin *origin = origin_at(inspection, instruction->place);
+        const struct ir_instruction *target = NULL;
         if (origin && origin->stated_distance)
-            target = step_around(program, (struct place){step->place.section, step->place.offset + step->size +
-                                                                                  (uint64_t)origin->stated_distance});
+            target = ir_instruction_around(
+                program, (struct place){instruction->place.section, instruction->place.offset + instruction->code.size +
+                                                                        (uint64_t)origin->stated_distance});
         // A branch back would also skip what is put before its target.
         if (target)
-            add_span(program, counts, target > step ? step + 1 : target, target > step ? target : step);
-        if (step->clause_length && counts_clauses)
-            add_span(program, counts, step + 1,
-                     step->clause_length < end - step ? step + step->clause_length : end - 1);
-        if (step->reads_pc)
-            add_address_spans(program, counts, step);
+            add_span(program, counts, target > instruction ? instruction + 1 : target,
+                     target > instruction ? target : instruction);
+        if (ir_clause_length(program, instruction) && counts_clauses)
+            add_span(program, counts, instruction + 1,
+                     ir_clause_length(program, instruction) < end - instruction
+                         ? instruction + ir_clause_length(program, instruction)
+                         : end - 1);
+        if (ir_has_trait(instruction, TRAIT_READS_PC))
+            add_address_spans(program, counts, instruction);
     }
-    for (size_t i = 1; i < program->steps.count; i++)
+    for (size_t i = 1; i < program->instructions.count; i++)
         counts[i] += counts[i - 1];
     return counts;
 }

@@ -3,7 +3,7 @@
 #include "base/bytes.h"
 #include "base/demangle.h"
 #include "base/escape.h"
-#include "ir/flow.h"
+#include "ir/read.h"
 #include "syntax/print.h"
 
 #include <inttypes.h>
@@ -11,7 +11,8 @@
 struct picture {
     struct stream *out;
     const struct code_object *code;
-    struct flow_graph flow;
+    struct ir_program program;
+    struct target target;
     struct buffer line, operand;
 };
 
@@ -44,15 +45,13 @@ static void append_readable_name(struct buffer *out, struct slice name)
 
 static void append_block_name(struct buffer *out, const struct picture *picture, uint32_t block)
 {
-    const struct flow_graph *flow = &picture->flow;
-    buffer_printf(out, ".L_%" PRIx64,
-                  section_index(picture->code, flow->function->section)->address +
-                      flow->instructions.items[flow->blocks.items[block].first].offset);
+    const struct place place = ir_first(&picture->program, &picture->program.blocks.items[block])->place;
+    buffer_printf(out, ".L_%" PRIx64, section_index(picture->code, place.section)->address + place.offset);
 }
 
-static void write_instruction(struct picture *picture, const struct flow_instruction *item, uint32_t taken)
+static void write_instruction(struct picture *picture, const struct ir_instruction *item, uint32_t taken)
 {
-    const struct instruction *instruction = &item->instruction;
+    const struct instruction *instruction = &item->code;
     int64_t distance;
     picture->operand.size = 0;
     buffer_append_text(&picture->line, "  ");
@@ -61,11 +60,10 @@ static void write_instruction(struct picture *picture, const struct flow_instruc
     if (instruction->form)
         buffer_commit(&picture->line,
                       print_instruction(
-                          &picture->flow.target, instruction, buffer_slice(&picture->operand),
+                          &picture->target, instruction, buffer_slice(&picture->operand),
                           buffer_reserve(&picture->line, PRINT_CAPACITY + PRINT_SYMBOL_USES * picture->operand.size)));
     else if (instruction->size == 4)
-        buffer_printf(&picture->line, ".long 0x%08" PRIx32,
-                      load32(picture->flow.function->section->data + item->offset));
+        buffer_printf(&picture->line, ".long 0x%08" PRIx32, load32(item->place.section->data + item->place.offset));
     buffer_append_text(&picture->out->text, "\n    + ");
     write_line(picture, "\\l");
     stream_flush_if_full(picture->out);
@@ -90,41 +88,50 @@ static void write_outside_edge(struct picture *picture, uint32_t from, const str
 static void write_block(struct picture *picture, uint32_t index)
 {
     struct buffer *out = &picture->out->text;
-    const struct flow_block *block = &picture->flow.blocks.items[index];
+    const struct ir_program *program = &picture->program;
+    const struct ir_block *block = &program->blocks.items[index];
     buffer_printf(out, "  b%" PRIu32 " [label=", index);
     append_block_name(&picture->line, picture, index);
     write_line(picture, ":\\l");
-    for (uint32_t i = 0; i < block->count; i++)
-        write_instruction(picture, &picture->flow.instructions.items[block->first + i], block->taken);
+    FOR_INSTRUCTIONS (program, block, instruction)
+        write_instruction(picture, instruction,
+                          block->jump_count ? ir_jump_target(program, &program->jumps.items[block->first_jump])
+                                            : NO_BLOCK);
     buffer_append_text(out, "];\n");
     if (block->next != NO_BLOCK)
         buffer_printf(out, "  b%" PRIu32 " -> b%" PRIu32 "%s;\n", index, block->next,
-                      block->exit == FLOW_BRANCHES ? " [color=firebrick]" : "");
-    if (block->taken != NO_BLOCK)
-        buffer_printf(out, "  b%" PRIu32 " -> b%" PRIu32 "%s;\n", index, block->taken,
-                      block->exit == FLOW_BRANCHES ? " [color=darkgreen]"
-                      : block->exit == FLOW_CALLS  ? " [style=dashed]"
-                                                   : "");
-    else if (block->exit == FLOW_CALLS || block->exit == FLOW_JUMPS || block->exit == FLOW_BRANCHES)
-        write_outside_edge(picture, index, &block->destination);
+                      block->exit == IR_BRANCHES ? " [color=firebrick]" : "");
+    FOR_JUMPS (program, block, jump) {
+        if (jump->to == NO_INSTRUCTION)
+            write_outside_edge(picture, index, &jump->destination);
+        else
+            buffer_printf(out, "  b%" PRIu32 " -> b%" PRIu32 "%s;\n", index, ir_jump_target(program, jump),
+                          block->exit == IR_BRANCHES ? " [color=darkgreen]"
+                          : block->exit == IR_CALLS  ? " [style=dashed]"
+                                                     : "");
+    }
+    if (!block->jump_count && (block->exit == IR_CALLS || block->exit == IR_JUMPS || block->exit == IR_BRANCHES))
+        write_outside_edge(picture, index, &(struct destination){0});
 }
 
 void write_flow_graph(const struct job *job, const struct code_object *code, const struct kernel *kernel)
 {
-    struct picture picture = {job->out, code, .line.memory = job->memory, .operand.memory = job->memory};
-    if (kernel->function && kernel->function->kernel == kernel)
-        flow_build(job->memory, code, kernel->function, &picture.flow);
+    struct picture picture = {job->out, code, {job->memory}, .line.memory = job->memory, .operand.memory = job->memory};
+    if (kernel->function && kernel->function->kernel == kernel) {
+        ir_read_function(job->memory, code, kernel->function, &picture.program);
+        function_target(code, kernel->function, &picture.target);
+    }
     // Code that only an unresolved jump or a return reaches is code all the same.
     bool shows_all = false;
-    for (size_t i = 0; i < picture.flow.blocks.count; i++)
-        shows_all |= picture.flow.blocks.items[i].reachable && picture.flow.blocks.items[i].exit == FLOW_RETURNS;
+    FOR_BLOCKS (&picture.program, block)
+        shows_all |= block->is_certain && block->exit == IR_RETURNS;
     buffer_append_text(&job->out->text, "digraph kernel {\n  label=");
     append_readable_name(&picture.line, kernel->name);
     write_line(&picture, "");
     buffer_append_text(&job->out->text, ";\n  labelloc=t;\n  node [shape=box, fontname=monospace];\n");
-    for (uint32_t i = 0; i < picture.flow.blocks.count; i++)
-        if (shows_all || picture.flow.blocks.items[i].reachable)
+    for (uint32_t i = 0; i < picture.program.blocks.count; i++)
+        if (shows_all || picture.program.blocks.items[i].is_certain)
             write_block(&picture, i);
     buffer_append_text(&job->out->text, "}\n");
-    flow_free(job->memory, &picture.flow);
+    ir_free(&picture.program);
 }

@@ -1,4 +1,4 @@
-// The tables of isa/counters.isa: what an instruction counts as, what it waits for, and the text of a wait.
+// The tables of isa/counters.isa: which counters an instruction raises, what it waits for, and the text of a wait.
 #ifndef WAVESMITH_IR_COUNTERS_H
 #define WAVESMITH_IR_COUNTERS_H
 
@@ -20,22 +20,23 @@ static inline struct wait no_wait(void)
     return wait;
 }
 
-// `pattern` is a shell pattern, with the extended forms such as @(a|b).
-bool mnemonic_fits(const struct instruction *instruction, const char *pattern);
+static inline bool is_no_wait(const struct wait *wait)
+{
+    const struct wait none = no_wait();
+    return memcmp(wait, &none, sizeof none) == 0;
+}
 
-enum traffic traffic_of(const struct instruction *instruction, bool has_result);
-
-// Where the instructions of one mnemonic keep their wait.
-struct wait_reader {
-    bool waits;
-    bool is_waitcnt;
-    uint16_t drained; // A bit for each counter.
-    uint32_t rows;    // A bit for each row of counter_wait_table.
+// What depends on the form alone.
+struct form_counters {
+    uint32_t events; // A bit for each row of event_of_table that can hold.
+    bool waits;      // If not, wait_of() need not be asked.
 };
 
-struct wait_reader wait_reader_of(const struct target *target, const struct instruction *instruction);
-struct wait read_wait(const struct target *target, const struct wait_reader *reader,
-                      const struct instruction *instruction);
+struct form_counters counters_of_form(const struct target *target, const struct form *form);
+
+enum memory_event memory_event_of(const struct form_counters *counters, const struct instruction *instruction,
+                                  bool has_result);
+struct wait wait_of(const struct target *target, const struct instruction *instruction);
 
 // The largest value of the counter; 0 if the target lacks it.
 unsigned counter_capacity(const struct target *target, enum counter counter);

@@ -17,7 +17,7 @@ struct constant {
     struct term term;
 };
 
-struct step {
+struct scanned {
     const struct instruction *instruction;
     uint64_t offset;
     struct operand operands[INSTRUCTION_MAX_OPERANDS];
@@ -42,7 +42,7 @@ int scalar_register(const struct operand *operand)
     return scalar ? operand->kind << 8 | operand->index : NO_SCALAR_REGISTER;
 }
 
-static bool writes(const struct step *step, int wanted)
+static bool writes(const struct scanned *step, int wanted)
 {
     for (size_t i = 0; i < step->operand_count; i++) {
         const int first = scalar_register(&step->operands[i]);
@@ -53,12 +53,13 @@ static bool writes(const struct step *step, int wanted)
     return false;
 }
 
-static bool has(const struct step *step, enum trait trait)
+static bool has(const struct scanned *step, enum trait trait)
 {
     return instruction_has_trait(step->instruction, trait);
 }
 
-static bool read_term(const struct scan *scan, const struct step *step, const struct operand *operand, struct term *out)
+static bool read_term(const struct scan *scan, const struct scanned *step, const struct operand *operand,
+                      struct term *out)
 {
     if (operand->kind == OPERAND_CONSTANT || operand->kind == OPERAND_LITERAL) {
         const uint64_t end = step->offset + step->instruction->size;
@@ -85,7 +86,7 @@ static void negate(struct term *term)
 }
 
 // The value that a move, a sum with an inline constant, or an absolute value puts in a register.
-static bool read_constant(const struct scan *scan, const struct step *step, struct term *out)
+static bool read_constant(const struct scan *scan, const struct scanned *step, struct term *out)
 {
     const struct operand *sources = &step->operands[1];
     if (step->operand_count < 2 || step->operands[0].count != 1 || !read_term(scan, step, &sources[0], out))
@@ -105,7 +106,7 @@ static bool read_constant(const struct scan *scan, const struct step *step, stru
     return true;
 }
 
-static void track_constants(struct scan *scan, const struct step *step)
+static void track_constants(struct scan *scan, const struct scanned *step)
 {
     struct term term;
     const bool is_constant = read_constant(scan, step, &term);
@@ -117,7 +118,7 @@ static void track_constants(struct scan *scan, const struct step *step)
 }
 
 // True if the step adds a known term to the register, or subtracts one from it.
-static bool read_sum(const struct scan *scan, const struct step *step, int wanted, bool subtracts, struct term *out)
+static bool read_sum(const struct scan *scan, const struct scanned *step, int wanted, bool subtracts, struct term *out)
 {
     const struct operand *sources = &step->operands[1];
     if (scalar_register(&sources[0]) == wanted)
@@ -140,7 +141,7 @@ static void complete(struct scan *scan)
     scan->awaits_high = false;
 }
 
-static void take_low_half(struct scan *scan, const struct step *step)
+static void take_low_half(struct scan *scan, const struct scanned *step)
 {
     const bool subtracts = has(step, TRAIT_SUBTRACTS);
     struct term term;
@@ -161,7 +162,7 @@ static void take_low_half(struct scan *scan, const struct step *step)
         complete(scan);
 }
 
-static void take_high_half(struct scan *scan, const struct step *step)
+static void take_high_half(struct scan *scan, const struct scanned *step)
 {
     const bool subtracts = has(step, TRAIT_SUBTRACTS_BORROW);
     struct term term;
@@ -179,7 +180,7 @@ static void take_high_half(struct scan *scan, const struct step *step)
 }
 
 // Code extends or masks the 48-bit program counter's high half before it adds to it.
-static bool adjusts_high_half(const struct scan *scan, const struct step *step)
+static bool adjusts_high_half(const struct scan *scan, const struct scanned *step)
 {
     return step->operand_count >= 2 && scalar_register(&step->operands[0]) == scan->pc + 1 &&
            scalar_register(&step->operands[1]) == scan->pc + 1 && !has(step, TRAIT_ADDS_CARRY) &&
@@ -187,7 +188,7 @@ static bool adjusts_high_half(const struct scan *scan, const struct step *step)
 }
 
 // Returns false once no further sum can follow.
-static bool take_step(struct scan *scan, const struct step *step)
+static bool take_step(struct scan *scan, const struct scanned *step)
 {
     if (scan->low_is_live)
         take_low_half(scan, step);
@@ -203,7 +204,7 @@ static bool take_step(struct scan *scan, const struct step *step)
 size_t find_pc_sequences(const struct target *target, const struct function *function, uint64_t offset,
                          const struct instruction *first, struct pc_sequence out[MOST_PC_SEQUENCES])
 {
-    struct step step = {.instruction = first, .offset = offset};
+    struct scanned step = {.instruction = first, .offset = offset};
     step.operand_count = instruction_operands(target, first, step.operands);
     offset += first->size;
     struct scan scan = {.pc = scalar_register(&step.operands[0]),

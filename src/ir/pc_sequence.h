@@ -9,8 +9,7 @@
 #ifndef WAVESMITH_IR_PC_SEQUENCE_H
 #define WAVESMITH_IR_PC_SEQUENCE_H
 
-#include "codec/operands.h"
-#include "object/code_object.h"
+#include "ir/ir.h"
 
 // Names a 32-bit scalar register. The high half of a pair is the next number.
 enum { NO_SCALAR_REGISTER = -1 };
@@ -47,12 +46,6 @@ static inline bool starts_pc_sequence(const struct instruction *instruction)
 // sequences start at it: several, if its result serves several sums; none, if it is used in some other way.
 size_t find_pc_sequences(const struct target *target, const struct function *function, uint64_t offset,
                          const struct instruction *first, struct pc_sequence out[MOST_PC_SEQUENCES]);
-
-struct destination {
-    struct place place;                 // Not known for an undefined symbol, or outside all sections.
-    const struct object_symbol *symbol; // The one that a relocation names, or NULL.
-    bool through_got;                   // The sum is the address of a GOT entry, and this is what the entry points to.
-};
 
 struct destination pc_sequence_destination(const struct code_object *code, const struct pc_sequence *sequence);
 

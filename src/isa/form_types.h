@@ -138,6 +138,8 @@ struct field_test {
     bool is_negated;
 };
 
+enum { LAST_ELEMENT = UINT8_MAX }; // As `low`: the last bit of a list such as op_sel.
+
 struct form_run {
     uint16_t first, last; // Numbers of forms.
 };

@@ -10,6 +10,19 @@ struct bit_range {
     uint8_t width;
 };
 
+static inline uint64_t bits_of(uint64_t value, struct bit_range bits)
+{
+    return bits.width ? value >> bits.low & low_mask(bits.width) : 0;
+}
+
+// For a cell of a `bitset` column.
+#define SET_HAS(set, member) ((set).words[(member) / 64] >> (member) % 64 & 1)
+
+// Visits the number of each bit that is set in an integer, lowest first.
+#define FOR_BITS(bits, each)                                                                                           \
+    for (uint64_t each##_left = (bits), each; each##_left && ((each) = (uint64_t)__builtin_ctzll(each##_left), true);  \
+         each##_left &= each##_left - 1)
+
 // One alternative of a condition.
 struct condition_term {
     struct feature_set required, forbidden;

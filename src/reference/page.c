@@ -1,5 +1,6 @@
 // The page of one instruction.
 #include "codec/fields.h"
+#include "codec/operands.h"
 #include "codec/refusal.h"
 #include "reference/catalogue.h"
 #include "reference/grouping.h"
@@ -102,11 +103,10 @@ static void write_form(const struct target *target, const struct form *form, boo
 
     for (size_t i = 0; i < layout->operand_count; i++)
         write_operand(target, layout_slot(layout, i), out);
-    const uint64_t traits = all_behaviours[form->behaviour].traits;
-    FOR_ROWS (implicit_register, row)
-        if (traits & (row->read_by | row->written_by))
-            write_row(out, row->name, value_type_table[row->type].name,
-                      access_text(traits & row->read_by, traits & row->written_by), "implicit");
+    struct operand implicit[INSTRUCTION_MAX_OPERANDS];
+    for (size_t i = 0, count = implicit_operands(target, form, implicit); i < count; i++)
+        write_row(out, implicit[i].name, value_type_table[implicit[i].type].name,
+                  access_text(implicit[i].flags & OPERAND_READ, implicit[i].flags & OPERAND_WRITTEN), "implicit");
     for (size_t i = 0; i < layout->modifier_count; i++)
         if (layout_modifier(layout, i)->notation != NOTATION_HIDDEN)
             write_modifier(target, layout_modifier(layout, i), out);

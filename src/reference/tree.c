@@ -1,5 +1,6 @@
 // An instruction as a tree of maps and lists, for programs to read.
 #include "codec/fields.h"
+#include "codec/operands.h"
 #include "codec/refusal.h"
 #include "reference/reference.h"
 
@@ -115,15 +116,15 @@ static struct metadata modifiers_of(struct memory *memory, const struct layout *
     return list;
 }
 
-static struct metadata implicit_registers_of(struct memory *memory, const struct form *form)
+static struct metadata implicit_registers_of(struct memory *memory, const struct target *target,
+                                             const struct form *form)
 {
-    const uint64_t traits = all_behaviours[form->behaviour].traits;
+    struct operand implicit[INSTRUCTION_MAX_OPERANDS];
     struct metadata list = EMPTY_LIST;
-    FOR_ROWS (implicit_register, row)
-        if (traits & (row->read_by | row->written_by))
-            append(memory, &list,
-                   MAP(memory, {"name", text(row->name)}, {"read", boolean(traits & row->read_by)},
-                       {"written", boolean(traits & row->written_by)}));
+    for (size_t i = 0, count = implicit_operands(target, form, implicit); i < count; i++)
+        append(memory, &list,
+               MAP(memory, {"name", text(implicit[i].name)}, {"read", boolean(implicit[i].flags & OPERAND_READ)},
+                   {"written", boolean(implicit[i].flags & OPERAND_WRITTEN)}));
     return list;
 }
 
@@ -148,7 +149,7 @@ static struct metadata either(const struct form *form, unsigned first_flag, cons
     return text(form->flags & first_flag ? first : form->flags & second_flag ? second : NULL);
 }
 
-static struct metadata form_of(struct memory *memory, const struct processor *processor, const struct form *form)
+static struct metadata form_of(struct memory *memory, const struct target *target, const struct form *form)
 {
     const struct layout *layout = form_layout(form);
     struct message *syntax = MEMORY_NEW(memory, struct message);
@@ -160,14 +161,14 @@ static struct metadata form_of(struct memory *memory, const struct processor *pr
         {"family", text(form_family_name(form))},
         {"size", number(layout->size)},
         {"opcode", number(form_opcode(form))},
-        {"wave_sizes", wave_sizes_of(memory, form_wave_sizes(processor, form))},
+        {"wave_sizes", wave_sizes_of(memory, form_wave_sizes(target->processor, form))},
         {"halves", either(form, FORM_TRUE16, "true16", FORM_FAKE16, "fake16")},
         {"dual_issue", either(form, FORM_FIRST_HALF, "first", FORM_SECOND_HALF, "second")},
         {"only", either(form, FORM_ASSEMBLE_ONLY, "assemble", FORM_DECODE_ONLY, "disassemble")},
         {"mask", words_of(memory, layout->mask, layout->size, 0)},
         {"match", words_of(memory, layout->value, layout->size, form->opcode)},
         {"operands", operands_of(memory, layout)},
-        {"implicit", implicit_registers_of(memory, form)},
+        {"implicit", implicit_registers_of(memory, target, form)},
         {"modifiers", modifiers_of(memory, layout)},
         {"fields", fields_of(memory, form)});
     // clang-format on
@@ -181,8 +182,10 @@ struct metadata instruction_tree(struct memory *memory, const struct processor *
         if (is_alias_of(processor, aliases->mnemonics.items[i], mnemonic))
             append(memory, &names, text(mnemonic_name(aliases->mnemonics.items[i]).data));
     struct metadata forms = EMPTY_LIST;
+    struct target target;
+    target_init(&target, processor);
     FOR_FORMS_ON (processor, mnemonic, form)
-        append(memory, &forms, form_of(memory, processor, form));
+        append(memory, &forms, form_of(memory, &target, form));
     const struct behaviour *behaviour = &all_behaviours[next_form(processor, mnemonic, NULL)->behaviour];
     return MAP(memory, {"name", text(mnemonic_name(mnemonic).data)}, {"aliases", names},
                {"class", text(instruction_class_names[behaviour->instruction_class])}, {"forms", forms});

@@ -91,7 +91,7 @@ static char *put_nearest_label(char *out, const struct label *label, uint64_t ad
 }
 
 // Returns how many bytes it took. Like LLVM's, it may read on past the next label.
-static size_t dump_instruction(const struct section_dump *dump, struct buffer *out, uint64_t offset, unsigned *banks)
+static size_t dump_instruction(const struct section_dump *dump, struct buffer *out, uint64_t offset, ir_modes *modes)
 {
     const char *const bytes = dump->section->contents.data + offset;
     const size_t available = dump->section->size - offset;
@@ -120,10 +120,10 @@ static size_t dump_instruction(const struct section_dump *dump, struct buffer *o
     char *const text = PUT_TEXT(buffer_reserve(out, LINE_CAPACITY + names), "\t");
     char *p = valid ? print_instruction(dump->target, &instruction, operand, text)
                     : put_hex8(PUT_TEXT(text, ".long 0x"), load32(bytes), LOWER_CASE);
-    if (valid && *banks)
-        p = add_bank_comments(dump->target, &instruction, *banks, text, p);
+    if (valid && *modes != INITIAL_MODES)
+        p = add_bank_comments(dump->target, &instruction, *modes, text, p);
     if (target_has(dump->target, FEATURE_VGPR_BANKS))
-        *banks = valid ? vgpr_banks_after(dump->target, &instruction, *banks) : 0;
+        *modes = valid ? listed_modes_after(&instruction, *modes) : INITIAL_MODES;
     p = put_address(text, p, address);
     for (size_t i = 0; i < size; i += 4)
         p = put_hex8(PUT_TEXT(p, " "), load32(bytes + i), UPPER_CASE);
@@ -195,7 +195,7 @@ static void dump_instructions(const struct section_dump *dump, struct stream *ou
 {
     const bool skips_zeros = !dump->dump->options->show_zeros;
     size_t next = PARTITION_POINT(dump->relocation_count, i, dump->relocations[i].offset < at);
-    unsigned banks = 0;
+    ir_modes modes = INITIAL_MODES;
     while (at < end && !out->failed) {
         const bool relocated = next < dump->relocation_count && dump->relocations[next].offset < end;
         const uint64_t stop = relocated ? dump->relocations[next].offset : end;
@@ -205,7 +205,7 @@ static void dump_instructions(const struct section_dump *dump, struct stream *ou
         const size_t zeros = skips_zeros ? skippable_zeros(dump->section->contents.data + at, stop - at) : 0;
         if (zeros)
             buffer_append_text(&out->text, "\t\t...\n");
-        at += zeros ? zeros : dump_instruction(dump, &out->text, at, &banks);
+        at += zeros ? zeros : dump_instruction(dump, &out->text, at, &modes);
         for (; next < dump->relocation_count && dump->relocations[next].offset < at; next++)
             dump_relocation(dump, &out->text, &dump->relocations[next]);
         stream_flush_if_full(out);

@@ -1,17 +1,17 @@
-// Forward data flow over a program: what may still be unfinished at each step, on any path that leads there.
-#ifndef WAVESMITH_IR_DATAFLOW_H
-#define WAVESMITH_IR_DATAFLOW_H
+// The state that the checks of waits and hazards carry along the paths: what earlier instructions have left unfinished.
+#ifndef WAVESMITH_CHECK_PENDING_H
+#define WAVESMITH_CHECK_PENDING_H
 
-#include "ir/program.h"
+#include "ir/solver.h"
 
-// Something that an earlier step has left unfinished in some registers. The first three members identify it, and where
-// paths join, the one with most left counts.
+// Something that an earlier instruction has left unfinished in some registers. The first three members identify it, and
+// where paths join, the one with most left counts.
 struct pending {
     struct span registers;
     uint8_t rule, variant; // The analysis gives these two their meaning, and the unit of the next two.
     uint8_t left;
     uint8_t left_unpadded;
-    uint32_t origin; // The step.
+    uint32_t origin; // The instruction.
 };
 
 enum { MARK_WORDS = 4 };
@@ -23,17 +23,17 @@ struct flow_state {
     uint8_t levels[COUNTER_COUNT];
 };
 
-struct dataflow {
-    const struct program *program;
-    // Takes the state from the block's start to its end. Each reached block gets one last call, in their order, when
-    // the states are final.
-    void (*run_block)(void *context, const struct block *block, struct flow_state *state, bool is_last);
+struct pending_problem {
+    const struct ir_program *program;
+    const struct ir_paths *paths;
+    // As in struct ir_problem.
+    void (*run_block)(void *context, const struct ir_block *block, struct flow_state *state, bool is_final);
     void *context;
     // The marks and levels after code that the graph does not show. Such code is taken to leave nothing pending.
     struct flow_state unknown;
 };
 
-void solve_dataflow(const struct dataflow *dataflow);
+void solve_pending(struct pending_problem *problem);
 
 // Its like, or NULL.
 struct pending *find_pending(const struct flow_state *state, const struct pending *pending);

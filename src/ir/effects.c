@@ -1,0 +1,132 @@
+#include "ir/effects.h"
+
+#include "codec/fields.h"
+#include "codec/select.h"
+
+_Static_assert(OPERAND_ROLE_ROWS <= 64 && VGPR_BANK_ROWS <= 8, "struct form_effects has a bit for each");
+_Static_assert(ROLE_COUNT <= 32, "an operand has a bit for each");
+
+static bool has_any_operand(const struct layout *layout, const struct field_set *fields)
+{
+    for (size_t i = 0; i < layout->operand_count; i++)
+        if (SET_HAS(*fields, layout_slot(layout, i)->field))
+            return true;
+    return false;
+}
+
+struct form_effects effects_of_form(const struct target *target, const struct form *form)
+{
+    struct form_effects effects = {.implicit = implicit_rows_of(target, form)};
+    FOR_ROWS (operand_role, row)
+        if (target_meets(target, row->when) && has_any_operand(form_layout(form), &row->fields) &&
+            selects_form(&row->which, form))
+            effects.roles |= UINT64_C(1) << (row - operand_role_table);
+    FOR_ROWS (vgpr_bank, row)
+        if (target_meets(target, row->when) && selects_form(&row->which, form))
+            effects.banks |= (uint8_t)(1U << (row - vgpr_bank_table));
+    return effects;
+}
+
+static void locate_special(const struct operand *operand, struct ir_operand *out)
+{
+    unsigned special = operand->index;
+    if (special == SPECIAL_REGISTER_VCCZ || special == SPECIAL_REGISTER_EXECZ) {
+        special = special == SPECIAL_REGISTER_VCCZ ? SPECIAL_REGISTER_VCC_LO : SPECIAL_REGISTER_EXEC_LO;
+        out->roles |= ROLE(ZERO_FLAG);
+    }
+    out->roles |= special == SPECIAL_REGISTER_LDS_DIRECT ? ROLE(LDS_DIRECT) : 0;
+    if (special == SPECIAL_REGISTER_NULL || special > SPECIAL_REGISTER_TMA_HI)
+        return;
+    if (special == SPECIAL_REGISTER_VCC_LO || special == SPECIAL_REGISTER_VCC_HI)
+        out->roles |= ROLE(VCC) | ROLE(GENERAL);
+    else if (special == SPECIAL_REGISTER_EXEC_LO || special == SPECIAL_REGISTER_EXEC_HI)
+        out->roles |= ROLE(EXEC);
+    else if (special == SPECIAL_REGISTER_M0)
+        out->roles |= ROLE(M0);
+    out->roles |= special == SPECIAL_REGISTER_SCC ? 0 : ROLE(SCALAR);
+    out->registers.first = (uint16_t)(FIRST_SPECIAL + special);
+    out->registers.count = operand->count > 1 && special != SPECIAL_REGISTER_SCC ? 2 : 1;
+}
+
+// Sets the registers, and the roles that follow from their kind.
+static void locate(const struct operand *operand, struct ir_operand *out)
+{
+    switch (operand->kind) {
+    case OPERAND_VGPR:
+        out->registers = (struct span){FIRST_VGPR + operand->index, operand->count};
+        out->roles = ROLE(VECTOR) | ROLE(VGPR);
+        break;
+    case OPERAND_AGPR:
+        out->registers = (struct span){FIRST_AGPR + operand->index, operand->count};
+        out->roles = ROLE(VECTOR) | ROLE(AGPR);
+        break;
+    case OPERAND_SGPR:
+    case OPERAND_TTMP:
+        out->registers.first = (uint16_t)(operand->index + (operand->kind == OPERAND_SGPR ? FIRST_SGPR : FIRST_TTMP));
+        out->registers.count = operand->count;
+        out->roles = ROLE(SCALAR) | ROLE(GENERAL) | ROLE(NUMBERED);
+        break;
+    case OPERAND_SPECIAL:
+        locate_special(operand, out);
+        break;
+    default:
+        out->roles = operand->kind == OPERAND_LITERAL ? ROLE(LITERAL) : 0;
+    }
+}
+
+static uint32_t roles_of(const struct form_effects *effects, const struct instruction *instruction,
+                         const struct operand *operand)
+{
+    const bool is_named = !(operand->flags & OPERAND_IMPLICIT);
+    uint32_t roles = 0;
+    if (operand->flags & OPERAND_READ)
+        roles |= ROLE(READ) | (is_named ? ROLE(SOURCE) : 0);
+    if (operand->flags & OPERAND_WRITTEN)
+        roles |= ROLE(WRITE) | (is_named ? ROLE(RESULT) : 0);
+    if (operand->flags & (OPERAND_LOW_HALF | OPERAND_HIGH_HALF))
+        roles |= (operand->flags & OPERAND_LOW_HALF ? ROLE(LOW_HALF) : ROLE(HIGH_HALF)) |
+                 (roles & ROLE(WRITE) ? ROLE(PARTIAL) : 0);
+    FOR_BITS (operand->field ? effects->roles : 0, number) {
+        const struct operand_role_row *row = &operand_role_table[number];
+        if (SET_HAS(row->fields, operand->field) && roles & (row->use == USE_READ ? ROLE(READ) : ROLE(WRITE)) &&
+            (!row->types || row->types >> operand->type & 1) &&
+            (!row->which.tests[0].field || passes_tests(&row->which, instruction)))
+            roles |= (uint32_t)row->roles;
+    }
+    return roles & ROLE(SOURCE) && !(roles & (ROLE(MASK) | ROLE(LANE))) ? roles | ROLE(PLAIN) : roles;
+}
+
+static uint8_t bank_of(const struct form_effects *effects, const struct operand *operand)
+{
+    FOR_BITS (operand->kind == OPERAND_VGPR ? effects->banks : 0, number)
+        if (SET_HAS(vgpr_bank_table[number].fields, operand->field))
+            return vgpr_bank_table[number].mode;
+    return MODE_COUNT;
+}
+
+struct ir_operand describe_operand(const struct form_effects *effects, const struct instruction *instruction,
+                                   const struct operand *operand)
+{
+    struct ir_operand out = {.value = operand->value,
+                             .flags = operand->flags,
+                             .kind = operand->kind,
+                             .type = operand->type,
+                             .field = operand->field,
+                             .bank = bank_of(effects, operand)};
+    locate(operand, &out);
+    if (out.registers.count)
+        out.roles |= roles_of(effects, instruction, operand);
+    // Arithmetic extends the sign of a 16-bit constant that may be written with one.
+    if (operand->field == FIELD_SIMM16 && instruction_class(instruction) == INSTRUCTION_CLASS_SALU &&
+        find_slot(form_layout(instruction->form), FIELD_SIMM16)->flags & SLOT_EITHER)
+        out.value = (int16_t)operand->value;
+    return out;
+}
+
+unsigned immediate_of(const struct target *target, const struct instruction *instruction, enum immediate name)
+{
+    FOR_ROWS (immediate_bits, row)
+        if (row->name == name && target_meets(target, row->when))
+            return (unsigned)bits_of(get_field(instruction, FIELD_SIMM16), row->bits) + row->bias;
+    return 0;
+}

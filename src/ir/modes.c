@@ -1,0 +1,127 @@
+#include "ir/modes.h"
+
+#include "codec/fields.h"
+#include "ir/solver.h"
+
+_Static_assert(MODE_COUNT *MODE_VALUES <= 32, "ir_modes has a set for each mode");
+
+static ir_modes with_values(ir_modes modes, unsigned mode, unsigned values)
+{
+    return (modes & ~((ir_modes)ALL_MODE_VALUES << MODE_VALUES * mode)) | values << MODE_VALUES * mode;
+}
+
+bool uses_banks(ir_modes modes)
+{
+    FOR_ROWS (vgpr_bank, row)
+        if (mode_values(modes, row->mode) != 1)
+            return true;
+    return false;
+}
+
+bool may_change_modes(enum operation operation)
+{
+    bool changes = operation == OPERATION_S_SETREG_B32;
+    FOR_ROWS (mode_operand, row)
+        changes |= row->operation == operation;
+    FOR_ROWS (mode_switch, row)
+        changes |= row->operation == operation;
+    return changes;
+}
+
+ir_modes modes_after_switch(const struct instruction *instruction, ir_modes modes)
+{
+    const enum operation operation = form_operation(instruction->form);
+    FOR_ROWS (mode_operand, row)
+        if (row->operation == operation)
+            modes = with_values(modes, row->mode, 1U << bits_of(get_field(instruction, FIELD_SIMM16), row->bits));
+    FOR_ROWS (mode_switch, row)
+        if (row->operation == operation)
+            modes = with_values(modes, row->mode, 1U << row->value);
+    return modes;
+}
+
+// The values after some bits are written: with `bits`, or with anything if those are not known.
+static unsigned values_after_write(unsigned values, unsigned written, bool is_known, unsigned bits)
+{
+    unsigned after = 0;
+    FOR_BITS (values, old)
+        for (unsigned value = 0; value < MODE_VALUES; value++)
+            if (!((value ^ old) & ~written) && !(is_known && (value ^ bits) & written))
+                after |= 1U << value;
+    return after;
+}
+
+ir_modes modes_after(const struct target *target, const struct instruction *instruction, ir_modes modes)
+{
+    if (form_operation(instruction->form) != OPERATION_S_SETREG_B32)
+        return modes_after_switch(instruction, modes);
+    const unsigned offset = immediate_of(target, instruction, IMMEDIATE_HWREG_OFFSET);
+    const uint64_t written = low_mask(immediate_of(target, instruction, IMMEDIATE_HWREG_SIZE)) << offset;
+    const struct slot *constant = find_slot(form_layout(instruction->form), FIELD_IMM32);
+    const uint64_t bits = constant ? (uint64_t)get_value(instruction, constant) << offset : 0;
+    FOR_ROWS (mode_register, row)
+        if (row->id == immediate_of(target, instruction, IMMEDIATE_HWREG_ID) && target_meets(target, row->when))
+            modes = with_values(modes, row->mode,
+                                values_after_write(mode_values(modes, row->mode), (unsigned)bits_of(written, row->bits),
+                                                   constant, (unsigned)bits_of(bits, row->bits)));
+    return modes;
+}
+
+static void enter(void *context, const struct ir_block *block, void *state)
+{
+    const struct ir_program *program = context;
+    ir_modes modes = INITIAL_MODES;
+    FOR_ROWS (mode_register, row)
+        if (row->inherited && block->is_convention_entry && target_meets(program->target, row->when))
+            modes = with_values(modes, row->mode, (unsigned)low_mask(1U << row->bits.width));
+    *(ir_modes *)state = modes;
+}
+
+static void apply_modes(const struct ir_program *program, struct ir_instruction *instruction, ir_modes modes)
+{
+    if (instruction->modes == modes)
+        return;
+    instruction->modes = modes;
+    const bool is_indexed = mode_may_be(modes, MODE_GPR_INDEX, 1) && instruction->code.form &&
+                            instruction_class(&instruction->code) == INSTRUCTION_CLASS_VALU;
+    struct ir_operand *operands = ir_operands(program, instruction);
+    for (struct ir_operand *operand = operands; operand < operands + instruction->operand_count; operand++) {
+        if (operand->bank != MODE_COUNT && operand->registers.first < FIRST_AGPR)
+            operand->registers.first =
+                (uint16_t)(operand->registers.first % VGPR_COUNT + mode_value(modes, operand->bank) * VGPR_COUNT);
+        if (is_indexed && operand->roles & ROLE(VGPR))
+            operand->roles |= ROLE(INDEXED) | (operand->roles & ROLE(WRITE) ? ROLE(PARTIAL) : 0);
+    }
+}
+
+static void run_block(void *context, const struct ir_block *block, void *state, bool is_final)
+{
+    const struct ir_program *program = context;
+    ir_modes *modes = state;
+    for (uint32_t i = block->first; i < block->first + block->count; i++) {
+        struct ir_instruction *instruction = &program->instructions.items[i];
+        if (is_final)
+            apply_modes(program, instruction, *modes);
+        if (may_change_modes(instruction->operation))
+            *modes = modes_after(program->target, &instruction->code, *modes);
+    }
+}
+
+static bool join(void *context, void *into, const void *other, bool closes_loop)
+{
+    (void)context, (void)closes_loop;
+    const ir_modes old = *(ir_modes *)into;
+    return (*(ir_modes *)into |= *(const ir_modes *)other) != old;
+}
+
+void follow_modes(struct ir_program *program)
+{
+    if (!program->changes_modes && !target_has(program->target, FEATURE_VGPR_BANKS))
+        return;
+    ir_solve(&(struct ir_problem){.program = program,
+                                  .context = program,
+                                  .state_size = sizeof(ir_modes),
+                                  .enter = enter,
+                                  .run_block = run_block,
+                                  .join = join});
+}

@@ -1,0 +1,27 @@
+#include "ir/registers.h"
+
+#include "isa/generated_tables.h"
+
+void append_shared_registers(struct buffer *out, struct span a, struct span b)
+{
+    static const struct {
+        char prefix[5];
+        uint16_t first;
+    } files[] = {{"%", FIRST_NAMED}, {"ttmp", FIRST_TTMP}, {"s", FIRST_SGPR}, {"a", FIRST_AGPR}, {"v", FIRST_VGPR}};
+    const int first = a.first > b.first ? a.first : b.first;
+    const int last = (a.first + a.count < b.first + b.count ? a.first + a.count : b.first + b.count) - 1;
+    if (first >= FIRST_HWREG && first < FIRST_NAMED) {
+        buffer_printf(out, "hwreg(%d)", first - FIRST_HWREG);
+    } else if (first >= FIRST_SPECIAL && first < FIRST_HWREG) {
+        const char *name = special_register_names[first - FIRST_SPECIAL];
+        buffer_append(out, name, strlen(name) - (last > first ? strlen("_lo") : 0));
+    } else {
+        size_t file = 0;
+        while (files[file].first > first)
+            file++;
+        if (last > first)
+            buffer_printf(out, "%s[%d:%d]", files[file].prefix, first - files[file].first, last - files[file].first);
+        else
+            buffer_printf(out, "%s%d", files[file].prefix, first - files[file].first);
+    }
+}

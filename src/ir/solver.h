@@ -1,0 +1,48 @@
+// Data flow over a program's blocks, forwards or backwards. It knows nothing of what its clients' states mean.
+#ifndef WAVESMITH_IR_SOLVER_H
+#define WAVESMITH_IR_SOLVER_H
+
+#include "ir/ir.h"
+
+struct ir_path_node {
+    uint32_t block;
+    uint32_t next, taken; // Nodes, or NO_BLOCK. `taken` is for a block with one jump that is no call.
+};
+
+// A graph to follow in place of the blocks' own, in which a block may have several nodes, each for some of the paths
+// that come through it. Roots, calls, returns and jumps with several targets lead to a block's first node.
+struct ir_paths {
+    uint32_t *first_node; // For each block, and one more for the end. NULL if there is no such graph.
+    VECTOR(struct ir_path_node) nodes;
+};
+
+// A state is `state_size` bytes, which start as zeros.
+struct ir_problem {
+    const struct ir_program *program;
+    const struct ir_paths *paths; // Or NULL. Only forwards.
+    void *context;
+    size_t state_size;
+    // Backwards, every reached block starts with a state of zeros, and a call leads to its routine and past it too.
+    bool is_backward;
+
+    // Fills in the state where control comes from code that the graph does not show, or backwards goes to such code.
+    void (*enter)(void *context, const struct ir_block *block, void *state);
+    // Takes the state through a block. When all states are final, each block that has one gets a last call, in order.
+    void (*run_block)(void *context, const struct ir_block *block, void *state, bool is_final);
+    // Returns whether `into` has changed. The first state to arrive somewhere is copied, and not joined.
+    bool (*join)(void *context, void *into, const void *other, bool closes_loop);
+
+    // The others may be NULL.
+
+    // Turns the state at a call into that after it. `returned` is what the returns of `routine` have, or NULL if they
+    // are not known. Without this function, the state becomes `returned`, or else stays as it is.
+    void (*return_to)(void *context, uint32_t routine, const void *returned, void *state);
+    // For states that own memory.
+    void (*copy)(void *context, void *to, const void *from);
+    void (*release)(void *context, void *state);
+};
+
+// Takes time in proportion to the program, times how often a block's state can change.
+void ir_solve(const struct ir_problem *problem);
+
+#endif
