@@ -40,10 +40,10 @@ static bool note_expression(void *context, const char **cursor, enum expression_
 static bool is_operand_word(const struct target *target, struct slice name)
 {
     enum { LONGEST_WORD = 32 };
-    char text[2 * LONGEST_WORD + SCAN_PADDING] = "s_mov_b32 s0, ";
+    char text[sizeof operand_probe_table->text + LONGEST_WORD + SCAN_PADDING] = {0};
     if (name.size > LONGEST_WORD)
         return false;
-    memcpy(text + strlen(text), name.data, name.size);
+    memcpy(stpcpy(text, operand_probe_table->text), name.data, name.size);
     bool is_expression = false;
     const char *cursor = text;
     struct parsed_instruction parsed;
