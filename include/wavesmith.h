@@ -293,6 +293,7 @@ typedef struct ws_finding {
     const char *cause_message; /* ... as is this. */
     const char *fix;           /* Instructions to put before the site, each with a line end; or NULL. */
     const char *obstacle;      /* Why ws_check() could not put them there, or NULL. */
+    size_t group;              /* The index of the first finding with the same cause, which may be this one. */
 } ws_finding;
 
 /* It and all that it points to hold only during the callback. */
@@ -385,6 +386,9 @@ typedef struct ws_assemble_options {
     const void *build_id;        /* If NULL, it is an XXH3 hash of the output. */
     size_t build_id_size;        /* If 0, there is none. */
     size_t build_id_kind;        /* A ws_build_id_kind. */
+
+    /* For ws_check() and WS_REQUIRE_CLEAN: an older source or code object, whose findings do not count; or NULL. */
+    const ws_file *baseline;
 } ws_assemble_options;
 
 /* Source to a code object. `source` need not end in NUL, and `options` may be NULL. */
@@ -398,7 +402,8 @@ WS_API ws_status ws_assemble_files(const ws_file *files, size_t count, const ws_
 enum ws_check_flag {
     WS_CHECK_REDUNDANT = 1 << 0, /* Also report waits and s_nops that do nothing. */
     WS_CHECK_STRICT = 1 << 1,    /* Also ask for wait states on which AMD's guides and LLVM disagree. */
-    WS_CHECK_BINARY = 1 << 2     /* The input must be a code object, and is never read as a source. */
+    WS_CHECK_BINARY = 1 << 2,    /* The input must be a code object, and is never read as a source. */
+    WS_CHECK_RAW = 1 << 3 /* The input, and a baseline that is no code object, are bare instructions of `target`. */
 };
 
 /* Checks a source or a code object. Findings are no failure: they are counted in *finding_count, and go to on_report,

@@ -1,12 +1,24 @@
 // `wavesmith as`: sources and objects to a code object.
 #include "commands/build_outputs.h"
+#include "options/baseline.h"
 #include "options/jobs.h"
 #include "options/target_options.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
-enum { MCPU = BUILD_OPTION_COUNT, MATTR, RAW, BUNDLE, OUTPUT_DIRECTORY, ALLOW_UNDEFINED, BUILD_ID, CHECK, JOBS };
+enum {
+    MCPU = BUILD_OPTION_COUNT,
+    MATTR,
+    RAW,
+    BUNDLE,
+    OUTPUT_DIRECTORY,
+    ALLOW_UNDEFINED,
+    BUILD_ID,
+    CHECK,
+    BASELINE,
+    JOBS
+};
 
 static const struct option options[] = {
     BUILD_OPTIONS,
@@ -21,6 +33,7 @@ static const struct option options[] = {
     [BUILD_ID] = {"--build-id", "KIND", "Add a build id: fast, md5, sha1, tree, uuid, none or 0xBYTES",
                   OPTION_OPTIONAL_VALUE},
     [CHECK] = {"--check", NULL, "Run `wavesmith check` on each source, and fail on findings", OPTION_PLAIN},
+    [BASELINE] = BASELINE_OPTION,
     [JOBS] = JOBS_OPTION,
 };
 
@@ -37,6 +50,8 @@ static bool read_options(const struct invocation *invocation, struct build_plan 
     if (option_given(arguments, RAW) + option_given(arguments, BUILD_RELOCATABLE) + option_given(arguments, BUILD_ID) >
         1)
         return REFUSE_USAGE(invocation, "-c, --raw and --build-id each exclude the other two");
+    if (option_given(arguments, BASELINE) && !option_given(arguments, CHECK))
+        return REFUSE_USAGE(invocation, "--baseline goes with --check");
     if (option_given(arguments, RAW))
         chosen->output = WS_OUTPUT_RAW;
     if (option_given(arguments, BUNDLE) && chosen->output != WS_OUTPUT_LOADABLE)
@@ -77,6 +92,8 @@ static enum exit_status run(const struct invocation *invocation)
     struct build_plan plan = {0};
     if (!read_options(invocation, &plan) || !plan_outputs(invocation, &plan))
         return EXIT_BAD_USAGE;
+    if (!read_baseline(invocation, BASELINE, &plan.options))
+        return EXIT_BAD_INPUT;
     const char *directory = option_value(invocation->arguments, OUTPUT_DIRECTORY);
     if (directory && mkdir(directory, 0777) != 0 && errno != EEXIST) {
         diagnostics_report(invocation->diagnostics, SEVERITY_ERROR, directory, "cannot make the directory: %s",

@@ -13,9 +13,8 @@ bool read_build_options(const struct invocation *invocation, bool reads_triple, 
         return false;
     if (option_given(arguments, BUILD_RELOCATABLE))
         options->output = WS_OUTPUT_RELOCATABLE;
-    const char *triple = reads_triple ? option_value(arguments, BUILD_TRIPLE) : NULL;
-    if (triple && !(options->triple = ws_triple_name(triple)))
-        return REFUSE_USAGE(invocation, "the triple '%s' is not for amdgcn, the only architecture here", triple);
+    if (reads_triple && !read_triple(invocation, BUILD_TRIPLE, options))
+        return false;
     return arguments->operands.count || REFUSE_USAGE(invocation, "no input files");
 }
 

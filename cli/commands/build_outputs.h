@@ -24,8 +24,8 @@ enum build_option {
     SOURCE_OPTIONS,                                                                                                    \
     {"-o --output", "FILE", "Write to FILE", OPTION_JOINED},                                                           \
     {"-c", NULL, "Write a relocatable object for each source, and do not link", OPTION_PLAIN},                         \
-    {"--target --triple", "TRIPLE", "amdgcn-amd-amdhsa (the default), amdgcn--amdpal or amdgcn--mesa3d", OPTION_PLAIN},\
-    {"-mcode-object-version", "N", "The code object version, unless the source names one (default: 6)", OPTION_PLAIN}, \
+    TRIPLE_OPTION,                                                                                                     \
+    VERSION_OPTION,                                                                                                    \
     {"-MD -MMD", NULL, "Write the files that the output depends on beside it, as a make rule", OPTION_PLAIN},          \
     {"-MF", "FILE", "Write that rule to FILE", OPTION_JOINED},                                                         \
     {"-MT", "TEXT", "Write TEXT, as it is, for the rule's target", OPTION_JOINED},                                     \

@@ -24,9 +24,9 @@ static json_t *site_of(struct memory *memory, const ws_site *site)
 
 static json_t *finding_of(struct memory *memory, const ws_finding *finding)
 {
-    return json_pack("{ss so so so ss?}", "name", finding->name, "message",
+    return json_pack("{ss so so so ss? sI}", "name", finding->name, "message",
                      json_of_text(memory, slice_of(finding->message)), "site", site_of(memory, finding->site), "cause",
-                     site_of(memory, finding->cause), "fix", finding->fix);
+                     site_of(memory, finding->cause), "fix", finding->fix, "group", (json_int_t)finding->group);
 }
 
 void write_report_json(const char *file, const ws_report *report, struct buffer *out)

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "commands/info_json.h"
 #include "commands/kernel_facts.h"
+#include "io/json_list.h"
 #include "io/terminal.h"
 #include "io/text_output.h"
 
@@ -151,9 +152,11 @@ static enum exit_status run_info(const struct invocation *invocation)
         report = (struct report){report.format, "\033[1m", "\033[2m", "\033[0m"};
     if (report.format == FORMAT_JSON) {
         struct json_list list;
+        buffer_append_text(&text.stream.text, "{\"code_objects\": [");
         json_list_start(&list, &text.stream, invocation->memory);
         for_each_binary(&work, &list.stream);
         json_list_end(&list);
+        buffer_append_text(&text.stream.text, "}\n");
     } else {
         for_each_binary(&work, &text.stream);
     }

@@ -4,16 +4,7 @@
 
 #include "commands/binaries.h"
 
-// Parallel jobs cannot know which of them writes first, so each starts with a comma, and this drops the first comma.
-struct json_list {
-    struct stream stream;
-    struct stream *out;
-    bool has_element;
-};
-
-void json_list_start(struct json_list *list, struct stream *out, struct memory *memory);
-void json_list_end(struct json_list *list);
-
+// As an item of a json_list.
 void write_object_json(const struct job *job, const struct binary *binary, const ws_code_object *code_object);
 
 #endif

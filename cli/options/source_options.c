@@ -88,6 +88,13 @@ bool read_source_options(const struct invocation *invocation, ws_assemble_option
     return all_read;
 }
 
+bool read_triple(const struct invocation *invocation, size_t option, ws_assemble_options *options)
+{
+    const char *triple = option_value(invocation->arguments, option);
+    return !triple || (options->triple = ws_triple_name(triple)) ||
+           REFUSE_USAGE(invocation, "the triple '%s' is not for amdgcn, the only architecture here", triple);
+}
+
 bool read_code_object_version(const struct invocation *invocation, size_t option, ws_assemble_options *options)
 {
     uint64_t version = 0;

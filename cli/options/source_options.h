@@ -41,11 +41,17 @@ enum source_option {
     {"--max-errors", "N", "Stop after N errors", OPTION_PLAIN}
 // clang-format on
 
+#define TRIPLE_OPTION                                                                                                  \
+    {"--target --triple", "TRIPLE", "amdgcn-amd-amdhsa (the default), amdgcn--amdpal or amdgcn--mesa3d", OPTION_PLAIN}
+#define VERSION_OPTION                                                                                                 \
+    {"-mcode-object-version", "N", "The code object version, unless the source names one (default: 6)", OPTION_PLAIN}
+
 // Sets the members of *options that these options are about, and leaves the others alone. Set the defaults of the flags
 // and the limits first. Reports a bad value and returns false.
 bool read_source_options(const struct invocation *invocation, ws_assemble_options *options);
 
-// Both report a bad value and return false.
+// Each reports a bad value and returns false.
+bool read_triple(const struct invocation *invocation, size_t option, ws_assemble_options *options);
 bool read_code_object_version(const struct invocation *invocation, size_t option, ws_assemble_options *options);
 bool read_debug_options(const struct invocation *invocation, size_t version_option, size_t directory_option,
                         ws_assemble_options *options);

@@ -1,7 +1,7 @@
 """Code objects to text, and containers to their members."""
 
 import ctypes
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _native
 from ._errors import Call, OnDiagnostic
@@ -75,6 +75,37 @@ def graph(data: bytes, kernel: str | None = None, *, name: str = "<input>") -> s
     return to_text(call.output_of(library.ws_graph, data, len(data), read_options(call, name, None, kernel)))
 
 
+class Member(NamedTuple):
+    id: str
+    name: str  # For messages.
+    data: bytes
+
+
+def members(
+    data: bytes,
+    target: Target | None,
+    *,
+    name: str,
+    kernel: str | None = None,
+    flags: int = 0,
+    max_decompressed_size: int = 0,
+) -> list[Member]:
+    call = Call(None)
+    found = []
+
+    def keep(_context: object, pointers: Any, count: int) -> bool:
+        for member in (pointer.contents for pointer in pointers[:count]):
+            contents = _native.read_bytes(member.file.data, member.file.size)
+            found.append(Member(_native.read_text(member.id) or "", to_text(member.file.name), contents))
+        return True
+
+    options = read_options(call, name, target, kernel)
+    options.flags = flags
+    options.max_decompressed_size = to_integer(max_decompressed_size, 64)
+    call.finish(library.ws_select(data, len(data), options, _native.SelectionCallback(call.guard(keep))))
+    return found
+
+
 def extract(
     data: bytes,
     target: Target | str | None = None,
@@ -87,16 +118,13 @@ def extract(
 
     With `target` or `kernel`, only those that fit. Raises Error if there are none.
     """
-    call, chosen, data = Call(None), as_target(target) if target else None, to_bytes(data)
-    found = []
-
-    def keep(_context: object, members: Any, count: int) -> bool:
-        for member in (pointer.contents for pointer in members[:count]):
-            found.append((_native.read_text(member.id) or "", _native.read_bytes(member.file.data, member.file.size)))
-        return True
-
-    options = read_options(call, name, chosen, kernel)
-    options.flags = _native.ANY_MEMBER
-    options.max_decompressed_size = to_integer(max_decompressed_size, 64)
-    call.finish(library.ws_select(data, len(data), options, _native.SelectionCallback(call.guard(keep))))
-    return found
+    chosen = as_target(target) if target else None
+    found = members(
+        to_bytes(data),
+        chosen,
+        name=name,
+        kernel=kernel,
+        flags=_native.ANY_MEMBER,
+        max_decompressed_size=max_decompressed_size,
+    )
+    return [(member.id, member.data) for member in found]

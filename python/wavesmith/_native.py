@@ -24,7 +24,8 @@ OK, BAD_INPUT, BAD_ARGUMENT, NO_MEMORY = range(4)
 BYTES_CAPACITY, TEXT_CAPACITY, OPERANDS_CAPACITY, MODIFIERS_CAPACITY = 32, 1024, 32, 32
 ALLOW_TRUNCATION, ALLOW_UNDEFINED, DEBUG_LINES, REQUIRE_CLEAN = 1, 2, 4, 16
 BUILD_ID_SIZED, BUILD_ID_MD5, BUILD_ID_SHA1, BUILD_ID_UUID = range(4)
-CHECK_REDUNDANT, CHECK_STRICT = 1, 2
+CHECK_REDUNDANT, CHECK_STRICT, CHECK_BINARY, CHECK_RAW = 1, 2, 4, 8
+FILE_ELF, FILE_BUNDLE = 2, 3
 RAW_CODE, LLVM_SYNTAX, ANY_MEMBER, DUMP_CODE = 1, 2, 4, 8
 DUMP_SECTIONS, DUMP_SYMBOLS, DUMP_RELOCATIONS, DUMP_LABELS, DUMP_DEMANGLED = 32, 64, 128, 256, 1024
 TOPIC_INSTRUCTION, TOPIC_ENCODING = 0, 1
@@ -107,6 +108,7 @@ class Finding(Structure):
         ("cause_message", c_char_p),
         ("fix", c_char_p),
         ("obstacle", c_char_p),
+        ("group", c_size_t),
     )
 
 
@@ -152,6 +154,7 @@ class AssembleOptions(Structure):
         ("build_id", c_char_p),
         ("build_id_size", c_size_t),
         ("build_id_kind", c_size_t),
+        ("baseline", POINTER(File)),
     )
 
 
@@ -247,6 +250,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "ws_set_modifier": (c_int, _instruction, c_char_p, c_int64, _error),
     "ws_buffer_free": (None, POINTER(Buffer)),
     "ws_assemble_files": (c_int, POINTER(File), c_size_t, POINTER(AssembleOptions), POINTER(Buffer)),
+    "ws_identify": (c_int, c_char_p, c_size_t),
     "ws_check": (c_int, c_char_p, c_size_t, POINTER(AssembleOptions), c_uint64, POINTER(c_size_t), POINTER(Buffer)),
     "ws_disassemble": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),
     "ws_dump": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),

@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from . import _native
@@ -33,29 +34,51 @@ def _include_callback(call: Call, include: Include) -> Any:
     return _native.IncludeCallback(call.guard(find))
 
 
-def source_options(
-    call: Call,
-    name: str,
-    target: Target | None,
-    defines: Mapping[str, int] | None,
-    include: Include | None,
-    silence: Sequence[str],
-) -> _native.AssembleOptions:
-    """The options borrow the target's handle, so the caller keeps the target alive."""
-    silence = [silence] if isinstance(silence, str) else silence
-    options = _native.AssembleOptions(
-        size=ctypes.sizeof(_native.AssembleOptions),
-        name=to_name(name),
-        target=target._handle if target else None,
-        definitions=_native.named_values(dict(defines or {})),
-        definition_count=len(defines or {}),
-        silenced_warnings=(ctypes.c_char_p * len(silence))(*map(to_name, silence)),
-        silenced_warning_count=len(silence),
-        on_diagnostic=call.diagnostic_callback(),
-    )
-    if include:
-        options.on_include = _include_callback(call, include)
-    return options
+@dataclass(frozen=True)
+class SourceOptions:
+    """What decides the bytes that a source gives, for assemble() and the checker."""
+
+    target: Target | None
+    name: str
+    attributes: str
+    triple: str
+    defines: Mapping[str, int] | None
+    include: Include | None
+    code_object_version: int
+    allow_truncation: bool
+    silence: Sequence[str]
+    limits: Mapping[str, int] | None
+    baseline: str | bytes | None
+
+    def native(self, call: Call) -> _native.AssembleOptions:
+        """The result borrows the target's handle, so the caller keeps this object alive."""
+        if self.target and self.attributes:
+            raise ValueError("give the attributes to Target(), or leave the target to the source")
+        silence = [self.silence] if isinstance(self.silence, str) else self.silence
+        options = _native.AssembleOptions(
+            size=ctypes.sizeof(_native.AssembleOptions),
+            name=to_name(self.name),
+            target=self.target._handle if self.target else None,
+            attributes=to_name(self.attributes),
+            triple=to_name(self.triple),
+            code_object_version=to_integer(self.code_object_version, 32),
+            flags=_native.ALLOW_TRUNCATION if self.allow_truncation else 0,
+            definitions=_native.named_values(dict(self.defines or {})),
+            definition_count=len(self.defines or {}),
+            silenced_warnings=(ctypes.c_char_p * len(silence))(*map(to_name, silence)),
+            silenced_warning_count=len(silence),
+            on_diagnostic=call.diagnostic_callback(),
+        )
+        if self.include:
+            options.on_include = _include_callback(call, self.include)
+        for limit, value in (self.limits or {}).items():
+            if limit not in _native.LIMITS:
+                raise ValueError(f"there is no limit {limit!r}; the limits are {', '.join(_native.LIMITS)}")
+            setattr(options, f"max_{limit}", to_integer(value, 64))
+        if self.baseline is not None:
+            options.baseline_bytes = to_bytes(self.baseline)  # Keeps them alive.
+            options.baseline = ctypes.pointer(_native.file_of(None, options.baseline_bytes))
+        return options
 
 
 def assemble(
@@ -74,6 +97,7 @@ def assemble(
     allow_undefined: bool = False,
     build_id: Literal["fast", "md5", "sha1", "uuid"] | bytes = b"",
     check: bool = False,
+    baseline: str | bytes | None = None,
     silence: Sequence[str] = (),
     limits: Mapping[str, int] | None = None,
     on_diagnostic: OnDiagnostic = None,
@@ -86,20 +110,23 @@ def assemble(
     """
     if output not in _OUTPUTS:
         raise ValueError(f"output is {output!r}, but must be one of {', '.join(_OUTPUTS)}")
-    if target and attributes:
-        raise ValueError("give the attributes to Target(), or leave the target to the source")
     call, chosen = Call(on_diagnostic), as_target(target) if target else None
-    options = source_options(call, name, chosen, defines, include, silence)
-    options.attributes, options.triple = to_name(attributes), to_name(triple)
+    options = SourceOptions(
+        chosen,
+        name,
+        attributes,
+        triple,
+        defines,
+        include,
+        code_object_version,
+        allow_truncation,
+        silence,
+        limits,
+        baseline,
+    ).native(call)
     options.output = _OUTPUTS.index(output)
-    options.code_object_version = to_integer(code_object_version, 32)
-    options.flags = _native.flags(
-        {
-            _native.ALLOW_TRUNCATION: allow_truncation,
-            _native.ALLOW_UNDEFINED: allow_undefined,
-            _native.DEBUG_LINES: debug_lines,
-            _native.REQUIRE_CLEAN: check,
-        }
+    options.flags |= _native.flags(
+        {_native.ALLOW_UNDEFINED: allow_undefined, _native.DEBUG_LINES: debug_lines, _native.REQUIRE_CLEAN: check}
     )
     if not isinstance(build_id, str):
         options.build_id, options.build_id_size = to_bytes(build_id), len(to_bytes(build_id))
@@ -107,10 +134,6 @@ def assemble(
         options.build_id_kind, options.build_id_size = _BUILD_IDS[build_id]
     else:
         raise ValueError(f"build_id is {build_id!r}, but must be bytes or one of {', '.join(_BUILD_IDS)}")
-    for limit, value in (limits or {}).items():
-        if limit not in _native.LIMITS:
-            raise ValueError(f"there is no limit {limit!r}; the limits are {', '.join(_native.LIMITS)}")
-        setattr(options, f"max_{limit}", to_integer(value, 64))
 
     named = source if isinstance(source, Mapping) else {name: source}
     inputs = [(to_name(each), to_bytes(contents)) for each, contents in named.items()]

@@ -49,7 +49,8 @@ static struct build_options build_options_of(const struct assembly *assembly)
                                                        : OUTPUT_LOADABLE,
         .assemble = assembly->assemble,
         .link.build_id = {(enum build_id_kind)given->build_id_kind, given->build_id, given->build_id_size},
-        .checks = CHECK_STRUCTURE};
+        .checks = CHECK_STRUCTURE,
+        .baseline = assembly->baseline};
     if (given->flags & (WS_ALLOW_UNDEFINED | WS_FORBID_UNDEFINED))
         options.link.undefined = given->flags & WS_ALLOW_UNDEFINED ? UNDEFINED_ALWAYS : UNDEFINED_NEVER;
     if (given->flags & WS_REQUIRE_CLEAN)
@@ -92,6 +93,8 @@ static const char *contradiction_in(const ws_assemble_options *options, size_t c
         return "a relocatable object or a listing is made of one source";
     if (options->flags & WS_ALLOW_UNDEFINED && options->flags & WS_FORBID_UNDEFINED)
         return "undefined symbols cannot be both allowed and forbidden";
+    if (options->baseline && !(options->flags & WS_REQUIRE_CLEAN))
+        return "a baseline counts only where the sources are checked";
     if (options->flags & WS_REQUIRE_CLEAN && is_listing)
         return "a listing cannot be checked";
     if (options->flags & (WS_LIST_BYTES | WS_LIST_HEX) && !(is_listing && options->target))

@@ -110,6 +110,12 @@ static const struct definition *convert_definitions(struct memory *memory, const
 void convert_options(struct assembly *assembly)
 {
     const ws_assemble_options *given = &assembly->options;
+    if (given->baseline) {
+        struct source_file *old = MEMORY_NEW(&assembly->call.memory, struct source_file);
+        *old = source_file_of(assembly, given->baseline, "<baseline>");
+        old->padded = false;
+        assembly->baseline = old;
+    }
     assembly->assemble = (struct assemble_options){
         .target = inner_target(given->target),
         .attributes = slice_or_empty(given->attributes),

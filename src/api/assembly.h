@@ -10,8 +10,9 @@ struct assembly {
     struct call call;
     const ws_file *inputs;
     ws_assemble_options options;
-    struct assemble_options assemble; // Set by convert_options().
-    struct buffer reason;             // Why the last included file was not found.
+    struct assemble_options assemble;   // Set by convert_options().
+    const struct source_file *baseline; // The same; NULL if there is none.
+    struct buffer reason;               // Why the last included file was not found.
 };
 
 // Reads the options, gives the source a name, and starts the call.

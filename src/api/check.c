@@ -1,6 +1,7 @@
 // The checker's findings, as diagnostics or as structs.
 #include "api/assembly.h"
-#include "driver/inspection.h"
+#include "driver/baseline.h"
+#include "driver/groups.h"
 
 struct checking {
     struct assembly assembly;
@@ -39,7 +40,8 @@ static const ws_site *public_site(const struct inspection *inspection, struct si
     return out;
 }
 
-static const ws_finding *public_finding(const struct inspection *inspection, const struct finding *finding)
+static const ws_finding *public_finding(const struct inspection *inspection, const struct finding *finding,
+                                        size_t group)
 {
     struct memory *memory = inspection->findings.memory;
     ws_finding *out = MEMORY_NEW(memory, ws_finding);
@@ -49,7 +51,8 @@ static const ws_finding *public_finding(const struct inspection *inspection, con
                         .cause = finding->cause_message ? public_site(inspection, finding->cause) : NULL,
                         .cause_message = finding->cause_message,
                         .fix = finding->fix,
-                        .obstacle = finding->obstacle};
+                        .obstacle = finding->obstacle,
+                        .group = group};
     return out;
 }
 
@@ -59,8 +62,9 @@ static void hand_over_report(const struct inspection *inspection, const ws_assem
     const ws_finding **list = MEMORY_ARRAY(findings->memory, const ws_finding *, findings->list.count);
     const char *unchecked[UNCHECKED_ROWS];
     ws_report report = {list, findings->list.count, unchecked, 0};
+    const struct group_link *links = group_findings(inspection);
     for (size_t i = 0; i < findings->list.count; i++)
-        list[i] = public_finding(inspection, &findings->list.items[i]);
+        list[i] = public_finding(inspection, &findings->list.items[i], links[i].first);
     FOR_ROWS (unchecked, row)
         if (is_unchecked(&inspection->code, row))
             unchecked[report.unchecked_count++] = row->what;
@@ -69,13 +73,19 @@ static void hand_over_report(const struct inspection *inspection, const ws_assem
 
 static bool is_binary(const struct checking *checking)
 {
-    return checking->flags & WS_CHECK_BINARY || elf_has_magic(checking->input);
+    return checking->flags & (WS_CHECK_BINARY | WS_CHECK_RAW) || elf_has_magic(checking->input);
 }
 
 static bool inspect(struct checking *checking, struct inspection *inspection)
 {
     struct assembly *assembly = &checking->assembly;
     struct call *call = &assembly->call;
+    const bool is_raw = checking->flags & WS_CHECK_RAW;
+    if (assembly->baseline &&
+        !set_baseline(inspection, assembly->baseline, is_raw, &assembly->assemble, &call->diagnostics))
+        return false;
+    if (is_raw)
+        return inspect_raw_code(inspection, checking->input, &assembly->assemble, &call->diagnostics);
     if (is_binary(checking))
         return inspect_binary(inspection, checking->input, assembly->assemble.target, &call->diagnostics);
     const struct source_file file = padded_input(assembly, 0);
@@ -114,7 +124,7 @@ ws_status ws_check(const void *input, size_t size, const ws_assemble_options *op
     struct checking checking = {.input = {size ? input : "", size}, .flags = flags, .fixes = fixed != NULL};
     struct call *call = &checking.assembly.call;
     ws_status status = start_assembly(&checking.assembly, &file, options);
-    if (status == WS_OK && has_flag_after(flags, WS_CHECK_BINARY))
+    if (status == WS_OK && has_flag_after(flags, WS_CHECK_RAW))
         status = call_refuse(call, UNKNOWN_OPTIONS);
     if (status == WS_OK && fixed && is_binary(&checking))
         status = call_refuse(call, "only a source can be fixed");

@@ -36,12 +36,16 @@ struct finding {
     const char *cause_message; // NULL if there is no cause to show.
     const char *fix;           // Instructions to put before the site, each with a line end; or NULL.
     const char *obstacle;      // Why nothing can be put there, or NULL.
+    const void *rule;          // Of a hazard: findings with one rule are shown together. Or NULL.
+    unsigned shortfall;        // Of a hazard: the wait states that are missing.
+    uint64_t subject;          // If not 0, says what it is about, for one whose site is only an example of that.
     size_t sequence;           // Keeps the order of findings at one site.
 };
 
 struct findings {
     struct memory *memory;
-    uint64_t wanted; // A bit for each kind.
+    uint64_t wanted;                 // A bit for each kind.
+    const struct baseline *baseline; // The findings of an older version, which are not wanted; or NULL.
     VECTOR(struct finding) list;
     struct buffer text;     // For whoever builds a message.
     struct buffer message;  // For add_finding() itself.

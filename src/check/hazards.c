@@ -108,6 +108,8 @@ static void report(const struct hazard_check *check, const struct ir_instruction
     struct finding *finding = add_finding(check->findings, rule->name, site_of(instruction), "%s", buffer_text(text));
     finding->cause = site_of(first);
     finding->cause_message = "the first instruction is here";
+    finding->rule = rule;
+    finding->shortfall = rule->is_timed ? (unsigned)pending->left : 0;
     text->size = 0;
     append_cure(text, &check->target, &clash->cure);
     offer_fix(check->findings, finding, buffer_slice(text));

@@ -123,6 +123,7 @@ static void report_excess(const struct target *target, const struct kernel *kern
                           struct peak peak, struct limits limits, struct findings *findings)
 {
     const char prefix = files[file].prefix;
+    const uint64_t subject = (uint64_t)limits.allocated << 32 | (files[file].first + peak.count);
     const int letter = prefix - 'a' + 'A';
     if (peak.count <= limits.allocated && peak.count > limits.stated) {
         struct finding *finding = add_finding(
@@ -130,6 +131,7 @@ static void report_excess(const struct target *target, const struct kernel *kern
             "%c%u is used, but the metadata of '%.*s' has %s %u%s", prefix, peak.count - 1, SLICE_ARGS(kernel->name),
             files[file].key, (unsigned)metadata_number(kernel->metadata, files[file].key, 0),
             peak.count > limits.declared ? ", and its .amdhsa_next_free_vgpr is too low" : "");
+        finding->subject = subject;
         finding->cause = metadata_site(kernel, metadata_get(kernel->metadata, files[file].key));
         finding->cause_message = kernel->metadata_where ? "the count is here" : NULL;
         return;
@@ -141,6 +143,7 @@ static void report_excess(const struct target *target, const struct kernel *kern
         "%c%u is used, but %s gives '%.*s' %u %cGPRs%s", prefix, peak.count - 1,
         is_split ? "accum_offset" : "the descriptor", SLICE_ARGS(kernel->name), count, letter,
         peak.count <= count + limits.reserved ? "; those above them hold VCC and other special registers" : "");
+    finding->subject = subject;
     finding->cause.symbol = kernel->descriptor;
     finding->cause_message = "the descriptor is here";
 }

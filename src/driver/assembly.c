@@ -1,6 +1,6 @@
 // The checks as a part of assembling.
 #include "check/precheck.h"
-#include "driver/inspection.h"
+#include "driver/baseline.h"
 
 static bool points_into_code(const struct findings *findings)
 {
@@ -33,10 +33,13 @@ struct object *assemble_with_warnings(struct memory *memory, const struct source
 }
 
 struct object *assemble_checked(struct memory *memory, const struct source_file *file,
-                                const struct assemble_options *options, struct diagnostics *diagnostics)
+                                const struct source_file *baseline, const struct assemble_options *options,
+                                struct diagnostics *diagnostics)
 {
     struct inspection inspection;
     inspection_init(&inspection, memory, file->name, without_silenced(DEFAULT_FINDINGS | STRUCTURE_FINDINGS, options));
+    if (baseline && !set_baseline(&inspection, baseline, false, options, diagnostics))
+        return NULL;
     struct object *object = inspect_source(&inspection, file, options, diagnostics);
     report_findings(&inspection, diagnostics);
     report_unchecked(&inspection, diagnostics);

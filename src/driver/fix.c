@@ -112,6 +112,7 @@ void fix_source(struct inspection *inspection, const struct source_file *file, c
         char *text = memcpy(memory_alloc(memory, size + 1 + SCAN_PADDING, 1), out->data + start, size);
         struct inspection again;
         inspection_init(&again, memory, inspection->name, inspection->findings.wanted);
+        again.findings.baseline = inspection->findings.baseline;
         if (!inspect_source_again(&again, &(struct source_file){file->name, {text, size}, .padded = true}, options))
             return;
         out->size = start;

@@ -2,6 +2,8 @@
 
 #include "base/scan.h"
 #include "base/sort.h"
+#include "check/baseline.h"
+#include "driver/baseline.h"
 #include "object/figures.h"
 #include "object/metadata/notes.h"
 
@@ -144,6 +146,7 @@ struct object *inspect_source(struct inspection *inspection, const struct source
         index_assembled(inspection, object, &summary);
         check_code(&inspection->code, &inspection->findings, &inspection->program);
         drop_ignored(inspection);
+        drop_old_findings(&inspection->code, &inspection->findings);
     }
     return object;
 }
@@ -171,6 +174,25 @@ bool inspect_binary(struct inspection *inspection, struct slice bytes, const str
             return false;
     attach_metadata(&inspection->code);
     check_code(&inspection->code, &inspection->findings, &inspection->program);
+    drop_old_findings(&inspection->code, &inspection->findings);
+    return true;
+}
+
+bool inspect_raw_code(struct inspection *inspection, struct slice bytes, const struct assemble_options *options,
+                      struct diagnostics *diagnostics)
+{
+    if (!options->target) {
+        diagnostics_report(diagnostics, SEVERITY_ERROR, inspection->name,
+                           "bare code names no processor: give one, as in -mcpu=gfx1201");
+        return false;
+    }
+    struct object object = {.memory = inspection->findings.memory};
+    struct object_section *text = object_add_section(&object, SLICE(".text"), SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR);
+    text->data = bytes.data;
+    text->size = bytes.size;
+    code_object_index(&object, options->target, &inspection->code);
+    check_code(&inspection->code, &inspection->findings, &inspection->program);
+    drop_old_findings(&inspection->code, &inspection->findings);
     return true;
 }
 

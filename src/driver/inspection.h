@@ -57,11 +57,12 @@ void report_findings(struct inspection *inspection, struct diagnostics *diagnost
 void report_unchecked(const struct inspection *inspection, struct diagnostics *diagnostics);
 
 // Both stand in for assemble(). The first warns of wrong descriptors and paths. The second runs every default check,
-// and fails if there are findings.
+// and fails if there are findings that `baseline`, which may be NULL, lacks.
 struct object *assemble_with_warnings(struct memory *memory, const struct source_file *file,
                                       const struct assemble_options *options, struct diagnostics *diagnostics);
 struct object *assemble_checked(struct memory *memory, const struct source_file *file,
-                                const struct assemble_options *options, struct diagnostics *diagnostics);
+                                const struct source_file *baseline, const struct assemble_options *options,
+                                struct diagnostics *diagnostics);
 
 // Takes the names in options->silenced_warnings out of a set of findings.
 uint64_t without_silenced(uint64_t wanted, const struct assemble_options *options);

@@ -1,12 +1,12 @@
 // Findings as diagnostics.
-#include "driver/inspection.h"
+#include "driver/groups.h"
 #include "syntax/print.h"
 
 #include <inttypes.h>
 
 enum {
     LONGEST_CHAIN = 16,
-    MOST_COMPILER_HAZARDS = 3, // Code that was written to AMD's guides can have thousands, which would bury the rest.
+    MOST_PLACES = 8, // Of the rest of a group.
 };
 
 static struct slice disassembly_at(const struct inspection *inspection, struct place place)
@@ -42,6 +42,13 @@ void describe_site(const struct inspection *inspection, struct site site, struct
     }
 }
 
+static void append_code_place(struct buffer *out, const struct function *function, struct place place)
+{
+    buffer_printf(out, "%.*s+0x%" PRIx64,
+                  SLICE_ARGS(function->symbol ? function->symbol->name : function->section->name),
+                  place.offset - (function->symbol ? function->symbol->value : 0));
+}
+
 static void report_site(struct inspection *inspection, struct site site, const char *name, const char *message,
                         struct diagnostics *diagnostics)
 {
@@ -50,10 +57,10 @@ static void report_site(struct inspection *inspection, struct site site, const c
     describe_site(inspection, site, &diagnostic);
     text->size = 0;
     const struct function *function = diagnostic.line ? NULL : function_at(&inspection->code, site.place);
-    if (function)
-        buffer_printf(text, "%.*s+0x%" PRIx64 ": ",
-                      SLICE_ARGS(function->symbol ? function->symbol->name : function->section->name),
-                      site.place.offset - (function->symbol ? function->symbol->value : 0));
+    if (function) {
+        append_code_place(text, function, site.place);
+        buffer_append_text(text, ": ");
+    }
     buffer_append_text(text, message);
     diagnostic.severity = name ? SEVERITY_WARNING : SEVERITY_NOTE;
     diagnostic.name = name;
@@ -75,12 +82,59 @@ static void report_site(struct inspection *inspection, struct site site, const c
     }
 }
 
+// The line outside all macros and loops that led to the site, since that is what tells a group's findings apart.
+static void describe_outermost(const struct inspection *inspection, struct site site, struct diagnostic *out)
+{
+    const struct origin *origin = origin_at(inspection, site.place);
+    struct location location = origin ? origin->location : (struct location){0};
+    while (location.source && location_expansion(location).size)
+        location = location_parent(location);
+    *out = (struct diagnostic){0};
+    if (location.source)
+        location_describe(location, out);
+}
+
+static void report_rest_of_group(struct inspection *inspection, const struct group_link *links, size_t first,
+                                 struct diagnostics *diagnostics)
+{
+    const struct finding *list = inspection->findings.list.items;
+    struct buffer *text = &inspection->findings.text;
+    const struct function *function = function_at(&inspection->code, list[first].site.place);
+    struct diagnostic last;
+    describe_outermost(inspection, list[first].site, &last);
+    text->size = 0;
+    size_t shown = 0;
+    for (size_t i = links[first].next; i && shown <= MOST_PLACES; i = links[i].next) {
+        struct diagnostic place;
+        describe_outermost(inspection, list[i].site, &place);
+        const bool is_same_file = place.line && last.line && strcmp(place.file, last.file) == 0;
+        if (is_same_file && place.line == last.line)
+            continue;
+        buffer_append_text(text, shown ? ", " : ", at ");
+        const struct function *home = function_at(&inspection->code, list[i].site.place);
+        if (shown++ == MOST_PLACES)
+            buffer_append_text(text, "...");
+        else if (is_same_file)
+            buffer_printf(text, "line %zu", place.line);
+        else if (place.line)
+            buffer_printf(text, "%s:%zu", place.file, place.line);
+        else if (home == function && home->symbol)
+            buffer_printf(text, "+0x%" PRIx64, list[i].site.place.offset - home->symbol->value);
+        else
+            append_code_place(text, home, list[i].site.place);
+        last = place;
+        function = home;
+    }
+    diagnostics_report(diagnostics, SEVERITY_NOTE, inspection->name, "%zu more with the same cause%s",
+                       links[first].count - 1, buffer_text(text));
+}
+
 void report_findings(struct inspection *inspection, struct diagnostics *diagnostics)
 {
-    size_t compiler_hazards = 0;
+    const struct group_link *links = group_findings(inspection);
     for (size_t i = 0; i < inspection->findings.list.count; i++) {
         const struct finding *finding = &inspection->findings.list.items[i];
-        if (finding->kind == FINDING_KIND_COMPILER_HAZARD && ++compiler_hazards > MOST_COMPILER_HAZARDS)
+        if (links[i].first != i)
             continue;
         char name[FINDING_NAME_CAPACITY];
         report_site(inspection, finding->site, finding_name(finding->kind, name), finding->message, diagnostics);
@@ -88,12 +142,9 @@ void report_findings(struct inspection *inspection, struct diagnostics *diagnost
             report_site(inspection, finding->cause, NULL, finding->cause_message, diagnostics);
         if (finding->obstacle)
             diagnostics_report(diagnostics, SEVERITY_NOTE, inspection->name, "not fixed: %s", finding->obstacle);
+        if (links[i].count > 1)
+            report_rest_of_group(inspection, links, i, diagnostics);
     }
-    if (compiler_hazards > MOST_COMPILER_HAZARDS)
-        diagnostics_report(diagnostics, SEVERITY_NOTE, inspection->name,
-                           "%zu more places lack wait states that LLVM leaves and AMD's guides do not ask for; "
-                           "-Wno-compiler-hazard turns them off",
-                           compiler_hazards - MOST_COMPILER_HAZARDS);
 }
 
 void report_unchecked(const struct inspection *inspection, struct diagnostics *diagnostics)

@@ -194,7 +194,7 @@ def test_strict_adds_what_a_guide_rules_out(findings):
 def test_many_compiler_hazards_are_summed_up(wavesmith, findings):
     code = lines("v_cmp_eq_u32 vcc, v0, v1|v_cndmask_b32 v1, v2, v3, vcc") * 10
     said = wavesmith("check", "-mcpu=gfx942", "-", stdin=code, status=1).stderr
-    assert (said.count("[compiler-hazard]"), "7 more places" in said) == (3, True)
+    assert (said.count("[compiler-hazard]"), "9 more with the same cause" in said) == (1, True)
     assert len(findings("-mcpu=gfx942", "-", stdin=code)) == 10
 
 

@@ -1,0 +1,16 @@
+// The checker's run on the older version of a program that --baseline names.
+#ifndef WAVESMITH_DRIVER_BASELINE_H
+#define WAVESMITH_DRIVER_BASELINE_H
+
+#include "driver/inspection.h"
+
+// For bare instructions of options->target. Returns false after reporting that there is none.
+bool inspect_raw_code(struct inspection *inspection, struct slice bytes, const struct assemble_options *options,
+                      struct diagnostics *diagnostics);
+
+// Makes an inspection that has not run yet leave out what `old` has too. That is a source or a code object, or bare
+// code if `is_raw`. Returns false after reporting bad input; its warnings are not shown.
+bool set_baseline(struct inspection *inspection, const struct source_file *old, bool is_raw,
+                  const struct assemble_options *options, struct diagnostics *diagnostics);
+
+#endif
