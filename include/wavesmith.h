@@ -32,9 +32,9 @@ typedef enum ws_status {
 
 WS_API const char *ws_status_text(ws_status status);
 
-/* Why a call on a target or an instruction failed. Wherever one is asked for, NULL will do. */
+/* Why a call failed. Wherever one is asked for, NULL will do. */
 typedef struct ws_error {
-    size_t column; /* For ws_parse(): in bytes, from 1. Otherwise 0. */
+    size_t column; /* In bytes, from 1; 0 if the error is at no place in a text. */
     char message[504];
 } ws_error;
 
@@ -67,6 +67,9 @@ WS_API unsigned ws_target_wave_size(const ws_target *target);
 
 /* The full spelling of a triple, such as "amdgcn-amd-amdhsa" for "amdgcn-amdhsa"; NULL if it is not for amdgcn. */
 WS_API const char *ws_triple_name(const char *triple);
+
+/* The processor that a triple implies, such as "gfx942" for "amdgpu9.42-amd-amdhsa"; NULL if it implies none. */
+WS_API const char *ws_triple_processor(const char *triple);
 
 /* ---- Instructions: nothing here allocates ----------------------------------------------------------------------- */
 
@@ -389,6 +392,8 @@ typedef struct ws_assemble_options {
 
     /* For ws_check() and WS_REQUIRE_CLEAN: an older source or code object, whose findings do not count; or NULL. */
     const ws_file *baseline;
+
+    ws_error *first_error; /* If not NULL, takes the first error, as "name:line:column: message". */
 } ws_assemble_options;
 
 /* Source to a code object. `source` need not end in NUL, and `options` may be NULL. */
@@ -461,6 +466,8 @@ typedef struct ws_read_options {
     size_t section_count;
     const char *const *symbols;
     size_t symbol_count;
+
+    ws_error *first_error; /* If not NULL, takes the first error, as "name: message". */
 } ws_read_options;
 
 /* A code object, or bare code, to source that assembles to the same. */

@@ -41,7 +41,8 @@ static bool read_options(const struct invocation *invocation, struct build_plan 
 {
     const struct arguments *arguments = invocation->arguments;
     ws_assemble_options *chosen = &plan->options;
-    if (!read_build_options(invocation, true, plan) || !target_from_options(invocation, MCPU, MATTR, &chosen->target) ||
+    if (!read_build_options(invocation, true, plan) ||
+        !target_for_triple(invocation, option_value(arguments, BUILD_TRIPLE), MCPU, MATTR, &chosen->target) ||
         !thread_count_from_option(invocation, JOBS, &plan->threads))
         return false;
     chosen->attributes = joined_attributes(invocation, MATTR);

@@ -23,10 +23,21 @@ const ws_target *make_target(const struct invocation *invocation, const char *id
     return *kept;
 }
 
+const char *chosen_processor(const char *mcpu, const char *triple)
+{
+    return mcpu || !triple ? mcpu : ws_triple_processor(triple);
+}
+
 bool target_from_options(const struct invocation *invocation, size_t mcpu_option, size_t mattr_option,
                          const ws_target **target)
 {
-    const char *id = option_value(invocation->arguments, mcpu_option);
+    return target_for_triple(invocation, NULL, mcpu_option, mattr_option, target);
+}
+
+bool target_for_triple(const struct invocation *invocation, const char *triple, size_t mcpu_option, size_t mattr_option,
+                       const ws_target **target)
+{
+    const char *id = chosen_processor(option_value(invocation->arguments, mcpu_option), triple);
     *target = id ? make_target(invocation, id, joined_attributes(invocation, mattr_option)) : NULL;
     return !id || *target;
 }

@@ -17,8 +17,15 @@ const char *joined_attributes(const struct invocation *invocation, size_t mattr_
 // The target lasts until the process ends. `attributes` may be NULL. Reports a bad value and returns NULL.
 const ws_target *make_target(const struct invocation *invocation, const char *id, const char *attributes);
 
+// The value of -mcpu, or else the processor that the triple implies. Either may be NULL, and so may the result.
+const char *chosen_processor(const char *mcpu, const char *triple);
+
 // If -mcpu is absent, *target is NULL and -mattr is not looked at. Reports a bad value and returns false.
 bool target_from_options(const struct invocation *invocation, size_t mcpu_option, size_t mattr_option,
                          const ws_target **target);
+
+// The same for a command that takes a triple, which may stand in for -mcpu.
+bool target_for_triple(const struct invocation *invocation, const char *triple, size_t mcpu_option, size_t mattr_option,
+                       const ws_target **target);
 
 #endif

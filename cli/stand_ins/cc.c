@@ -171,7 +171,7 @@ static bool can_have_wave64(const char *id)
 static bool read_target(const struct unwrapped *line, ws_assemble_options *chosen)
 {
     const struct arguments *arguments = &line->arguments;
-    const char *id = option_value(arguments, MCPU);
+    const char *id = chosen_processor(option_value(arguments, MCPU), option_value(arguments, BUILD_TRIPLE));
     // Builds give -mwavefrontsize64 to every processor, and clang takes it for those that have only wave32.
     const bool is_wave64 = is_on(arguments, WAVE64, NO_WAVE64) && (!id || can_have_wave64(id));
     struct buffer list = {.memory = line->invocation.memory};

@@ -70,7 +70,7 @@ static bool read_target(const struct invocation *invocation, ws_assemble_options
         if (triple && !(chosen->triple = ws_triple_name(triple)))
             return REFUSE_USAGE(invocation, "'%s' is not for amdgcn, the only architecture here", triple);
     }
-    if (!target_from_options(invocation, MCPU, MATTR, &chosen->target))
+    if (!target_for_triple(invocation, option_value(invocation->arguments, TRIPLE), MCPU, MATTR, &chosen->target))
         return false;
     chosen->attributes = joined_attributes(invocation, MATTR);
     // Without -mcpu LLVM takes its oldest processor. A source for HSA can name its own.

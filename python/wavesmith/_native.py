@@ -155,6 +155,7 @@ class AssembleOptions(Structure):
         ("build_id_size", c_size_t),
         ("build_id_kind", c_size_t),
         ("baseline", POINTER(File)),
+        ("first_error", c_void_p),
     )
 
 
@@ -175,6 +176,7 @@ class ReadOptions(Structure):
         ("section_count", c_size_t),
         ("symbols", POINTER(c_char_p)),
         ("symbol_count", c_size_t),
+        ("first_error", c_void_p),
     )
 
 

@@ -20,6 +20,7 @@ ws_status start_assembly(struct assembly *assembly, const ws_file *inputs, const
     struct call *call = &assembly->call;
     const bool is_known = copy_options(options, ours, sizeof *ours);
     call_init(call, ours->on_diagnostic, ours->on_write, ours->context);
+    call_keep_first_error(call, ours->first_error);
     ours->name = ours->name ? ours->name : "<source>";
     assembly->inputs = inputs;
     assembly->reason = (struct buffer){.memory = &call->memory};

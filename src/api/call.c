@@ -1,6 +1,18 @@
 #include "api/call.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+
+static void write_error(const struct diagnostic *diagnostic, ws_error *out)
+{
+    out->column = diagnostic->column;
+    if (diagnostic->line)
+        (void)snprintf(out->message, sizeof out->message, "%s:%zu:%zu: %s", diagnostic->file, diagnostic->line,
+                       diagnostic->column, diagnostic->message);
+    else
+        (void)snprintf(out->message, sizeof out->message, "%s%s%s", diagnostic->file ? diagnostic->file : "",
+                       diagnostic->file ? ": " : "", diagnostic->message);
+}
 
 static void deliver(void *context, const struct diagnostic *diagnostic)
 {
@@ -9,7 +21,13 @@ static void deliver(void *context, const struct diagnostic *diagnostic)
         [SEVERITY_WARNING] = WS_SEVERITY_WARNING,
         [SEVERITY_NOTE] = WS_SEVERITY_NOTE,
     };
-    const struct call *call = context;
+    struct call *call = context;
+    if (call->first_error && diagnostic->severity == SEVERITY_ERROR) {
+        write_error(diagnostic, call->first_error);
+        call->first_error = NULL;
+    }
+    if (!call->on_diagnostic)
+        return;
     call->on_diagnostic(call->context, &(ws_diagnostic){.severity = severities[diagnostic->severity],
                                                         .message = diagnostic->message,
                                                         .name = diagnostic->name,
@@ -54,6 +72,16 @@ void call_init(struct call *call, ws_diagnostic_callback *on_diagnostic, ws_writ
                           .on_diagnostic = on_diagnostic,
                           .on_write = on_write,
                           .context = context};
+}
+
+void call_keep_first_error(struct call *call, ws_error *error)
+{
+    if (!error)
+        return;
+    error->column = 0;
+    error->message[0] = '\0';
+    call->first_error = error;
+    call->diagnostics.deliver = deliver;
 }
 
 ws_status call_run(struct call *call, void (*work)(void *call))
@@ -123,6 +151,7 @@ ws_status start_reading(struct call *call, const ws_read_options *given, ws_read
 {
     const bool is_known = copy_options(given, options, sizeof *options);
     call_init(call, options->on_diagnostic, options->on_write, options->context);
+    call_keep_first_error(call, options->first_error);
     if (!options->name)
         options->name = "<input>";
     return is_known && !has_flag_after(options->flags, WS_NO_DESCRIPTOR_FIELDS) ? WS_OK

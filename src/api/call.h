@@ -17,11 +17,15 @@ struct call {
     ws_diagnostic_callback *on_diagnostic;
     ws_write_callback *on_write;
     void *context;
-    ws_buffer result; // It outlives the call, so it is not in the call's memory.
+    ws_error *first_error; // NULL if none is wanted, and once it is filled in.
+    ws_buffer result;      // It outlives the call, so it is not in the call's memory.
     size_t result_capacity;
 };
 
 void call_init(struct call *call, ws_diagnostic_callback *on_diagnostic, ws_write_callback *on_write, void *context);
+
+// Empties the error, and has the call's first error written to it. It may be NULL.
+void call_keep_first_error(struct call *call, ws_error *error);
 
 // Runs work(call) in a guard. It does not release the memory.
 ws_status call_run(struct call *call, void (*work)(void *call));

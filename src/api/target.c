@@ -64,3 +64,9 @@ const char *ws_triple_name(const char *triple)
     enum os_abi os_abi;
     return triple_parse(slice_of(triple), &os_abi) ? triple_name(os_abi) : NULL;
 }
+
+const char *ws_triple_processor(const char *triple)
+{
+    const struct processor *processor = triple_processor(slice_of(triple));
+    return processor ? processor->name : NULL;
+}

@@ -77,6 +77,7 @@ static void check_numeric_labels(struct assembler *as)
 
 static void finish_object(struct assembler *as)
 {
+    finish_linker_directives(as);
     lay_out_sections(as);
     if (as->debug && !as->error_count) {
         emit_debug_sections(as);

@@ -120,6 +120,13 @@ static inline void asm_charge(struct assembler *as, uint64_t bytes)
         as->sources.work += bytes;
 }
 
+// A copy that lasts as long as the job, and is charged.
+static inline struct slice asm_keep_text(struct assembler *as, struct slice text)
+{
+    asm_charge(as, text.size + sizeof(max_align_t));
+    return (struct slice){slice_copy(as->memory, text), text.size};
+}
+
 // "Did you mean" compares only so many names in one run, so that many errors in a large file stay quick.
 static inline bool asm_may_suggest(struct assembler *as, size_t names)
 {

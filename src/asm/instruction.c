@@ -24,6 +24,9 @@ static bool read_operand(void *context, const char **cursor, enum expression_ext
     as->cursor = *cursor;
     if (!(extent == EXPRESSION_WHOLE ? asm_read_term(as, &term) : asm_read_primary_term(as, &term)))
         return false;
+    struct instruction_state *state = &as->instructions;
+    if (term.tree && state->unknown_count < COUNT_OF(state->unknowns))
+        state->unknowns[state->unknown_count++] = (struct unknown_operand){*cursor, term.tree};
     *cursor = as->cursor;
     *out = (struct expression_value){term.number, term.tree};
     return true;
@@ -34,11 +37,29 @@ static const char *compute(void *as, const char *p, int64_t *value)
     return compute_plain_expression(as, p, value);
 }
 
+// The parser knows only that an operand's value is not "known here". If an undefined symbol is the cause, this names
+// it.
+static void refuse_instruction(struct assembler *as, const char *where, const char *message)
+{
+    const struct asm_symbol *symbol = NULL;
+    for (size_t i = 0; i < as->instructions.unknown_count; i++)
+        if (as->instructions.unknowns[i].where == where && strstr(message, "known here"))
+            symbol = undefined_symbol_of(asm_value(as, as->instructions.unknowns[i].tree));
+    const struct slice meant = symbol && !symbol->numeric ? asm_suggest_symbol(as, symbol->name) : (struct slice){0};
+    if (meant.size)
+        asm_error(as, where, "%s: '%.*s' is not defined; did you mean '%.*s'?", message, SLICE_ARGS(symbol->name),
+                  SLICE_ARGS(meant));
+    else if (symbol && !symbol->numeric)
+        asm_error(as, where, "%s: '%.*s' is not defined", message, SLICE_ARGS(symbol->name));
+    else
+        asm_error(as, where, "%s", message);
+}
+
 static void report(void *context, enum severity severity, const char *name, const char *where, const char *message)
 {
     struct assembler *as = context;
     if (severity == SEVERITY_ERROR)
-        asm_error(as, where, "%s", message);
+        refuse_instruction(as, where, message);
     else if (severity == SEVERITY_WARNING)
         asm_warning(as, name, where, "%s", message);
     else
@@ -146,6 +167,7 @@ static bool assemble_one(struct assembler *as)
     const char *cursor = as->statement;
     struct parsed_instruction parsed;
     as->counters.parsing = &parsed;
+    as->instructions.unknown_count = 0;
     const bool is_parsed = parse_instruction(&as->target, &as->instructions.host, &cursor, &parsed);
     as->counters.parsing = NULL;
     as->cursor = cursor;

@@ -13,11 +13,19 @@ struct heard_instruction {
     struct location location;
 };
 
+// An expression among an instruction's operands that has no value yet.
+struct unknown_operand {
+    const char *where;
+    const struct expression *tree;
+};
+
 struct instruction_state {
     struct parse_host host;
     struct parse_cache *cache; // NULL until the source has shown itself to be long.
     size_t uncached_count;     // How many instructions have found no cache for their target since the last was made.
     bool are_observed;         // A listing, the listener or -g wants to hear of each instruction.
+    struct unknown_operand unknowns[4]; // The first ones of the instruction that is being parsed.
+    size_t unknown_count;
     VECTOR(struct heard_instruction) heard;
 };
 

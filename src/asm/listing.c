@@ -55,12 +55,18 @@ void asm_list_name(struct assembler *as, struct slice name)
         append_name(as->listing, name);
 }
 
-void asm_list_label(struct assembler *as, const struct asm_symbol *symbol)
+void asm_list_symbol(struct assembler *as, const char *before, const struct asm_symbol *symbol, const char *after)
 {
     if (!as->listing)
         return;
+    buffer_append_text(as->listing, before);
     append_name(as->listing, symbol->name);
-    buffer_append_text(as->listing, ":\n");
+    buffer_append_text(as->listing, after);
+}
+
+void asm_list_label(struct assembler *as, const struct asm_symbol *symbol)
+{
+    asm_list_symbol(as, "", symbol, ":\n");
 }
 
 void asm_list_comment(struct assembler *as)

@@ -20,6 +20,9 @@ void asm_list_comment(struct assembler *as);
 // In quotes if it needs them.
 void asm_list_name(struct assembler *as, struct slice name);
 
+// The name of a symbol between two texts.
+void asm_list_symbol(struct assembler *as, const char *before, const struct asm_symbol *symbol, const char *after);
+
 // In quotes, with escapes.
 void asm_list_string(struct assembler *as, struct slice text);
 

@@ -42,11 +42,27 @@ struct asm_symbol {
     bool declared : 1;    // A directive named it, so it is no slip of the pen if it stays undefined.
     bool listed : 1;      // Is in symbol_table.used.
     bool in_relocation : 1;
-    bool weak_alias : 1;       // Made by .weakref.
+    bool weak_alias : 1;       // Only stands for its value, and has no entry of its own, as after .weakref.
     bool weakly_used : 1;      // Is named only by a .weakref.
     bool signature : 1;        // Names a section group.
     bool counts_registers : 1; // Instructions raise its value; predefined.h lists these symbols.
+    bool is_version : 1;       // Made by .symver.
+    bool is_renamed : 1;       // Has taken the name that a .symver gave.
     bool numeric : 1;          // Stands for a label such as "1:".
+};
+
+// What a .symver asks for.
+struct symbol_version {
+    struct asm_symbol *symbol;
+    struct slice name;
+    struct location location;
+    bool renames;
+};
+
+// What a .cg_profile says.
+struct call_count {
+    struct asm_symbol *caller, *callee;
+    uint64_t count;
 };
 
 struct symbol_table {
@@ -56,6 +72,8 @@ struct symbol_table {
     VECTOR(struct asm_symbol *) used;           // Those that may enter the object, in no order.
     VECTOR(struct asm_symbol *) forward_labels; // What each "1f" has meant; kept only for a listing.
     VECTOR(struct asm_symbol *) significant;    // Named by .addrsig_sym.
+    VECTOR(struct symbol_version) versions;
+    VECTOR(struct call_count) call_counts;
     uint64_t last_number;
     size_t temporary_count;
     bool has_significance_table;

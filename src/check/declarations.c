@@ -138,13 +138,11 @@ static void check_entry(const struct target *target, const struct kernel *kernel
 // The linker narrows the header's "any" to what another input says, so only a setting that the metadata has counts.
 static bool names_target(struct slice text, const struct target *target)
 {
-    enum { DASHES_IN_TRIPLE = 4 };
-    size_t start = 0;
-    for (size_t dashes = 0; start < text.size && dashes < DASHES_IN_TRIPLE; start++)
-        dashes += text.data[start] == '-';
+    struct slice triple;
+    struct slice id;
     struct target named;
     struct target_error error;
-    return target_parse_id(&named, (struct slice){text.data + start, text.size - start}, &error) &&
+    return split_target_name(text, &triple, &id) && target_parse_id(&named, id, &error) &&
            named.processor == target->processor && (named.xnack == SETTING_ANY || named.xnack == target->xnack) &&
            (named.sramecc == SETTING_ANY || named.sramecc == target->sramecc);
 }

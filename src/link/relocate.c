@@ -18,6 +18,12 @@ struct site {
     bool has_loader;
 };
 
+static bool is_left_out(const struct site *site)
+{
+    const struct chunk *chunk = site->chunk;
+    return chunk->merged_into && chunk->pieces.items[piece_holding(chunk, site->relocation->offset)].is_left_out;
+}
+
 static void visit_relocations(struct site *site, void (*visit)(const struct site *site))
 {
     const struct linker *linker = site->linker;
@@ -31,7 +37,7 @@ static void visit_relocations(struct site *site, void (*visit)(const struct site
                 site->relocation = &site->chunk->source->relocations.items[j];
                 const struct object_symbol *symbol = site->relocation->symbol;
                 site->symbol = symbol ? site->input->symbols[symbol->ordinal] : &zero;
-                if (site->relocation->type != RELOCATION_NONE)
+                if (site->relocation->type != RELOCATION_NONE && !is_left_out(site))
                     visit(site);
             }
         }

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/scan.h"
+#include "base/search.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -42,16 +43,16 @@ struct chunk *link_add_table(struct linker *linker, struct slice name, uint32_t 
     return chunk;
 }
 
+size_t piece_holding(const struct chunk *chunk, uint64_t offset)
+{
+    return PARTITION_POINT(chunk->pieces.count - 1, i, chunk->pieces.items[i + 1].from <= offset);
+}
+
 uint64_t chunk_address(const struct chunk *chunk, uint64_t offset)
 {
     if (!chunk->merged_into)
         return chunk->output->address + chunk->offset + offset;
-    size_t low = 0;
-    for (size_t high = chunk->pieces.count; high - low > 1;) {
-        const size_t middle = low + (high - low) / 2;
-        *(chunk->pieces.items[middle].from <= offset ? &low : &high) = middle;
-    }
-    const struct merged_piece *piece = &chunk->pieces.items[low];
+    const struct merged_piece *piece = &chunk->pieces.items[piece_holding(chunk, offset)];
     return chunk->output->address + chunk->merged_into->offset + piece->to + (offset - piece->from);
 }
 
@@ -173,7 +174,9 @@ static void finish_section(struct linker *linker, struct output_section *section
 {
     if (slice_is(section->name, ".init_array") || slice_is(section->name, ".fini_array"))
         qsort((void *)section->chunks.items, section->chunks.count, sizeof(struct chunk *), compare_priorities);
-    if (section->flags & SHF_MERGE)
+    if (slice_is(section->name, ".eh_frame"))
+        link_merge_frames(linker, section);
+    else if (section->flags & SHF_MERGE)
         link_merge_pieces(linker, section);
     section->size = 0;
     for (size_t i = 0; i < section->chunks.count; i++)

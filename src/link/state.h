@@ -8,10 +8,11 @@
 
 enum { LINK_PAGE = 4096 };
 
-// A string or constant of an SHF_MERGE section.
+// A string or constant of an SHF_MERGE section, or a record of .eh_frame.
 struct merged_piece {
     uint64_t from; // Its offset in the input section.
     uint64_t to;   // Its offset in the chunk that holds the merged pieces.
+    bool is_left_out;
 };
 
 // A run of bytes in an output section: an input section, a common symbol, or a table that the linker makes.
@@ -116,6 +117,9 @@ void link_gather_sections(struct linker *linker, bool code_only);
 // merge.c: keeps one copy of each string and constant of an output section's SHF_MERGE chunks.
 void link_merge_pieces(struct linker *linker, struct output_section *section);
 
+// frames.c: keeps one copy of each common entry of .eh_frame, and only the entries of functions that are kept.
+void link_merge_frames(struct linker *linker, struct output_section *section);
+
 // symbols.c: defines the symbols that mark where sections start and end, if an input uses them.
 void link_define_markers(struct linker *linker);
 
@@ -176,6 +180,9 @@ struct chunk *link_add_table(struct linker *linker, struct slice name, uint32_t 
 
 // Appends the chunks of a section that starts at its `offset` in the image.
 void link_write_section(const struct output_section *section, struct image *out);
+
+// The index of the piece that holds this offset of the chunk's input section.
+size_t piece_holding(const struct chunk *chunk, uint64_t offset);
 
 // The address of the byte that had this offset in the chunk's input section.
 uint64_t chunk_address(const struct chunk *chunk, uint64_t offset);

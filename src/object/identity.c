@@ -1,5 +1,6 @@
 #include "object/identity.h"
 
+#include "base/scan.h"
 #include "isa/generated_tables.h"
 
 #include <inttypes.h>
@@ -119,10 +120,20 @@ struct version2 version2_with_xnack(struct version2 version)
     return row && row->bumped ? next : version;
 }
 
-// triple = 'amdgcn' ('-' PART)*, where any part may name the operating system.
+static struct slice architecture_of(struct slice triple)
+{
+    const char *dash = triple.size ? memchr(triple.data, '-', triple.size) : NULL;
+    return dash ? slice_between(triple.data, dash) : triple;
+}
+
+// triple = ('amdgcn' | 'amdgpu' [MAJOR ['.' MINOR]]) ('-' PART)*, where any part may name the operating system.
 bool triple_parse(struct slice triple, enum os_abi *os_abi)
 {
-    if (!slice_is(triple, "amdgcn") && !slice_starts_with(triple, "amdgcn-"))
+    const struct slice architecture = architecture_of(triple);
+    const size_t stem = strlen("amdgpu");
+    if (!slice_is(architecture, "amdgcn") &&
+        !(slice_starts_with(architecture, "amdgpu") &&
+          (architecture.size == stem || char_is(architecture.data[stem], CHAR_DIGIT))))
         return false;
     *os_abi = OS_ABI_NONE;
     const char *const end = triple.data + triple.size;
@@ -136,6 +147,40 @@ bool triple_parse(struct slice triple, enum os_abi *os_abi)
             *os_abi = OS_ABI_MESA3D;
     }
     return true;
+}
+
+// amdgpu9.42 is gfx942, amdgpu9.4 is gfx9-4-generic, and amdgpu9 is gfx9-generic. A generation that has no generic
+// processor stands for its first.
+const struct processor *triple_processor(struct slice triple)
+{
+    const struct slice architecture = architecture_of(triple);
+    if (!slice_starts_with(architecture, "amdgpu") || architecture.size >= PROCESSOR_NAME_CAPACITY)
+        return NULL;
+    const char *const end = architecture.data + architecture.size;
+    const char *const start = architecture.data + strlen("amdgpu");
+    const char *const dot = memchr(start, '.', (size_t)(end - start));
+    const struct slice major = slice_between(start, dot ? dot : end);
+    const struct slice minor = slice_between(dot ? dot + 1 : end, end);
+    char name[TARGET_ID_CAPACITY];
+    (void)snprintf(name, sizeof name, "gfx%.*s%s%.*s%s", SLICE_ARGS(major), minor.size == 1 ? "-" : "",
+                   SLICE_ARGS(minor), minor.size < 2 ? "-generic" : "");
+    const struct processor *processor = processor_by_name(slice_of(name));
+    for (size_t i = 0; !processor && !dot && major.size == 1 && i < PROCESSOR_COUNT; i++)
+        processor = processors[i].major == *start - '0' ? &processors[i] : NULL;
+    return processor;
+}
+
+bool split_target_name(struct slice text, struct slice *triple, struct slice *id)
+{
+    enum { TRIPLE_PARTS = 4 };
+    for (size_t i = 0, dashes = 0; i < text.size; i++) {
+        if (text.data[i] == '-' && ++dashes == TRIPLE_PARTS) {
+            *triple = (struct slice){text.data, i};
+            *id = (struct slice){text.data + i + 1, text.size - i - 1};
+            return true;
+        }
+    }
+    return false;
 }
 
 const char *triple_name(enum os_abi os_abi)

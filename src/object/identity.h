@@ -39,8 +39,15 @@ bool version2_target(struct version2 version, struct target *target);
 // Some processors have a second version number that means "with xnack".
 struct version2 version2_with_xnack(struct version2 version);
 
-// Reads "amdgcn-amd-amdhsa", "amdgcn--amdpal", "amdgcn-amdhsa", "amdgcn" and the like. False for another architecture.
+// Reads "amdgcn-amd-amdhsa", "amdgcn--amdpal", "amdgpu9.42-amd-amdhsa", "amdgcn" and the like. False for another
+// architecture.
 bool triple_parse(struct slice triple, enum os_abi *os_abi);
+
+// The processor that the triple's architecture implies, such as gfx942 for amdgpu9.42; NULL if there is none.
+const struct processor *triple_processor(struct slice triple);
+
+// Splits "amdgcn-amd-amdhsa--gfx906" before its target id, which may have dashes of its own. False if it is too short.
+bool split_target_name(struct slice text, struct slice *triple, struct slice *id);
 
 // "amdgcn-amd-amdhsa" and its kin.
 const char *triple_name(enum os_abi os_abi);

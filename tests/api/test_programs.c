@@ -1,6 +1,27 @@
 // Options, ownership and metadata, as only C sees them. tests/library/test_python.py covers the rest of these calls.
 #include "api_test.h"
 
+static void the_first_error_needs_no_callback(void **state)
+{
+    (void)state;
+    static const char source[] = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\n.warning\n  .byte 256\n.err\n";
+    ws_error error;
+    ws_buffer output;
+    ws_assemble_options options = {.size = sizeof options, .name = "k.s", .first_error = &error};
+    assert_int_equal(ws_assemble(source, strlen(source), &options, &output), WS_BAD_INPUT);
+    assert_string_equal(error.message, "k.s:3:9: 256 does not fit in 1 byte, whose range is -128 to 255");
+    assert_int_equal(error.column, 9);
+    assert_int_equal(ws_assemble(source, strcspn(source, "\n"), &options, &output), WS_OK);
+    assert_string_equal(error.message, "");
+    ws_buffer_free(&output);
+    options.dwarf_version = 6;
+    assert_int_equal(ws_assemble(source, strlen(source), &options, &output), WS_BAD_ARGUMENT);
+    assert_string_equal(error.message, "there is no such DWARF version");
+    const ws_read_options reading = {.size = sizeof reading, .name = "k.o", .first_error = &error};
+    assert_int_equal(ws_disassemble(source, strlen(source), &reading, &output), WS_BAD_INPUT);
+    assert_memory_equal(error.message, "k.o: ", strlen("k.o: "));
+}
+
 static void options_of_other_versions_work(void **state)
 {
     (void)state;
@@ -130,8 +151,11 @@ static void each_status_has_its_own_words(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(options_of_other_versions_work), cmocka_unit_test(included_text_is_copied),
-        cmocka_unit_test(metadata_calls_chain),           cmocka_unit_test(arrays_take_what_fits),
+        cmocka_unit_test(the_first_error_needs_no_callback),
+        cmocka_unit_test(options_of_other_versions_work),
+        cmocka_unit_test(included_text_is_copied),
+        cmocka_unit_test(metadata_calls_chain),
+        cmocka_unit_test(arrays_take_what_fits),
         cmocka_unit_test(each_status_has_its_own_words),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -66,7 +66,7 @@ twice 5
 def test_every_directive_may_be_in_upper_case(wavesmith, root, output):
     lower = (root / "examples/saxpy.s").read_text() + BLOCKS
     # The keys of metadata end in a colon, and are no directives.
-    upper = re.sub(r"(?m)^\s*\.(?!amdhsa_)\w+(?![\w:])", lambda match: match[0].upper(), lower)
+    upper = re.sub(r"(?m)^\s*\.\w+(?![\w:])", lambda match: match[0].upper(), lower)
     assert ".END_AMDGPU_METADATA" in upper
     for name, source in ("lower", lower), ("upper", upper):
         wavesmith("mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1201", f"-filetype={output}", "-o", name, stdin=source)

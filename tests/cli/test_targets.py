@@ -6,6 +6,7 @@ import pytest
 from elf_files import Elf, assert_same_object
 
 DESCRIPTOR = ".amdhsa_kernel k\n.amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel\n"
+SETTLED = '.amdgcn_target "amdgcn-amd-amdhsa--gfx900:xnack-"\n'
 HEADER = """
 .amdgpu_hsa_kernel k
 .globl k
@@ -179,7 +180,7 @@ def test_mesa_header_on_gfx10_leaves_the_second_resource_word_alone(wavesmith):
     ("source", "message"),
     [
         ('.amdgcn_target "amdgcn-amd-amdhsa--gfx906"', "1:16: .*--gfx906 does not match.*--gfx900(.|\n)*-mcpu=gfx906"),
-        ('.amdgcn_target "amdgcn-amd-amdhsa--gfx900:xnack-"', "1:16: .*gfx900:xnack- does not match"),
+        (SETTLED + SETTLED.replace("xnack-", "xnack+"), "2:16: .*gfx900:xnack. does not match"),
         ('.amdgcn_target "amdgcn-amd-amdpal--gfx900"', "1:16: .*amdpal--gfx900 does not match"),
         ('.amdgcn_target "gfx900"', "1:16: .*expected a triple and a target id"),
         ('.amdgcn_target "amdgcn-amd-amdhsa--gfx9000"', "1:16: .*unknown processor 'gfx9000'; did you mean"),

@@ -10,10 +10,12 @@ struct amdgpu_state {
     struct name_map blocks_by_descriptor;               // Filled only when metadata asks for a block's values.
     VECTOR(struct hsa_document *) unfinished_documents; // They use symbols that were not set yet.
     enum os_abi os_abi;
-    unsigned version;         // Of the code object; 0 while neither the options nor the source have said.
-    bool has_newer_directive; // One that version 2 lacks.
-    bool has_older_directive; // One that only version 2 has.
-    uint64_t metadata_room;   // How many more keys and values the source may have.
+    unsigned version;                     // Of the code object; 0 while neither the options nor the source have said.
+    bool has_newer_directive;             // One that version 2 lacks.
+    bool has_older_directive;             // One that only version 2 has.
+    uint64_t metadata_room;               // How many more keys and values the source may have.
+    VECTOR(struct function_info *) infos; // From .amdgpu_info, in the order of each function's first block.
+    struct name_map infos_by_name;
     // PAL metadata is written at the end of the source, in one of two forms.
     struct metadata *pal_document;
     VECTOR(struct metadata_entry) pal_registers;
@@ -54,6 +56,10 @@ const struct expression *kernel_block_value(struct assembler *as, const struct k
 bool amdgpu_metadata(struct assembler *as, int variant);
 bool amdgpu_pal_registers(struct assembler *as, int variant);
 void amdgpu_emit_late_metadata(struct assembler *as);
+
+// info.c
+bool amdgpu_info(struct assembler *as, int variant);
+void amdgpu_emit_info(struct assembler *as);
 
 // version2.c
 bool amdgpu_hsa_version(struct assembler *as, int variant);

@@ -7,9 +7,9 @@
 #include "object/kernels.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
-    TRIPLE_PARTS = 4,
     DEFAULT_LDS_ALIGNMENT = 4,
     BYTES_PER_METADATA_VALUE = 128, // About what one takes while it is read.
 };
@@ -68,19 +68,6 @@ void amdgpu_emit_note(struct assembler *as, const char *owner, uint32_t type, st
     buffer_free(&note);
 }
 
-// Splits "amdgcn-amd-amdhsa--gfx906" before its target id, which may have dashes of its own.
-static bool split_target(struct slice text, struct slice *triple, struct slice *id)
-{
-    for (size_t i = 0, dashes = 0; i < text.size; i++) {
-        if (text.data[i] == '-' && ++dashes == TRIPLE_PARTS) {
-            *triple = (struct slice){text.data, i};
-            *id = (struct slice){text.data + i + 1, text.size - i - 1};
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool take_suffix(struct slice *text, const char *suffix)
 {
     const bool found = slice_ends_with(*text, suffix);
@@ -110,6 +97,20 @@ static bool parse_old_id(struct slice id, struct target *target, struct target_e
     return true;
 }
 
+// The source may settle what -mcpu leaves open. LLVM also lets it undo what -mcpu says, which drops that in silence.
+static bool may_change(const struct assembler *as, enum setting from, enum setting to)
+{
+    return from == to || from == SETTING_ANY || as->options->allow_truncation;
+}
+
+static void list_target(struct assembler *as)
+{
+    char id[TARGET_ID_CAPACITY];
+    if (as->listing && as->target.processor && amdgpu_state(as)->os_abi == OS_ABI_HSA &&
+        amdgpu_version(as) != CODE_OBJECT_OLDEST)
+        asm_list(as, "\t.amdgcn_target \"%s--%s\"\n", triple_name(OS_ABI_HSA), target_id(&as->target, id));
+}
+
 static bool check_target(struct assembler *as, const struct target *named, enum os_abi os_abi, const char *where)
 {
     const struct amdgpu_state *state = amdgpu_state(as);
@@ -120,6 +121,14 @@ static bool check_target(struct assembler *as, const struct target *named, enum 
                                                           identity_of_target(&as->target, OS_ABI_HSA, version).flags;
     if (same && os_abi == state->os_abi)
         return true;
+    if (named->processor == as->target.processor && os_abi == state->os_abi &&
+        may_change(as, as->target.xnack, named->xnack) && may_change(as, as->target.sramecc, named->sramecc)) {
+        as->target.xnack = named->xnack;
+        as->target.sramecc = named->sramecc;
+        target_set_feature(&as->target, FEATURE_XNACK, target_has(named, FEATURE_XNACK));
+        list_target(as);
+        return true;
+    }
     char ids[2][TARGET_ID_CAPACITY];
     asm_error(as, where, "the target id %s--%s does not match the specified target id %s--%s", triple_name(os_abi),
               target_id(named, ids[0]), triple_name(state->os_abi), target_id(&as->target, ids[1]));
@@ -138,8 +147,15 @@ bool amdgpu_read_target(struct assembler *as, struct slice *text)
     enum os_abi os_abi = OS_ABI_NONE;
     if (!asm_read_string(as, text))
         return false;
-    if (!split_target(*text, &triple, &id) || !triple_parse(triple, &os_abi))
+    if (!split_target_name(*text, &triple, &id) || !triple_parse(triple, &os_abi))
         return asm_error(as, where, "expected a triple and a target id, as in \"amdgcn-amd-amdhsa--gfx1201\"");
+    // The id may leave its processor to the triple, as in "amdgpu9.42-amd-amdhsa--:xnack+".
+    const struct processor *implied = !id.size || id.data[0] == ':' ? triple_processor(triple) : NULL;
+    char whole_id[TARGET_ID_CAPACITY + 1];
+    if (implied) {
+        (void)snprintf(whole_id, sizeof whole_id, "%s%.*s", implied->name, SLICE_ARGS(id));
+        id = slice_of(whole_id);
+    }
     const bool is_modern = id.size && memchr(id.data, ':', id.size);
     if (os_abi == OS_ABI_HSA && !state->version && !is_modern && id.size && memchr(id.data, '+', id.size))
         state->version = 3;
@@ -153,6 +169,7 @@ bool amdgpu_read_target(struct assembler *as, struct slice *text)
         return check_target(as, &named, os_abi, where);
     state->os_abi = os_abi;
     asm_set_target(as, &named);
+    list_target(as);
     return true;
 }
 
@@ -224,16 +241,14 @@ static bool read_lds(struct assembler *as, int variant)
 
 void amdgpu_start_of_source(struct assembler *as)
 {
-    char id[TARGET_ID_CAPACITY];
-    if (as->listing && as->target.processor && amdgpu_state(as)->os_abi == OS_ABI_HSA &&
-        amdgpu_version(as) != CODE_OBJECT_OLDEST)
-        asm_list(as, "\t.amdgcn_target \"%s--%s\"\n", triple_name(OS_ABI_HSA), target_id(&as->target, id));
+    list_target(as);
 }
 
 void amdgpu_end_of_source(struct assembler *as)
 {
     const struct amdgpu_state *state = amdgpu_state(as);
     amdgpu_emit_late_metadata(as);
+    amdgpu_emit_info(as);
     if (asm_require_target(as))
         as->object->identity = identity_of_target(&as->target, state->os_abi, amdgpu_version(as));
 }
@@ -243,6 +258,7 @@ const struct directive amdgpu_directives[] = {
     {".amdhsa_code_object_version", read_version, 0},
     {".amdhsa_kernel", amdgpu_kernel, 0},
     {".amdgpu_metadata", amdgpu_metadata, FAMILY_HSA},
+    {".amdgpu_info", amdgpu_info, 0},
     {".amdgpu_lds", read_lds, 0},
     {".amdgpu_pal_metadata", amdgpu_metadata, FAMILY_PAL},
     {".amd_amdgpu_pal_metadata", amdgpu_pal_registers, 0},

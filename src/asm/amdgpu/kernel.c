@@ -99,11 +99,22 @@ static bool refuse_directive(struct assembler *as, struct slice word)
     return asm_expected(as, "an .amdhsa_ directive of a kernel, or .end_amdhsa_kernel");
 }
 
+static size_t field_in_any_case(const struct target *target, struct slice name)
+{
+    for (size_t field = 0; field < DESCRIPTOR_FIELD_ROWS; field++)
+        if (is_directive(name, descriptor_field_table[field].name) &&
+            target_meets(target, descriptor_field_table[field].when))
+            return field;
+    return DESCRIPTOR_FIELD_ROWS;
+}
+
 // '.amdhsa_' NAME expression
 static bool read_field(struct assembler *as, struct kernel *kernel, struct slice word)
 {
     const struct slice name = slice_between(word.data + strlen(prefix), word.data + word.size);
-    const size_t field = descriptor_field_from(&as->target, name, kernel->next_field);
+    size_t field = descriptor_field_from(&as->target, name, kernel->next_field);
+    if (field == DESCRIPTOR_FIELD_ROWS)
+        field = field_in_any_case(&as->target, name);
     if (field == DESCRIPTOR_FIELD_ROWS)
         return refuse_directive(as, word);
     if (kernel->block.values.given[field]) {
@@ -149,7 +160,8 @@ static bool read_block(struct assembler *as, struct kernel *kernel, bool sound)
     const bool can_check = sound;
     while (asm_next_statement(as)) {
         const struct slice word = scan_name(as->cursor);
-        const bool is_field = slice_starts_with(word, prefix);
+        const bool is_field =
+            word.size >= strlen(prefix) && is_directive((struct slice){word.data, strlen(prefix)}, prefix);
         if (!is_field && asm_accept_word(as, ".end_amdhsa_kernel"))
             return asm_expect_end(as) && sound;
         if (!can_check)

@@ -123,6 +123,31 @@ static bool read_text(struct assembler *as, int is_terminated)
     return true;
 }
 
+// A string in the base 64 of RFC 4648, with its padding.
+static bool read_base64(struct assembler *as, int variant)
+{
+    (void)variant;
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    const char *where = asm_peek(as);
+    struct slice text;
+    if (!asm_read_string(as, &text))
+        return false;
+    const size_t size = text.size - slice_ends_with(text, "=") - slice_ends_with(text, "==");
+    bool is_sound = text.size && text.size % 4 == 0;
+    as->message.size = 0;
+    for (size_t i = 0, bits = 0; i < size && is_sound; i++) {
+        const char *digit = memchr(digits, text.data[i], sizeof digits - 1);
+        is_sound = digit;
+        bits = bits << 6 | (digit ? (size_t)(digit - digits) : 0);
+        if (i % 4)
+            buffer_append_char(&as->message, (char)(bits >> (6 - 2 * (i % 4))));
+    }
+    if (is_sound)
+        emit_listed_bytes(as, buffer_slice(&as->message));
+    return is_sound ||
+           asm_error(as, where, "expected base 64: letters, digits, '+' and '/' in fours, filled up with '='");
+}
+
 static bool read_leb(struct assembler *as, int is_signed)
 {
     const char *where = asm_peek(as);
@@ -163,6 +188,11 @@ static bool handle_strings(struct assembler *as, int is_terminated)
     return read_list(as, read_text, is_terminated);
 }
 
+static bool handle_base64(struct assembler *as, int variant)
+{
+    return read_list(as, read_base64, variant);
+}
+
 static bool handle_lebs(struct assembler *as, int is_signed)
 {
     return read_list(as, read_leb, is_signed);
@@ -191,20 +221,15 @@ static bool handle_block(struct assembler *as, int variant)
 }
 
 const struct directive data_directives[] = {
-    {".long", handle_values, 4},      {".byte", handle_values, 1},
-    {".short", handle_values, 2},     {".quad", handle_values, 8},
-    {".int", handle_values, 4},       {".value", handle_values, 2},
-    {".2byte", handle_values, 2},     {".4byte", handle_values, 4},
-    {".8byte", handle_values, 8},     {".octa", handle_octas, 0},
-    {".float", handle_reals, 4},      {".single", handle_reals, 4},
-    {".double", handle_reals, 8},     {".ascii", handle_strings, false},
-    {".asciz", handle_strings, true}, {".string", handle_strings, true},
-    {".uleb128", handle_lebs, false}, {".sleb128", handle_lebs, true},
-    {".dc", handle_values, 2},        {".dc.b", handle_values, 1},
-    {".dc.w", handle_values, 2},      {".dc.l", handle_values, 4},
-    {".dc.a", handle_values, 8},      {".dc.s", handle_reals, 4},
-    {".dc.d", handle_reals, 8},       {".dcb", handle_block, 2},
-    {".dcb.b", handle_block, 1},      {".dcb.w", handle_block, 2},
-    {".dcb.l", handle_block, 4},      {".dcb.s", handle_block, -4},
-    {".dcb.d", handle_block, -8},     {0},
+    {".long", handle_values, 4},       {".byte", handle_values, 1},       {".short", handle_values, 2},
+    {".quad", handle_values, 8},       {".int", handle_values, 4},        {".value", handle_values, 2},
+    {".2byte", handle_values, 2},      {".4byte", handle_values, 4},      {".8byte", handle_values, 8},
+    {".octa", handle_octas, 0},        {".float", handle_reals, 4},       {".single", handle_reals, 4},
+    {".double", handle_reals, 8},      {".ascii", handle_strings, false}, {".asciz", handle_strings, true},
+    {".string", handle_strings, true}, {".uleb128", handle_lebs, false},  {".sleb128", handle_lebs, true},
+    {".dc", handle_values, 2},         {".dc.b", handle_values, 1},       {".dc.w", handle_values, 2},
+    {".dc.l", handle_values, 4},       {".dc.a", handle_values, 8},       {".dc.s", handle_reals, 4},
+    {".dc.d", handle_reals, 8},        {".dcb", handle_block, 2},         {".dcb.b", handle_block, 1},
+    {".dcb.w", handle_block, 2},       {".dcb.l", handle_block, 4},       {".dcb.s", handle_block, -4},
+    {".dcb.d", handle_block, -8},      {".base64", handle_base64, 0},     {0},
 };

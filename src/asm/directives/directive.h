@@ -15,16 +15,24 @@ struct directive {
 };
 
 extern const struct directive amdgpu_directives[];
+extern const struct directive linker_directives[];
 extern const struct directive wavesmith_directives[];
 extern const struct directive conditional_directives[];
 extern const struct directive control_directives[];
 extern const struct directive data_directives[];
 extern const struct directive debug_frame_directives[];
+extern const struct directive debug_frame_expression_directives[];
 extern const struct directive debug_line_directives[];
 extern const struct directive macro_directives[];
 extern const struct directive padding_directives[];
 extern const struct directive section_directives[];
 extern const struct directive symbol_directives[];
+
+// Reads a symbol's name. The source has then declared the symbol, so it may stay undefined. NULL after an error.
+struct asm_symbol *asm_read_symbol(struct assembler *as);
+
+// Carries out .symver and .cg_profile, once every symbol is defined that will be.
+void finish_linker_directives(struct assembler *as);
 
 // Runs before the first statement.
 void amdgpu_start_of_source(struct assembler *as);

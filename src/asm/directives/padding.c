@@ -91,6 +91,35 @@ static bool handle_alignment(struct assembler *as, int variant)
     return true;
 }
 
+// .prefalign exponent ',' name ',' ('nop' | fill)
+static bool handle_preferred_alignment(struct assembler *as, int variant)
+{
+    (void)variant;
+    const char *where = asm_peek(as);
+    int64_t alignment;
+    if (!asm_read_number(as, &alignment) || !expand_alignment_exponent(as, &alignment, where) ||
+        !check_alignment(as, alignment, where) || !asm_expect(as, ','))
+        return false;
+    where = asm_peek(as);
+    struct asm_symbol *end = asm_read_symbol(as);
+    if (!end || !asm_expect(as, ','))
+        return false;
+    const bool is_code = asm_accept_word(as, "nop");
+    const struct location fill_location = asm_glance(as, as->cursor);
+    int64_t fill = 0;
+    if ((!is_code && !(asm_read_number(as, &fill) && check_fits(as, fill, 1, fill_location))) || !asm_expect_end(as))
+        return false;
+    asm_list(as, "\t.prefalign\t%d", __builtin_ctzll((uint64_t)alignment));
+    asm_list_symbol(as, ", ", end, ", ");
+    asm_list(as, is_code ? "nop\n" : "%d\n", (uint8_t)fill);
+    emit_gap(as, &(struct gap){.kind = GAP_PREFERRED_ALIGNMENT,
+                               .pattern = {(uint8_t)fill, 1, is_code},
+                               .value = asm_reference(as, end, SPECIFIER_NONE),
+                               .alignment = (uint64_t)alignment,
+                               .location.where = where});
+    return true;
+}
+
 static bool emit_copies(struct assembler *as, const struct expression *count, struct pattern pattern, const char *where)
 {
     int64_t number;
@@ -127,8 +156,10 @@ static bool handle_storage(struct assembler *as, int size)
     int64_t count;
     if (!asm_read_number(as, &count) || !asm_expect_end(as))
         return false;
-    asm_list(as, "\t.fill\t%" PRId64 ", %d, 0x0\n", count, size);
-    return emit_copies(as, asm_number(as, count), pattern_of(0, (unsigned)size), where);
+    // A copy of .fill has at most 8 bytes.
+    asm_list(as, "\t.fill\t%" PRId64 ", %d, 0x0\n", size > 8 ? (int64_t)((uint64_t)count * 3) : count,
+             size > 8 ? 4 : size);
+    return emit_copies(as, asm_number(as, count), (struct pattern){.size = (uint8_t)size}, where);
 }
 
 // .fill count [',' size [',' value]]. As in every assembler of this family, only four bytes of the value are used.
@@ -185,6 +216,7 @@ const struct directive padding_directives[] = {
     {".balign", handle_alignment, 1},
     {".balignw", handle_alignment, 2},
     {".balignl", handle_alignment, 4},
+    {".prefalign", handle_preferred_alignment, 0},
     {".zero", handle_space, 0},
     {".space", handle_space, 0},
     {".skip", handle_space, 0},
@@ -196,5 +228,7 @@ const struct directive padding_directives[] = {
     {".ds.l", handle_storage, 4},
     {".ds.s", handle_storage, 4},
     {".ds.d", handle_storage, 8},
+    {".ds.p", handle_storage, 12},
+    {".ds.x", handle_storage, 12},
     {0},
 };

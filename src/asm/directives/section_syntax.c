@@ -44,7 +44,7 @@ static const struct section_type {
     {"llvm_linker_options", 0x6fff4c01},
     {"llvm_dependent_libraries", 0x6fff4c04},
     {"llvm_sympart", 0x6fff4c05},
-    {"llvm_call_graph_profile", 0x6fff4c09},
+    {"llvm_call_graph_profile", SECTION_TYPE_CALL_GRAPH},
     {"llvm_bb_addr_map", 0x6fff4c0a},
     {"llvm_offloading", 0x6fff4c0b},
     {"llvm_lto", 0x6fff4c0c},
@@ -113,7 +113,7 @@ void list_section(struct assembler *as, const struct asm_section *section)
             asm_list(as, "%c", section_flags[i].letter);
     asm_list(as, "\",");
     list_section_type(as, section->type);
-    if (section->entry_size)
+    if (section->entry_size && section->flags & SHF_MERGE)
         asm_list(as, ",%" PRIu64, section->entry_size);
     if (section->flags & SHF_LINK_ORDER) {
         asm_list(as, ",");
@@ -273,6 +273,8 @@ bool read_section_attributes(struct assembler *as, struct section_request *reque
     request->flags |= implied;
     if (asm_accept(as, ',') && !read_type(as, request))
         return false;
+    if (request->type == SECTION_TYPE_CALL_GRAPH)
+        request->entry_size = sizeof(uint64_t);
     if (given & SHF_MERGE && (!expect_operand(as, "the type and the entry size that the flag M needs") ||
                               !asm_read_number(as, &request->entry_size)))
         return false;

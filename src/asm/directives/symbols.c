@@ -1,12 +1,11 @@
-// Directives that define symbols, give them attributes, or write relocations against them.
+// Directives that define symbols or give them attributes.
 #include "asm/directives/data.h"
 #include "asm/directives/directive.h"
 #include "asm/statement.h"
-#include "object/elf/relocation.h"
 
 #include <inttypes.h>
 
-static struct asm_symbol *read_symbol(struct assembler *as)
+struct asm_symbol *asm_read_symbol(struct assembler *as)
 {
     const char *where = asm_peek(as);
     struct slice name;
@@ -17,15 +16,6 @@ static struct asm_symbol *read_symbol(struct assembler *as)
         symbol->location = asm_locate(as, where);
     symbol->declared = true;
     return symbol;
-}
-
-static void list_symbol(struct assembler *as, const char *before, const struct asm_symbol *symbol, const char *after)
-{
-    if (!as->listing)
-        return;
-    asm_list(as, "%s", before);
-    asm_list_name(as, symbol->name);
-    asm_list(as, "%s", after);
 }
 
 // (.set | .equ | .equiv) name ',' expression
@@ -44,7 +34,7 @@ static bool handle_set(struct assembler *as, int is_final)
     if (is_final)
         asm_symbol(as, name)->redefinable = false;
     if (as->listing && !slice_is(name, "."))
-        list_symbol(as, "\t.no_dead_strip\t", asm_symbol(as, name), "\n");
+        asm_list_symbol(as, "\t.no_dead_strip\t", asm_symbol(as, name), "\n");
     return true;
 }
 
@@ -63,7 +53,7 @@ static bool set_binding(struct assembler *as, struct asm_symbol *symbol, int bin
     }
     symbol->has_binding = true;
     symbol->binding = (uint8_t)binding;
-    list_symbol(as, binding_directives[binding], symbol, "\n");
+    asm_list_symbol(as, binding_directives[binding], symbol, "\n");
     return true;
 }
 
@@ -73,7 +63,7 @@ static bool set_visibility(struct assembler *as, struct asm_symbol *symbol, int 
         [STV_INTERNAL] = "\t.internal\t", [STV_HIDDEN] = "\t.hidden\t", [STV_PROTECTED] = "\t.protected\t"};
     (void)where;
     symbol->visibility = (uint8_t)visibility;
-    list_symbol(as, directives[visibility], symbol, "\n");
+    asm_list_symbol(as, directives[visibility], symbol, "\n");
     return true;
 }
 
@@ -81,7 +71,7 @@ static bool mention(struct assembler *as, struct asm_symbol *symbol, int attribu
 {
     (void)attribute;
     (void)where;
-    list_symbol(as, "\t.no_dead_strip\t", symbol, "\n");
+    asm_list_symbol(as, "\t.no_dead_strip\t", symbol, "\n");
     return true;
 }
 
@@ -94,7 +84,7 @@ static bool read_symbols(struct assembler *as, int attribute,
         return true;
     do {
         const char *where = asm_peek(as);
-        struct asm_symbol *symbol = read_symbol(as);
+        struct asm_symbol *symbol = asm_read_symbol(as);
         if (!symbol)
             return false;
         if (!apply)
@@ -151,7 +141,7 @@ static const struct symbol_type {
 static bool handle_type(struct assembler *as, int variant)
 {
     (void)variant;
-    struct asm_symbol *symbol = read_symbol(as);
+    struct asm_symbol *symbol = asm_read_symbol(as);
     if (!symbol)
         return false;
     asm_accept(as, ',');
@@ -169,7 +159,7 @@ static bool handle_type(struct assembler *as, int variant)
             symbol->has_binding = true;
             symbol->binding = STB_GNU_UNIQUE;
         }
-        list_symbol(as, "\t.type\t", symbol, ",@");
+        asm_list_symbol(as, "\t.type\t", symbol, ",@");
         asm_list(as, "%s\n", row->name);
         return true;
     }
@@ -180,7 +170,7 @@ static bool handle_type(struct assembler *as, int variant)
 static bool handle_size(struct assembler *as, int variant)
 {
     (void)variant;
-    struct asm_symbol *symbol = read_symbol(as);
+    struct asm_symbol *symbol = asm_read_symbol(as);
     if (!symbol || !asm_expect(as, ','))
         return false;
     const char *where = asm_peek(as);
@@ -191,7 +181,7 @@ static bool handle_size(struct assembler *as, int variant)
     *location = asm_locate(as, where);
     symbol->size = size;
     symbol->size_location = location;
-    list_symbol(as, "\t.size\t", symbol, ", ");
+    asm_list_symbol(as, "\t.size\t", symbol, ", ");
     asm_list_expression(as, size);
     asm_list(as, "\n");
     return true;
@@ -214,7 +204,7 @@ static bool reserve_in_bss(struct assembler *as, struct asm_symbol *symbol, int6
 static bool handle_common(struct assembler *as, int is_local)
 {
     const char *where = asm_peek(as);
-    struct asm_symbol *symbol = read_symbol(as);
+    struct asm_symbol *symbol = asm_read_symbol(as);
     int64_t size;
     int64_t exponent = 0;
     if (!symbol || !asm_expect(as, ',') || !asm_read_number(as, &size) || !read_optional_number(as, &exponent) ||
@@ -225,7 +215,7 @@ static bool handle_common(struct assembler *as, int is_local)
         return false;
     if (size < 0)
         return asm_error(as, as->statement, "the size is negative: %" PRId64, size);
-    list_symbol(as, is_local ? "\t.lcomm\t" : "\t.comm\t", symbol, ",");
+    asm_list_symbol(as, is_local ? "\t.lcomm\t" : "\t.comm\t", symbol, ",");
     asm_list(as, is_local && !exponent ? "%" PRId64 "\n" : "%" PRId64 ",%" PRId64 "\n", size, exponent);
     asm_use_symbol(as, symbol);
     if (is_local || !symbol->has_binding)
@@ -241,74 +231,13 @@ static bool handle_weak_reference(struct assembler *as, int variant)
 {
     (void)variant;
     const char *where = asm_peek(as);
-    struct asm_symbol *alias = read_symbol(as);
-    struct asm_symbol *target = alias && asm_expect(as, ',') ? read_symbol(as) : NULL;
+    struct asm_symbol *alias = asm_read_symbol(as);
+    struct asm_symbol *target = alias && asm_expect(as, ',') ? asm_read_symbol(as) : NULL;
     if (!target || !asm_expect_end(as))
         return false;
-    list_symbol(as, ".weakref ", alias, ", ");
-    list_symbol(as, "", target, "\n");
+    asm_list_symbol(as, ".weakref ", alias, ", ");
+    asm_list_symbol(as, "", target, "\n");
     return asm_define_weak_alias(as, alias, target, where);
-}
-
-static bool handle_significance_table(struct assembler *as, int variant)
-{
-    (void)variant;
-    as->symbols.has_significance_table = true;
-    asm_list(as, "\t.addrsig\n");
-    return asm_expect_end(as);
-}
-
-// .addrsig_sym name
-static bool handle_significant_symbol(struct assembler *as, int variant)
-{
-    (void)variant;
-    struct asm_symbol *symbol = read_symbol(as);
-    if (!symbol || !asm_expect_end(as))
-        return false;
-    *ASM_PUSH(as, as->symbols.significant) = symbol;
-    list_symbol(as, "\t.addrsig_sym ", symbol, "\n");
-    return true;
-}
-
-static bool read_relocation_type(struct assembler *as, uint32_t *type)
-{
-    const char *where = asm_peek(as);
-    struct slice name;
-    if (!asm_read_name(as, "a relocation type such as R_AMDGPU_ABS64", &name))
-        return false;
-    name = slice_is(name, "BFD_RELOC_NONE") ? SLICE("R_AMDGPU_NONE")
-           : slice_is(name, "BFD_RELOC_32") ? SLICE("R_AMDGPU_ABS32")
-           : slice_is(name, "BFD_RELOC_64") ? SLICE("R_AMDGPU_ABS64")
-                                            : name;
-    for (*type = 0; *type < RELOCATION_TYPE_COUNT; ++*type)
-        if (relocation_kind(*type) && slice_is(name, relocation_kind(*type)->name))
-            return true;
-    return asm_error(as, where, "unknown relocation type '%.*s'", SLICE_ARGS(name));
-}
-
-// .reloc offset ',' TYPE [',' expression]
-static bool handle_relocation(struct assembler *as, int variant)
-{
-    (void)variant;
-    const struct expression *offset = asm_read_expression(as);
-    uint32_t type = 0;
-    if (!offset || !asm_expect(as, ',') || !read_relocation_type(as, &type))
-        return false;
-    const bool has_value = asm_accept(as, ',');
-    const struct expression *value = has_value ? asm_read_expression(as) : asm_number(as, 0);
-    if (!value || !asm_expect_end(as))
-        return false;
-    asm_list(as, "\t.reloc ");
-    asm_list_expression(as, offset);
-    asm_list(as, has_value ? ", %s, " : ", %s", relocation_kind(type)->name);
-    if (has_value)
-        asm_list_expression(as, value);
-    asm_list(as, "\n");
-    struct fixup *fixup =
-        add_fixup(as, FIXUP_RELOCATION, asm_here(as), relocation_kind(type)->size, value, as->statement);
-    fixup->type = (uint8_t)type;
-    fixup->offset = offset;
-    return true;
 }
 
 const struct directive symbol_directives[] = {
@@ -318,6 +247,7 @@ const struct directive symbol_directives[] = {
     {".globl", handle_binding, STB_GLOBAL},
     {".global", handle_binding, STB_GLOBAL},
     {".weak", handle_binding, STB_WEAK},
+    {".weak_reference", handle_binding, STB_WEAK},
     {".local", handle_binding, STB_LOCAL},
     {".hidden", handle_visibility, STV_HIDDEN},
     {".protected", handle_visibility, STV_PROTECTED},
@@ -330,8 +260,5 @@ const struct directive symbol_directives[] = {
     {".common", handle_common, false},
     {".lcomm", handle_common, true},
     {".weakref", handle_weak_reference, 0},
-    {".addrsig", handle_significance_table, 0},
-    {".addrsig_sym", handle_significant_symbol, 0},
-    {".reloc", handle_relocation, 0},
     {0},
 };

@@ -21,11 +21,6 @@ static bool read_attributes(struct assembler *as, int variant)
     return target_apply_attributes(&as->target, list, &error) || asm_error(as, where, "%s", error.message);
 }
 
-static struct slice kept(struct assembler *as, struct slice text)
-{
-    return (struct slice){slice_copy(as->memory, text), text.size};
-}
-
 enum number_kind { ANY_NUMBER, NOT_ZERO, POWER_OF_TWO, POWER_OF_TWO_OR_ZERO };
 
 static bool read_bounded(struct assembler *as, enum number_kind kind, uint64_t limit, uint64_t *out)
@@ -85,7 +80,7 @@ static bool read_part(struct assembler *as, struct layout_segment *segment)
     if (!asm_accept(as, '@')) {
         if (!asm_read_name(as, "a section name", &name))
             return false;
-        *VECTOR_PUSH(as->memory, segment->sections) = kept(as, name);
+        *VECTOR_PUSH(as->memory, segment->sections) = asm_keep_text(as, name);
     } else if (asm_accept_word(as, "headers")) {
         segment->has_headers = true;
     } else if (asm_accept_word(as, "rest_of_page")) {
@@ -127,7 +122,7 @@ static bool read_entry(struct assembler *as, struct stated_layout *layout)
         !(asm_expect(as, ',') &&
           (dynamic_tag_takes_text(entry.tag) ? asm_read_string(as, &entry.text) : asm_read_number(as, &value))))
         return false;
-    entry.text = kept(as, entry.text);
+    entry.text = asm_keep_text(as, entry.text);
     entry.value = (uint64_t)value;
     *VECTOR_PUSH(as->memory, layout->dynamic) = entry;
     return true;
@@ -139,7 +134,7 @@ static bool read_place(struct assembler *as, struct stated_layout *layout)
     struct layout_place place;
     if (!asm_read_name(as, "a section name", &place.section))
         return false;
-    place.section = kept(as, place.section);
+    place.section = asm_keep_text(as, place.section);
     if (!asm_expect(as, ',') || !read_bounded(as, ANY_NUMBER, LAYOUT_ADDRESS_LIMIT, &place.address) ||
         !asm_expect(as, ',') || !read_bounded(as, ANY_NUMBER, LAYOUT_ADDRESS_LIMIT, &place.offset))
         return false;

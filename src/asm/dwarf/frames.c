@@ -44,7 +44,7 @@ static struct frame *open_frame(struct assembler *as)
     return last && !last->end.fragment ? last : NULL;
 }
 
-static struct frame *require_frame(struct assembler *as)
+struct frame *require_frame(struct assembler *as)
 {
     struct frame *frame = open_frame(as);
     if (!frame)
@@ -56,18 +56,21 @@ static struct frame *require_frame(struct assembler *as)
     return NULL;
 }
 
-static void list_name(struct assembler *as)
+void list_frame_directive(struct assembler *as, const int64_t *operands, size_t count)
 {
-    if (as->listing)
-        asm_list(as, "\t%s", find_keyword(as, scan_name(as->statement))->directive->name);
+    if (!as->listing)
+        return;
+    asm_list(as, "\t%s", find_keyword(as, scan_name(as->statement))->directive->name);
+    for (size_t i = 0; i < count; i++)
+        asm_list(as, "%s %" PRId64, i ? "," : "", operands[i]);
 }
 
 // register = REGISTER | expression
-static bool read_register(struct assembler *as, int64_t *out)
+bool read_frame_register(struct assembler *as, int64_t *out)
 {
     const struct slice name = scan_name(asm_peek(as));
-    for (const struct dwarf_register_row *row = dwarf_register_table; row < dwarf_register_table + DWARF_REGISTER_ROWS;
-         row++) {
+    for (size_t i = 0; name.size && i < DWARF_REGISTER_ROWS; i++) {
+        const struct dwarf_register_row *row = &dwarf_register_table[i];
         if (!slice_starts_with(name, row->name))
             continue;
         const char *digits = name.data + strlen(row->name);
@@ -82,13 +85,13 @@ static bool read_register(struct assembler *as, int64_t *out)
     return asm_read_number(as, out) && (*out >= 0 || asm_error(as, name.data, "a register number cannot be negative"));
 }
 
-static void append_operand(struct buffer *program, int64_t value, bool is_signed)
+void append_leb(struct buffer *program, int64_t value, bool is_signed)
 {
     char bytes[LONGEST_LEB];
     buffer_append(program, bytes, write_leb(value, is_signed, 1, bytes));
 }
 
-static void end_step(struct assembler *as, struct frame *frame)
+void end_frame_step(struct assembler *as, struct frame *frame)
 {
     *ASM_PUSH(as, as->debug->frame_steps) = (struct frame_step){asm_here(as), as->debug->frame_program.size};
     frame->step_count++;
@@ -106,9 +109,9 @@ static bool append_saved_at(struct assembler *as, enum frame_opcode opcode, int6
         const int unsigned_form = opcode == CFA_OFFSET ? CFA_OFFSET_EXTENDED : CFA_VAL_OFFSET;
         const int signed_form = opcode == CFA_OFFSET ? CFA_OFFSET_EXTENDED_SF : CFA_VAL_OFFSET_SF;
         buffer_append_char(program, (char)(offset < 0 ? signed_form : unsigned_form));
-        append_operand(program, number, false);
+        append_leb(program, number, false);
     }
-    append_operand(program, offset, offset < 0);
+    append_leb(program, offset, offset < 0);
     return true;
 }
 
@@ -133,7 +136,7 @@ static bool append_rule(struct assembler *as, struct frame *frame, enum frame_op
         frame->cfa_offset = operands[opcode != CFA_DEF_CFA_OFFSET];
     buffer_append_char(program, (char)(opcode == CFA_RESTORE ? CFA_RESTORE_EXTENDED : opcode));
     for (size_t i = 0; i < count; i++)
-        append_operand(program, operands[i], false);
+        append_leb(program, operands[i], false);
     return true;
 }
 
@@ -148,20 +151,19 @@ static bool handle_rule(struct assembler *as, int rule)
     if (!frame)
         return false;
     for (size_t i = 0; i < count; i++)
-        if ((i && !asm_expect(as, ',')) || !(i < registers ? read_register : asm_read_number)(as, &operands[i]))
+        if ((i && !asm_expect(as, ',')) || !(i < registers ? read_frame_register : asm_read_number)(as, &operands[i]))
             return false;
     if (!asm_expect_end(as))
         return false;
-    list_name(as);
-    for (size_t i = 0; i < count; i++)
-        asm_list(as, "%s %" PRId64, i ? "," : "", operands[i]);
+    list_frame_directive(as, operands, count);
     asm_list(as, "\n");
+    frame->has_return_column |= opcode == RETURN_COLUMN;
     if (opcode == RETURN_COLUMN)
         frame->return_column = (uint64_t)operands[0];
     else if (opcode == SIGNAL_FRAME)
         frame->is_signal = true;
     else if (append_rule(as, frame, opcode, operands, count))
-        end_step(as, frame);
+        end_frame_step(as, frame);
     return true;
 }
 
@@ -182,11 +184,48 @@ static bool handle_escape(struct assembler *as, int variant)
             return false;
         buffer_append_char(program, (char)byte);
     } while (asm_accept(as, ','));
-    end_step(as, frame);
+    end_frame_step(as, frame);
     for (size_t i = start; i < program->size; i++)
         asm_list(as, "%s 0x%02x", i > start ? "," : "\t.cfi_escape", (unsigned char)program->data[i]);
     asm_list(as, "\n\n");
     return asm_expect_end(as);
+}
+
+// (.cfi_personality | .cfi_lsda) encoding [',' name]
+static bool handle_pointer(struct assembler *as, int is_personality)
+{
+    struct frame *frame = require_frame(as);
+    const char *where = asm_peek(as);
+    int64_t encoding;
+    if (!frame || !asm_read_number(as, &encoding))
+        return false;
+    if (encoding == POINTER_OMITTED) {
+        asm_list(as, "\n");
+        return asm_expect_end(as);
+    }
+    if (!frame_pointer_size(encoding))
+        return asm_error(as, where, "%#" PRIx64 " is no encoding of a pointer; the usual one is 0x1b", encoding);
+    struct asm_symbol *symbol = asm_expect(as, ',') ? asm_read_symbol(as) : NULL;
+    if (!symbol || !asm_expect_end(as))
+        return false;
+    *(is_personality ? &frame->personality : &frame->lsda) = (struct frame_pointer){symbol, (uint8_t)encoding};
+    list_frame_directive(as, &encoding, 1);
+    asm_list_symbol(as, ", ", symbol, "\n");
+    return true;
+}
+
+// .cfi_label name
+static bool handle_label(struct assembler *as, int variant)
+{
+    (void)variant;
+    struct frame *frame = require_frame(as);
+    struct asm_symbol *label = frame ? asm_read_symbol(as) : NULL;
+    if (!label || !asm_expect_end(as))
+        return false;
+    end_frame_step(as, frame);
+    as->debug->frame_steps.items[as->debug->frame_steps.count - 1].label = label;
+    asm_list_symbol(as, "\t.cfi_label ", label, "\n");
+    return true;
 }
 
 // .cfi_startproc ['simple']
@@ -243,6 +282,9 @@ const struct directive debug_frame_directives[] = {
     {".cfi_endproc", handle_end, 0},
     {".cfi_sections", handle_sections, 0},
     {".cfi_escape", handle_escape, 0},
+    {".cfi_personality", handle_pointer, true},
+    {".cfi_lsda", handle_pointer, false},
+    {".cfi_label", handle_label, 0},
     {".cfi_def_cfa", handle_rule, RULE(CFA_DEF_CFA, 2, 1)},
     {".cfi_def_cfa_offset", handle_rule, RULE(CFA_DEF_CFA_OFFSET, 1, 0)},
     {".cfi_def_cfa_register", handle_rule, RULE(CFA_DEF_CFA_REGISTER, 1, 1)},

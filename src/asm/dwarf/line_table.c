@@ -166,16 +166,35 @@ static void emit_changes(struct assembler *as, const struct line_row *before, co
         EMIT_BYTES(as, LNS_SET_EPILOGUE_BEGIN);
 }
 
-static void emit_sequence(struct assembler *as, const struct asm_section *section)
+static void end_sequence(struct assembler *as, uint64_t address, uint64_t end)
 {
-    const struct line_row *before = &(struct line_row){.file = 1, .line = 1, .flags = LINE_IS_STATEMENT};
+    const uint64_t rest = end > address ? (end - address) / DEBUG_CODE_UNIT : 0;
+    if (rest == CONSTANT_ADVANCE)
+        EMIT_BYTES(as, LNS_CONST_ADD_PC);
+    else if (rest)
+        emit_operation(as, LNS_ADVANCE_PC, rest);
+    EMIT_BYTES(as, LNS_EXTENDED, 1, LNE_END_SEQUENCE);
+}
+
+// A section has one sequence of rows, unless .loc_label splits it.
+static void emit_sequences(struct assembler *as, const struct asm_section *section)
+{
+    static const struct line_row initial = {.file = 1, .line = 1, .flags = LINE_IS_STATEMENT};
+    const struct line_row *before = &initial;
     uint64_t address = 0;
     for (size_t i = 0; i < section->debug->rows.count; i++) {
         const struct line_row *row = &section->debug->rows.items[i];
         const uint64_t offset = position_offset(row->position);
+        if (row->label) {
+            if (before != &initial)
+                end_sequence(as, address, offset);
+            define_table_label(as, row->label);
+            before = &initial;
+            continue;
+        }
         emit_changes(as, before, row);
         // Subsections can make the address go back.
-        if (!i || offset < address) {
+        if (before == &initial || offset < address) {
             EMIT_BYTES(as, LNS_EXTENDED, 1 + DEBUG_ADDRESS_SIZE, LNE_SET_ADDRESS);
             emit_address(as, section->symbol, address = offset, DEBUG_ADDRESS_SIZE);
         }
@@ -184,12 +203,8 @@ static void emit_sequence(struct assembler *as, const struct asm_section *sectio
         address += units * DEBUG_CODE_UNIT;
         before = row;
     }
-    const uint64_t rest = (section->size - address) / DEBUG_CODE_UNIT;
-    if (rest == CONSTANT_ADVANCE)
-        EMIT_BYTES(as, LNS_CONST_ADD_PC);
-    else if (rest)
-        emit_operation(as, LNS_ADVANCE_PC, rest);
-    EMIT_BYTES(as, LNS_EXTENDED, 1, LNE_END_SEQUENCE);
+    if (before != &initial)
+        end_sequence(as, address, section->size);
 }
 
 void emit_line_table(struct assembler *as, struct asm_symbol *start)
@@ -207,6 +222,6 @@ void emit_line_table(struct assembler *as, struct asm_symbol *start)
     struct asm_symbol *end = begin_length(as);
     emit_header(as);
     for (size_t i = 0; i < debug->sections.count; i++)
-        emit_sequence(as, debug->sections.items[i]);
+        emit_sequences(as, debug->sections.items[i]);
     end_length(as, end);
 }

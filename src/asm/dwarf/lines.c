@@ -20,18 +20,12 @@ struct debug_state *debug_state(struct assembler *as)
     return as->debug;
 }
 
-static struct slice keep(struct assembler *as, struct slice text)
-{
-    asm_charge(as, text.size);
-    return (struct slice){slice_copy(as->memory, text), text.size};
-}
-
 static size_t directory_number(struct assembler *as, struct slice directory)
 {
     struct debug_state *debug = as->debug;
     size_t *number = name_map_get(&debug->directory_numbers, directory);
     if (!number) {
-        directory = *ASM_PUSH(as, debug->directories) = keep(as, directory);
+        directory = *ASM_PUSH(as, debug->directories) = asm_keep_text(as, directory);
         *name_map_slot(as->memory, &debug->directory_numbers, directory) = number = ASM_NEW(as, size_t);
         *number = debug->directories.count;
     }
@@ -44,7 +38,7 @@ void debug_set_file(struct assembler *as, size_t number, struct slice directory,
     if (!file.name.size)
         file.name = SLICE("<stdin>");
     if (!number)
-        debug->compilation_directory = keep(as, directory);
+        debug->compilation_directory = asm_keep_text(as, directory);
     if (slice_equal(directory, debug->compilation_directory))
         directory.size = 0;
     const char *slash = number && !directory.size ? memrchr(file.name.data, '/', file.name.size - 1) : NULL;
@@ -53,8 +47,8 @@ void debug_set_file(struct assembler *as, size_t number, struct slice directory,
         file.name = slice_between(slash + 1, file.name.data + file.name.size);
     }
     file.directory = directory.size ? directory_number(as, directory) : 0;
-    file.name = keep(as, file.name);
-    file.source = keep(as, file.source);
+    file.name = asm_keep_text(as, file.name);
+    file.source = asm_keep_text(as, file.source);
     while (debug->files.count <= number)
         *ASM_PUSH(as, debug->files) = (struct debug_file){0};
     debug->files.items[number] = file;
@@ -266,8 +260,23 @@ static bool handle_location(struct assembler *as, int variant)
     return true;
 }
 
+// .loc_label name
+static bool handle_label(struct assembler *as, int variant)
+{
+    (void)variant;
+    struct asm_symbol *label = asm_read_symbol(as);
+    if (!label || !asm_expect_end(as))
+        return false;
+    if (!debug_state(as)->files.count)
+        return asm_error(as, as->statement, "there is no line table to label: a .file directive must come first");
+    asm_list_symbol(as, ".loc_label\t", label, "\n");
+    debug_add_row(as, (struct line_row){.label = label});
+    return true;
+}
+
 const struct directive debug_line_directives[] = {
     {".file", handle_file, 0},
     {".loc", handle_location, 0},
+    {".loc_label", handle_label, 0},
     {0},
 };

@@ -23,6 +23,16 @@ void end_length(struct assembler *as, struct asm_symbol *end)
     asm_define_label(as, end, NULL);
 }
 
+void define_table_label(struct assembler *as, struct asm_symbol *label)
+{
+    const struct location location = label->location;
+    if (label->kind != ASM_SYMBOL_UNDEFINED)
+        asm_error_at(as, location, "'%.*s' is also defined by a .cfi_label or a .loc_label", SLICE_ARGS(label->name));
+    else
+        asm_define_label(as, label, NULL);
+    label->location = location;
+}
+
 void emit_address(struct assembler *as, struct asm_symbol *symbol, uint64_t offset, unsigned size)
 {
     const struct expression *base = asm_reference(as, symbol, SPECIFIER_NONE);

@@ -226,6 +226,12 @@ bool asm_evaluate(struct assembler *as, const struct expression *expression, int
     return value_is_number(value);
 }
 
+const struct asm_symbol *undefined_symbol_of(struct value value)
+{
+    const struct asm_symbol *culprit = not_a_number(value, value).add;
+    return culprit && culprit->kind == ASM_SYMBOL_UNDEFINED ? culprit : NULL;
+}
+
 bool asm_refuse_undefined(struct assembler *as, const struct asm_symbol *symbol, struct location location)
 {
     if (symbol->numeric)

@@ -50,6 +50,9 @@ static inline bool value_is_number(struct value value)
 // Where a label lies, or a variable that asm_value() has given in its place. The fragment is NULL for other symbols.
 struct position symbol_position(const struct asm_symbol *symbol);
 
+// An undefined symbol that keeps the value from being a number, or NULL.
+const struct asm_symbol *undefined_symbol_of(struct value value);
+
 // Says why the value is no number, and returns false.
 bool asm_refuse_value(struct assembler *as, struct value value, struct location location);
 

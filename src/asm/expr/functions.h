@@ -5,11 +5,12 @@
 #include "asm/expr/expression.h"
 #include "isa/target.h"
 
-enum { FUNCTION_MOST_ARGUMENTS = 7 };
+enum { FUNCTION_MOST_ARGUMENTS = 9 };
 
 struct function_signature {
     char name[16];
     uint8_t argument_count; // 0 for any number from one up.
+    uint8_t older_count;    // Another number that it takes, as LLVM 22 writes it; or 0.
 };
 
 extern const struct function_signature function_signatures[FUNCTION_COUNT];

@@ -109,9 +109,10 @@ static struct term read_call(struct assembler *as, enum expression_function func
     const struct function_signature *signature = &function_signatures[function];
     if (failed(term) || !asm_expect(as, ')')) {
         term = FAILED;
-    } else if (signature->argument_count && arguments.count != signature->argument_count) {
-        asm_error(as, where, "%s() takes %d arguments, not %zu", signature->name, signature->argument_count,
-                  arguments.count);
+    } else if (signature->argument_count && arguments.count != signature->argument_count &&
+               arguments.count != signature->older_count) {
+        asm_error(as, where, "%s() takes %d argument%s, not %zu", signature->name, signature->argument_count,
+                  signature->argument_count == 1 ? "" : "s", arguments.count);
         term = FAILED;
     } else {
         term = checked_tree(as, asm_function(as, function, arguments.items, arguments.count));

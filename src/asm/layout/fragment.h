@@ -12,7 +12,8 @@
 enum gap_kind {
     GAP_NONE,
     GAP_ALIGNMENT,
-    GAP_FILL, // `value` copies of the pattern.
+    GAP_PREFERRED_ALIGNMENT, // Up to `alignment`, but no more than the bytes up to the label `value` call for.
+    GAP_FILL,                // `value` copies of the pattern.
     GAP_ORIGIN,
     GAP_UNSIGNED_LEB,
     GAP_SIGNED_LEB,
@@ -21,7 +22,7 @@ enum gap_kind {
 
 struct pattern {
     uint64_t bits;
-    uint8_t size; // 1 to 8.
+    uint8_t size; // 1 to 8, or more if all bits are 0.
     bool is_code; // Pad with no-ops instead.
 };
 

@@ -1,5 +1,7 @@
 #include "asm/layout/layout.h"
 
+#include "base/bytes.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -48,6 +50,48 @@ static bool branch_needs_padding(const struct fragment *fragment, struct value v
     return (uint64_t)target - gap_offset(fragment) == WORD_SIZE * BUGGY_BRANCH_WORDS;
 }
 
+// Where the gap's label lies if it is in the same section. The fragment is NULL otherwise.
+static struct position end_of_body(struct assembler *as, const struct fragment *fragment)
+{
+    const struct value value = asm_value(as, fragment->gap.value);
+    const struct position end = value.add && !value.problem ? symbol_position(value.add) : (struct position){0};
+    return end.fragment && position_section(end) == fragment->subsection->section ? end : (struct position){0};
+}
+
+// How many bytes lie between a preferred alignment and its label, if the first of them is at `start`. The alignments
+// among them depend on that. It looks only so far ahead, and takes a body with more gaps to be large.
+static uint64_t body_size(const struct fragment *fragment, struct position end, uint64_t start)
+{
+    enum { MOST_GAPS = 256 };
+    if (end.fragment->subsection != fragment->subsection)
+        return end.fragment->subsection->number > fragment->subsection->number ? UINT64_MAX : 0;
+    if (end.offset < fragment->end || end.fragment == fragment)
+        return 0;
+    uint64_t shift = start - fragment->end;
+    for (size_t i = 0; i < MOST_GAPS && (fragment = fragment->next); i++) {
+        if (fragment == end.fragment)
+            return end.offset + shift - start;
+        const struct gap *gap = &fragment->gap;
+        shift += gap->kind == GAP_ALIGNMENT ? alignment_padding(gap, fragment->end + shift) : gap->size;
+    }
+    return fragment ? UINT64_MAX : 0;
+}
+
+// The least power of two that holds the body, or the preferred alignment if that is less. Moving the body can make it
+// grow, and then the alignment grows again; it never shrinks.
+static uint64_t chosen_alignment(struct assembler *as, const struct fragment *fragment)
+{
+    const struct position end = end_of_body(as, fragment);
+    uint64_t alignment = 1;
+    for (uint64_t tried = 0; end.fragment && tried != alignment;) {
+        tried = alignment;
+        const uint64_t size = body_size(fragment, end, align_up(gap_offset(fragment), tried));
+        while (alignment < fragment->gap.alignment && alignment < size)
+            alignment *= 2;
+    }
+    return alignment;
+}
+
 // A value that is no number gives no bytes for now; check_gap() reports it.
 static uint64_t wanted_size(struct assembler *as, const struct fragment *fragment)
 {
@@ -56,6 +100,8 @@ static uint64_t wanted_size(struct assembler *as, const struct fragment *fragmen
     char bytes[LONGEST_LEB];
     int64_t number = value_is_number(value) ? value.number : 0;
     switch (gap->kind) {
+    case GAP_PREFERRED_ALIGNMENT:
+        return align_up(gap_offset(fragment), chosen_alignment(as, fragment)) - gap_offset(fragment);
     case GAP_FILL:
         return number <= 0 ? 0 : (uint64_t)number < LARGEST_GAP ? (uint64_t)number * gap->pattern.size : LARGEST_GAP;
     case GAP_ORIGIN:
@@ -80,6 +126,11 @@ static struct gap *resize(struct assembler *as, struct fragment *fragment, struc
 }
 
 // Alignments and origins follow from what lies before them, so they are sized on the way.
+static bool is_sized_in_place(const struct gap *gap)
+{
+    return gap->kind == GAP_ALIGNMENT || gap->kind == GAP_PREFERRED_ALIGNMENT || gap->kind == GAP_ORIGIN;
+}
+
 static struct gap *place_fragments(struct assembler *as, struct asm_section *section, struct gap *changed)
 {
     uint64_t start = 0;
@@ -89,7 +140,7 @@ static struct gap *place_fragments(struct assembler *as, struct asm_section *sec
             fragment->shift = start;
             if (fragment->gap.kind == GAP_ALIGNMENT)
                 fragment->gap.size = alignment_padding(&fragment->gap, gap_offset(fragment));
-            else if (fragment->gap.kind == GAP_ORIGIN)
+            else if (is_sized_in_place(&fragment->gap))
                 changed = resize(as, fragment, changed);
             start += fragment->gap.size;
         }
@@ -104,7 +155,7 @@ static struct gap *resize_gaps(struct assembler *as, const struct asm_section *s
 {
     for (size_t i = 0; i < section->subsections.count; i++)
         for (struct fragment *fragment = &section->subsections.items[i]->first; fragment; fragment = fragment->next)
-            if (fragment->gap.value && fragment->gap.kind != GAP_ORIGIN)
+            if (fragment->gap.value && !is_sized_in_place(&fragment->gap))
                 changed = resize(as, fragment, changed);
     return changed;
 }
@@ -148,6 +199,13 @@ static void check_gap(struct assembler *as, const struct fragment *fragment)
     if (gap->kind == GAP_ALIGNMENT && gap->size % gap->pattern.size) {
         asm_error_at(as, gap->location, "the padding of %" PRIu64 " bytes is no multiple of the %d-byte fill value",
                      gap->size, gap->pattern.size);
+    } else if (gap->kind == GAP_PREFERRED_ALIGNMENT) {
+        struct asm_section *section = fragment->subsection->section;
+        const uint64_t alignment = chosen_alignment(as, fragment);
+        section->alignment = alignment > section->alignment ? alignment : section->alignment;
+        if (!end_of_body(as, fragment).fragment)
+            asm_error_at(as, gap->location, "'%.*s' must be a label in this section",
+                         SLICE_ARGS(gap->value->symbol->name));
     } else if (gap->kind == GAP_ORIGIN) {
         const struct value value = asm_value(as, gap->value);
         if (!offset_in_section(fragment, value, &number))

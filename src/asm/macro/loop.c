@@ -55,6 +55,15 @@ static struct source *new_loop_source(struct assembler *as, const struct loop *l
     return source;
 }
 
+static const struct parameter_list *keep_parameter(struct assembler *as, struct slice name)
+{
+    struct parameter *parameter = ASM_NEW(as, struct parameter);
+    struct parameter_list *list = ASM_NEW(as, struct parameter_list);
+    parameter->name = asm_keep_text(as, name);
+    *list = (struct parameter_list){.items = parameter, .count = 1};
+    return list;
+}
+
 static bool write_out_rounds(struct assembler *as, const struct loop *loop, struct template *template)
 {
     const bool has_parameter = loop->kind != LOOP_REPEAT;
@@ -70,6 +79,8 @@ static bool write_out_rounds(struct assembler *as, const struct loop *loop, stru
     struct source *source = new_loop_source(as, loop, size);
     if (!source)
         return false;
+    if (has_parameter && as->macros.alternate)
+        source->bare_names = keep_parameter(as, loop->parameter.name);
     char *out = source_reserve(source, size);
     for (uint64_t round = 0; round < loop->rounds; round++)
         out = expand_template(as, template, has_parameter ? &arguments[round] : NULL, round, out);

@@ -42,19 +42,13 @@ bool read_body(struct assembler *as, enum block_kind kind, struct slice *body)
     return asm_expect_end(as);
 }
 
-static struct slice keep_text(struct assembler *as, struct slice text)
-{
-    asm_charge(as, text.size + sizeof(max_align_t));
-    return (struct slice){slice_copy(as->memory, text), text.size};
-}
-
 // parameter = name [':' ('req' | 'vararg')] ['=' argument]
 static bool read_parameter(struct assembler *as, struct parameter *parameter)
 {
     *parameter = (struct parameter){0};
     if (!asm_read_name(as, "a parameter name", &parameter->name))
         return false;
-    parameter->name = keep_text(as, parameter->name);
+    parameter->name = asm_keep_text(as, parameter->name);
     if (asm_accept(as, ':') && !(parameter->is_required = asm_accept_word(as, "req")) &&
         !(parameter->takes_rest = asm_accept_word(as, "vararg")))
         return asm_expected(as, "'req' or 'vararg'");
@@ -64,7 +58,7 @@ static bool read_parameter(struct assembler *as, struct parameter *parameter)
         asm_warning(as, NULL, as->cursor, "the default of a required parameter is never used");
     if (!read_lone_argument(as, &parameter->fallback))
         return false;
-    parameter->fallback = keep_text(as, parameter->fallback);
+    parameter->fallback = asm_keep_text(as, parameter->fallback);
     return true;
 }
 
@@ -105,7 +99,7 @@ static bool handle_macro(struct assembler *as, int variant)
     macro->location = asm_locate(as, asm_peek(as));
     bool is_read = asm_read_name(as, "a macro name", &macro->name);
     if (is_read) {
-        macro->name = keep_text(as, macro->name);
+        macro->name = asm_keep_text(as, macro->name);
         is_read = read_parameters(as, &macro->parameters);
     }
     // The body of a bad definition is passed over too, as its lines would only give more errors.
@@ -143,6 +137,7 @@ bool call_macro(struct assembler *as, struct macro *macro)
     source->name = macro->name;
     source->body = (struct location){macro->location.source, macro->body.data};
     source->body_size = macro->body.size;
+    source->bare_names = as->macros.alternate ? &macro->parameters : NULL;
     source_enter_text(as, source,
                       expand_template(as, template, arguments, macro->calls++, source_reserve(source, size)));
     as->macros.calls++;

@@ -22,6 +22,19 @@ static const char *skip_parameter_name(const char *p, const char *end)
     return p;
 }
 
+const struct parameter *find_bare_parameter(const struct parameter_list *parameters, struct slice text)
+{
+    const char *end = text.data + text.size;
+    for (const char *p = text.data; p < end && !at_statement_end(p);) {
+        const char *after = skip_parameter_name(p + (*p == '\\'), end);
+        const struct parameter *parameter = find_parameter(parameters, slice_between(p, after));
+        if (parameter)
+            return parameter;
+        p = after > p ? after : p + 1;
+    }
+    return NULL;
+}
+
 struct compiler {
     struct assembler *as;
     struct template *template;

@@ -20,6 +20,9 @@ struct parameter_list {
 // NULL if there is none of that name.
 const struct parameter *find_parameter(const struct parameter_list *parameters, struct slice name);
 
+// The first parameter that the text names with no backslash, or NULL.
+const struct parameter *find_bare_parameter(const struct parameter_list *parameters, struct slice text);
+
 // Text to copy, and then something to put in.
 struct piece {
     struct slice text;

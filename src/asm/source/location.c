@@ -114,6 +114,16 @@ void location_describe(struct location location, struct diagnostic *out)
     follow_line_markers(source->home ? source->home : source, out);
 }
 
+struct slice location_body_line(struct location location)
+{
+    struct source *source = location.source;
+    struct source *home = source->body.source;
+    trace_to_file(source);
+    const size_t first = line_index(home, source->body.where);
+    const size_t index = first + (source->body_lines ? line_index(source, location.where) % source->body_lines : 0);
+    return slice_between(home->line_starts.items[index], skip_line(home->line_starts.items[index], home->end));
+}
+
 size_t location_trace(struct location location, struct diagnostics *diagnostics)
 {
     const struct source *source = location.source;

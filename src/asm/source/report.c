@@ -1,5 +1,5 @@
 // Errors, warnings and notes about the source, each with the chain of expansions that led to it.
-#include "asm/assembler.h"
+#include "asm/macro/template.h"
 #include "asm/source/skip.h"
 #include "base/characters.h"
 
@@ -38,6 +38,18 @@ static bool blame_stray_character(struct assembler *as, struct location *locatio
     return true;
 }
 
+// Who turns .altmacro on for its %expression seldom expects that it also changes the body.
+static void blame_bare_name(struct assembler *as, struct location location)
+{
+    const struct parameter_list *parameters = location.source ? location.source->bare_names : NULL;
+    const struct parameter *bare = parameters ? find_bare_parameter(parameters, location_body_line(location)) : NULL;
+    if (bare)
+        asm_note_at(as, location,
+                    "under .altmacro, the bare name '%.*s' on this line was replaced by its argument too; if it means "
+                    "something else there, rename the parameter",
+                    SLICE_ARGS(bare->name));
+}
+
 static void count_error(struct assembler *as, struct location location)
 {
     if (as->error_count++ < as->limits.errors)
@@ -65,6 +77,8 @@ __attribute__((format(printf, 5, 0))) static void report(struct assembler *as, e
     else
         buffer_vprintf(&as->message, format, arguments);
     send(as, severity, name, location, buffer_text(&as->message));
+    if (severity == SEVERITY_ERROR)
+        blame_bare_name(as, location);
     if (severity != SEVERITY_NOTE)
         asm_charge(as, location_trace(location, as->diagnostics));
 }

@@ -24,6 +24,9 @@ struct location asm_locate(struct assembler *as, const char *where);
 // Fills in the file, line, column and source line. Inside an expansion, these are of the macro's or loop's body.
 void location_describe(struct location location, struct diagnostic *out);
 
+// The line of the macro's or loop's body that the location's line was expanded from.
+struct slice location_body_line(struct location location);
+
 // Sends a note for each expansion and inclusion that led to the location. Returns about how many bytes they hold.
 size_t location_trace(struct location location, struct diagnostics *diagnostics);
 

@@ -31,6 +31,7 @@ static struct source *new_source(struct assembler *as)
     as->sources.free = source->next_free;
     source->rounds_left = 0;
     source->file = NULL;
+    source->bare_names = NULL;
     source->line_starts.count = 0;
     return source;
 }

@@ -21,7 +21,8 @@ struct source {
     struct slice name;    // Of the macro or the loop directive; empty for a file.
     struct location body; // Where the text of an expansion was written, and how long it is there.
     size_t body_size;
-    struct slice whole_file; // With its byte-order mark.
+    const struct parameter_list *bare_names; // The parameters of an expansion under .altmacro; otherwise NULL.
+    struct slice whole_file;                 // With its byte-order mark.
     void (*passed)(const void *context, struct slice bytes);
     const void *passed_context;
 

@@ -6,7 +6,7 @@
 
 enum os_abi { OS_ABI_NONE = 0, OS_ABI_HSA = 64, OS_ABI_PAL = 65, OS_ABI_MESA3D = 66 };
 
-enum { SECTION_TYPE_ADDRSIG = 0x6fff4c03 };
+enum { SECTION_TYPE_ADDRSIG = 0x6fff4c03, SECTION_TYPE_CALL_GRAPH = 0x6fff4c09 };
 enum { SECTION_INDEX_LDS = 0xff00 };
 enum { SYMBOL_TYPE_HSA_KERNEL = 10 };
 

@@ -18,11 +18,12 @@ static bool is_table(const struct elf_section *section)
     case SHT_NULL:
     case SHT_SYMTAB:
     case SHT_SYMTAB_SHNDX:
-    case SHT_STRTAB:
     case SHT_RELA:
     case SHT_REL:
     case SHT_GROUP:
         return true;
+    case SHT_STRTAB: // Strings that are only for a linker, such as those of .amdgpu_info, are contents.
+        return !(section->flags & SHF_EXCLUDE);
     default:
         return false;
     }

@@ -26,7 +26,6 @@ struct writer {
     const struct object *object;
     struct memory *memory;
     struct image *image;
-    bool explicit_addends;
     Elf64_Shdr *headers;
     uint32_t header_count;
     uint32_t *section_index; // By ordinal.
@@ -74,24 +73,31 @@ static struct group *find_group(struct writer *writer, const struct object_secti
     return group;
 }
 
+// The relocations of a call graph only name symbols.
+static bool has_explicit_addends(const struct writer *writer, const struct object_section *section)
+{
+    return writer->object->identity.os_abi == OS_ABI_HSA && section->type != SECTION_TYPE_CALL_GRAPH;
+}
+
 static void add_relocation_header(struct writer *writer, const struct object_section *section, uint32_t index)
 {
-    const struct slice prefix = writer->explicit_addends ? SLICE(".rela") : SLICE(".rel");
+    const bool is_explicit = has_explicit_addends(writer, section);
+    const struct slice prefix = is_explicit ? SLICE(".rela") : SLICE(".rel");
     char *name = memory_alloc(writer->memory, prefix.size + section->name.size, 1);
     memcpy(name, prefix.data, prefix.size);
     if (section->name.size)
         memcpy(name + prefix.size, section->name.data, section->name.size);
     add_header(writer, (struct slice){name, prefix.size + section->name.size},
-               (Elf64_Shdr){.sh_type = writer->explicit_addends ? SHT_RELA : SHT_REL,
+               (Elf64_Shdr){.sh_type = is_explicit ? SHT_RELA : SHT_REL,
                             .sh_flags = section->flags & SHF_GROUP ? SHF_GROUP : SHF_INFO_LINK,
                             .sh_info = index,
                             .sh_addralign = 8,
-                            .sh_entsize = writer->explicit_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel)});
+                            .sh_entsize = is_explicit ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel)});
 }
 
 static const char *contents_with_addends(const struct writer *writer, const struct object_section *section)
 {
-    if (writer->explicit_addends || !section->relocations.count || !section->data)
+    if (has_explicit_addends(writer, section) || !section->relocations.count || !section->data)
         return section->data;
     char *copy = memcpy(memory_resize(writer->memory, NULL, section->size, 1), section->data, section->size);
     for (size_t i = 0; i < section->relocations.count; i++) {
@@ -228,7 +234,7 @@ static void write_references(struct writer *writer, uint32_t symbols_index)
             writer->headers[index + 1].sh_link = symbols_index;
             write_relocations(writer, section, index + 1);
         }
-        if (section->type == SECTION_TYPE_ADDRSIG)
+        if (section->type == SECTION_TYPE_ADDRSIG || section->type == SECTION_TYPE_CALL_GRAPH)
             writer->headers[index].sh_link = symbols_index;
         if (lists_significant_symbols(section))
             write_significant_symbols(writer, index);
@@ -293,7 +299,6 @@ void object_write(const struct object *object, struct image *out)
         .object = object,
         .memory = memory,
         .image = out,
-        .explicit_addends = object->identity.os_abi == OS_ABI_HSA,
         .headers = MEMORY_ARRAY(memory, Elf64_Shdr, 3 * object->sections.count + 4),
         .header_count = 1,
         .section_index = MEMORY_ARRAY(memory, uint32_t, object->sections.count),

@@ -1,0 +1,55 @@
+"""Messages that name the cause, where the place alone would not."""
+
+import pytest
+
+MC = ("mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", "-o", "out.o")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["v_mov_b32 v[vLRb], 0", "v_mov_b32 v[1 + vLRb * 2], 0", "ds_read_b32 v1, v2 offset:vLRb", "s_nop vLRb"],
+)
+def test_an_undefined_symbol_in_an_operand_is_named(wavesmith, line):
+    first = wavesmith(*MC, stdin=f"vLRB = 4\n{line}\n", status=1).stderr.splitlines()[0]
+    assert first.endswith("'vLRb' is not defined; did you mean 'vLRB'?")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [".macro setn n\nv_nop\nn = \\n + 1\n.endm\nsetn 4", ".irp n, 4, 5\nv_nop\nn = \\n + 1\n.endr"],
+    ids=["macro", "loop"],
+)
+def test_altmacro_is_named_where_it_replaced_a_bare_name(wavesmith, body):
+    errors = wavesmith(*MC, stdin=f".altmacro\n{body}\n", status=1).stderr
+    assert "<stdin>:4:1: note: under .altmacro, the bare name 'n'" in errors
+    other = wavesmith(*MC, stdin=f".altmacro\n{body}\n".replace("n = ", ".byte 255 + "), status=1).stderr
+    assert ".altmacro," not in other
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (".prefalign 4, elsewhere, nop\n.data\nelsewhere:", "1:15: error: 'elsewhere' must be a label in this section"),
+        (".prefalign 4, e, 256\ne:", "1:18: error: 256 does not fit in 1 byte"),
+        (".amdgpu_info f\n.amdgpu_flags 8\n.end_amdgpu_info", "2:15: error: value out of range: .amdgpu_flags is 8"),
+        (".amdgpu_info f\n.amdgpu_flag 1\n.end_amdgpu_info", "2:1: error: expected a directive such as"),
+        (".amdgpu_info f", "1:1: error: this .amdgpu_info has no .end_amdgpu_info"),
+        (
+            ".amdgpu_info f\n.amdgpu_num_vgpr 1\n.end_amdgpu_info\n.amdgpu_info f\n.amdgpu_num_vgpr 2\n.end_amdgpu_info",
+            "5:18: error: an earlier .amdgpu_info of this function has 1",
+        ),
+        (".symver f, g", "1:12: error: expected '@' and a version"),
+        (".symver f, f@@V", "1:9: error: 'f@@V' is a default version, so its symbol must be defined"),
+        (".symver f, f@V\n.symver f, f@W", "2:9: error: this symbol is already replaced by 'f@V'"),
+        (".cfi_startproc\n.cfi_personality 0x31, p\n.cfi_endproc", "2:18: error: 0x31 is no encoding of a pointer"),
+        (".cfi_startproc\n.cfi_llvm_vector_offset 1, 32, 17, 4, 0\n.cfi_endproc", "2:36: error: a mask has a multiple"),
+        (".cfi_startproc\nf: .cfi_label f\n.cfi_endproc", "2:1: error: 'f' is also defined by a .cfi_label"),
+        ('.base64 "abc"', "1:9: error: expected base 64"),
+        (".long instprefsize(1, 2)", "1:7: error: instprefsize() takes 1 argument, not 2"),
+    ],
+    ids=lambda text: text[-20:],
+)
+def test_newer_directives_refuse_bad_operands(wavesmith, source, message):
+    errors = wavesmith(*MC, stdin=source, status=1).stderr
+    assert errors.startswith(f"<stdin>:{message}")
+    assert errors.count("error:") == 1
