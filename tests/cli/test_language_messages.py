@@ -1,5 +1,7 @@
 """Messages that name the cause, where the place alone would not."""
 
+from pathlib import Path
+
 import pytest
 
 MC = ("mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", "-o", "out.o")
@@ -35,7 +37,7 @@ def test_altmacro_is_named_where_it_replaced_a_bare_name(wavesmith, body):
         (".amdgpu_info f\n.amdgpu_flag 1\n.end_amdgpu_info", "2:1: error: expected a directive such as"),
         (".amdgpu_info f", "1:1: error: this .amdgpu_info has no .end_amdgpu_info"),
         (
-            ".amdgpu_info f\n.amdgpu_num_vgpr 1\n.end_amdgpu_info\n.amdgpu_info f\n.amdgpu_num_vgpr 2\n.end_amdgpu_info",
+            "".join(f".amdgpu_info f\n.amdgpu_num_vgpr {count}\n.end_amdgpu_info\n" for count in (1, 2)),
             "5:18: error: an earlier .amdgpu_info of this function has 1",
         ),
         (".symver f, g", "1:12: error: expected '@' and a version"),
@@ -53,3 +55,17 @@ def test_newer_directives_refuse_bad_operands(wavesmith, source, message):
     errors = wavesmith(*MC, stdin=source, status=1).stderr
     assert errors.startswith(f"<stdin>:{message}")
     assert errors.count("error:") == 1
+
+
+def test_incbin_refuses_a_count_that_the_file_lacks(wavesmith):
+    Path("data").write_bytes(b"abc")
+    assert "the file has only 2 more bytes" in wavesmith(*MC, stdin='.incbin "data", 1, 3', status=1).stderr
+    assert wavesmith(*MC, stdin='.incbin "data", 1, 2').stderr == ""
+
+
+def test_a_descriptor_follows_a_binding_that_comes_after_it(wavesmith, llvm):
+    source = "k: s_endpgm\n.rodata\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n"
+    source += ".amdhsa_accum_offset 4\n.end_amdhsa_kernel\n"
+    for ending, kind in ("", "r"), (".globl k", "R"), (".globl k\n.local k.kd", "r"):
+        wavesmith(*MC, stdin=source + ending)
+        assert f" {kind} k.kd" in llvm("llvm-nm", "out.o").stdout

@@ -150,8 +150,6 @@ def test_one_mistake_gives_one_error(wavesmith, source, place, message):
 @pytest.mark.parametrize(
     ("source", "message", "data"),
     [
-        (".fill 1, 9, 1", "makes each copy 8 bytes, not 9", b"\1" + bytes(7)),
-        (".fill 1, 8, 0x100000002", "only the low 32 bits", b"\2" + bytes(7)),
         (".fill -1", "emits nothing", b""),
         (".macro m a:req=1\n.byte \\a\n.endm\nm 2", "is never used", b"\2"),
     ],
@@ -190,6 +188,11 @@ def test_an_error_shows_its_chain_of_expansions(wavesmith, golden):
     [
         ".byte late\nlate = 300",
         ".fill 1, 1, 300",
+        ".fill 1, 9, 1",
+        ".fill 1, 8, -1",
+        ".float 1e50",
+        ".double -1e400",
+        ".byte '\\0'",
         ".space 1, 300",
         ".byte 0\n.p2align 1, 300",
         ".org 1, 300",

@@ -45,6 +45,9 @@ void amdgpu_emit_note(struct assembler *as, const char *owner, uint32_t type, st
 // kernel.c
 bool amdgpu_kernel(struct assembler *as, int variant);
 
+// Gives each descriptor that has no binding yet that of its kernel. It runs at the end of the source.
+void amdgpu_bind_descriptors(struct assembler *as);
+
 // The .amdhsa_kernel block that has made the symbol NAME.kd so far, or NULL.
 const struct kernel_block *kernel_block_of(struct assembler *as, struct slice descriptor);
 

@@ -247,6 +247,7 @@ void amdgpu_start_of_source(struct assembler *as)
 void amdgpu_end_of_source(struct assembler *as)
 {
     const struct amdgpu_state *state = amdgpu_state(as);
+    amdgpu_bind_descriptors(as);
     amdgpu_emit_late_metadata(as);
     amdgpu_emit_info(as);
     if (asm_require_target(as))

@@ -23,7 +23,8 @@ struct late_value {
 struct kernel_block {
     struct descriptor_values values;
     VECTOR(struct late_value) late;
-    const struct asm_symbol *descriptor;
+    const struct asm_symbol *code;
+    struct asm_symbol *descriptor;
     bool wave64; // The assembler's wave size at the block, on which a default depends.
 };
 
@@ -270,7 +271,7 @@ static bool emit(struct assembler *as, struct kernel *kernel, struct asm_symbol 
         return false;
     const bool is_global = code->kind == ASM_SYMBOL_UNDEFINED;
     descriptor->binding = code->has_binding ? code->binding : is_global ? STB_GLOBAL : STB_LOCAL;
-    descriptor->has_binding = true;
+    descriptor->has_binding = code->has_binding || is_global || as->options->allow_truncation;
     descriptor->visibility = code->visibility;
     descriptor->type = STT_OBJECT;
     descriptor->size = asm_number(as, DESCRIPTOR_SIZE);
@@ -279,6 +280,7 @@ static bool emit(struct assembler *as, struct kernel *kernel, struct asm_symbol 
         code->visibility = STV_PROTECTED;
 
     kernel->position = asm_here(as);
+    kernel->block.code = code;
     kernel->block.descriptor = descriptor;
     if (!kernel->block.late.count)
         declare_vgprs(as, kernel);
@@ -322,6 +324,19 @@ const struct expression *kernel_block_value(struct assembler *as, const struct k
     const size_t field = descriptor_field_named(
         &as->target, slice_between(directive.data + strlen(prefix), directive.data + directive.size));
     return field < DESCRIPTOR_FIELD_ROWS ? value_of(as, block, field) : NULL;
+}
+
+// LLVM leaves the descriptor local if .globl comes after the block, and the runtime then cannot find the kernel.
+void amdgpu_bind_descriptors(struct assembler *as)
+{
+    const struct amdgpu_state *state = amdgpu_state(as);
+    for (size_t i = 0; i < state->kernel_blocks.count; i++) {
+        const struct kernel_block *block = state->kernel_blocks.items[i];
+        if (!block->descriptor->has_binding) {
+            block->descriptor->has_binding = block->code->has_binding;
+            block->descriptor->binding = block->code->binding;
+        }
+    }
 }
 
 const struct kernel_block *kernel_block_of(struct assembler *as, struct slice descriptor)

@@ -56,6 +56,9 @@ static bool handle_incbin(struct assembler *as, int variant)
         return asm_error(as, as->statement, "the offset %" PRId64 " lies beyond the file's %zu bytes", skip,
                          file.text.size);
     const size_t left = file.text.size - (size_t)skip;
+    if (count != INT64_MAX && (uint64_t)count > left && !as->options->allow_truncation)
+        return asm_error(as, as->statement, "the count is %" PRId64 ", but the file has only %zu more bytes", count,
+                         left);
     asm_charge(as, INCLUSION_COST);
     emit_listed_bytes(as, (struct slice){file.text.data + skip, (uint64_t)count < left ? (size_t)count : left});
     return true;

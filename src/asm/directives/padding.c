@@ -175,13 +175,15 @@ static bool handle_fill(struct assembler *as, int variant)
         return false;
     if (size < 0)
         return asm_error(as, where, "the size of each copy is negative: %" PRId64, size);
-    if (size > 8)
-        asm_warning(as, NULL, where, "'.fill' makes each copy 8 bytes, not %" PRId64, size);
+    if (size > 8 && !as->options->allow_truncation)
+        return asm_error(as, where, "each copy of '.fill' has at most 8 bytes, not %" PRId64, size);
     size = size > 8 ? 8 : size;
     if (!read_fill_value(as, size && size <= 4 ? (unsigned)size : 8, &value) || !asm_expect_end(as))
         return false;
-    if (size > 4 && !fits_unsigned(value, 32))
-        asm_warning(as, NULL, where, "'.fill' uses only the low 32 bits of its value, and zeros above them");
+    if (size > 4 && !fits_unsigned(value, 32) && !as->options->allow_truncation)
+        return asm_error(as, where,
+                         "'.fill' puts zeros above 32 bits, so it cannot repeat %" PRId64 "; use .quad in a .rept",
+                         value);
     asm_list(as, "\t.fill\t");
     asm_list_expression(as, count);
     asm_list(as, ", %" PRId64 ", 0x%" PRIx32 "\n", size, (uint32_t)value);

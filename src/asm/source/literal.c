@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/plain_locale.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { FLOAT_COST = 48 };
@@ -83,15 +84,20 @@ bool asm_read_float(struct assembler *as, unsigned size, uint64_t *bits)
     const char *start = asm_peek(as);
     asm_charge(as, FLOAT_COST);
     char *end;
+    bool is_infinite;
     if (size == sizeof(float)) {
         const float value = strtof_l(start, &end, plain_locale());
         *bits = load32(&value);
+        is_infinite = isinf(value);
     } else {
         const double value = strtod_l(start, &end, plain_locale());
         *bits = load64(&value);
+        is_infinite = isinf(value);
     }
     if (end == start || !char_is(*start, CHAR_NAME))
         return asm_expected(as, "a floating-point number");
+    if (is_infinite && lower_case(*start) != 'i' && !as->options->allow_truncation)
+        return asm_error(as, start, "this number is too large for a float of %u bytes", size);
     as->cursor = end;
     return true;
 }
@@ -104,6 +110,9 @@ bool asm_read_character(struct assembler *as, int64_t *out)
     if (!*byte || *byte == '\n' || byte[1] != '\'')
         return asm_error(as, start, "single quotes hold one character; a string goes in double quotes");
     const int meaning = escaped ? simple_escape(*byte) : -1;
+    // LLVM drops the backslash, so the escapes of C that it lacks, such as '\0', get another value.
+    if (escaped && (char_is(*byte, CHAR_DIGIT) || strchr("aevx", *byte)) && !as->options->allow_truncation)
+        return asm_error(as, start, "a character takes the escapes \\b \\f \\n \\r \\t; write any other as a number");
     *out = meaning < 0 ? (signed char)*byte : meaning;
     as->cursor = byte + 2;
     return true;
