@@ -7,7 +7,6 @@
 #include "asm/layout/export.h"
 #include "asm/layout/layout.h"
 #include "asm/statement.h"
-#include "asm/summary.h"
 
 enum { CODE_ALIGNMENT = 4 };
 
@@ -50,6 +49,7 @@ static void begin(struct assembler *as)
 {
     const struct assemble_options *options = as->options;
     set_up_instructions(as);
+    set_up_debug_tables(as);
     as->evaluator.takes_fast_path =
         options->fast_paths != FAST_PATHS_NEVER && as->limits.expression_depth >= PLAIN_EXPRESSION_DEPTH;
     for (size_t i = 0; i < options->definition_count; i++) {
@@ -79,17 +79,15 @@ static void finish_object(struct assembler *as)
 {
     finish_linker_directives(as);
     lay_out_sections(as);
-    if (as->debug && !as->error_count) {
-        emit_debug_sections(as);
+    if (!as->reports.error_count && emit_debug_sections(as))
         lay_out_sections(as);
-    }
     if (!join_fragments(as))
         return;
     resolve_fixups(as);
     for (size_t i = 0; i < as->late_calls.count && !as->halted; i++)
         as->late_calls.items[i].run(as, as->late_calls.items[i].context);
     export_object(as);
-    if (as->error_count)
+    if (as->reports.error_count)
         return;
     tell_listener(as);
     export_summary(as);
@@ -103,8 +101,10 @@ struct object *assemble(struct memory *memory, const struct source_file *file, c
     as->memory = memory;
     as->options = options;
     as->listing = options->listing;
-    as->diagnostics = diagnostics;
+    as->reports.diagnostics = diagnostics;
     as->limits = limits_of(&options->limits);
+    as->evaluator = (struct evaluator){.memory = memory, .target = &as->target};
+    as->summarizer.memory = options->summary ? memory : NULL;
     as->message.memory = as->macros.argument_text.memory = memory;
     as->object = MEMORY_NEW(memory, struct object);
     *as->object = (struct object){.memory = memory, .name = file->name};

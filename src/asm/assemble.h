@@ -1,4 +1,12 @@
-// The assembler's entry point: source text to a relocatable object in memory.
+// This folder is the assembler: it turns source text into a relocatable object in memory, or into a listing.
+//
+// It reads the source once, statement by statement (statement.c), and builds no tokens or syntax tree. A directive is
+// found by its name in a table (keyword.c), a macro call pushes its expansion onto the stack of texts, and an
+// instruction goes to the parser of src/syntax (instruction.c). Bytes go straight into their section. Whatever is not
+// known yet, such as a label further down, leaves a fixup or a gap. At the end, layout sizes the gaps, each fixup is
+// filled in or becomes a relocation, and the sections and symbols are exported to the object.
+//
+// This header is the entry point. The files inside share assembler.h.
 #ifndef WAVESMITH_ASM_ASSEMBLE_H
 #define WAVESMITH_ASM_ASSEMBLE_H
 

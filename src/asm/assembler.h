@@ -1,74 +1,47 @@
-// The state of one assembly, which all of src/asm shares.
+// The state of one assembly, which joins the states of its parts, and the few helpers that all parts use.
 #ifndef WAVESMITH_ASM_ASSEMBLER_H
 #define WAVESMITH_ASM_ASSEMBLER_H
 
 #include "asm/assemble.h"
-#include "asm/expr/evaluate.h"
+#include "asm/dwarf/frames.h"
+#include "asm/dwarf/lines.h"
+#include "asm/expr/value.h"
 #include "asm/instruction.h"
 #include "asm/layout/fixup.h"
 #include "asm/layout/fragment.h"
+#include "asm/macro/state.h"
 #include "asm/predefined.h"
 #include "asm/source/source_stack.h"
+#include "asm/summary.h"
 
-struct conditional {
-    struct location location;
-    bool taken; // One of its branches has been chosen.
-    bool in_else;
-};
-
-// A part of macro_state.argument_text.
-struct argument {
-    size_t start, size;
-};
-
-struct macro_state {
-    uint64_t calls;                    // What \@ gives.
-    uint64_t name_sizes[32];           // For each first letter, a bit for the size of each macro's name.
-    struct buffer argument_text;       // The arguments of the call that is being read ...
-    VECTOR(struct argument) arguments; // ... and where each lies in that text.
-    bool alternate;                    // After .altmacro.
-    bool disabled;                     // After .macros_off.
-};
-
-// A run before layout: its offsets are those of positions in its fragment.
-struct early_run {
-    struct code_run run;
-    struct fragment *fragment; // NULL if none is open.
-    const struct expression *branch_target;
-};
-
-struct declared_vgprs {
-    const struct asm_symbol *descriptor;
-    int64_t count;
-};
-
-struct summarizer {
-    VECTOR(struct declared_vgprs) declarations;
-    struct early_run open;
-    VECTOR(struct early_run) closed;
-};
-
+// A function that asm_after_layout() has been given.
 struct late_call {
     void (*run)(struct assembler *as, void *context);
     void *context;
 };
 
+// The directives and macros that the source has used or defined, as keyword.h finds them.
+struct keyword_table {
+    struct name_map by_name;
+    struct recent_names recent;
+};
+
 struct assembler {
     const char *cursor;
     const char *statement; // Where the current statement's first word starts.
+    bool halted;           // Nothing more is read or reported.
+
     struct memory *memory;
     const struct assemble_options *options;
-    struct buffer *listing; // Or NULL.
-    struct object *object;  // Gets its sections and symbols after layout.
-    struct diagnostics *diagnostics;
-    struct assemble_limits limits; // With the defaults filled in.
+    struct assemble_limits limits; // Those of the options, with the defaults filled in.
+    struct buffer *listing;        // NULL unless a listing is the output.
+    struct object *object;         // It gets its sections and symbols after layout.
+    struct buffer message;         // Room for a short text. Any report overwrites it.
 
+    // Each part has a state of its own, which its header describes.
     struct source_stack sources;
-    struct name_map keywords;
-    struct recent_names recent_keywords;
+    struct report_state reports;
     struct macro_state macros;
-    VECTOR(struct conditional) conditionals;
-    struct symbol_table symbols;
     struct evaluator evaluator;
     struct section_table sections;
     VECTOR(struct fixup) fixups;
@@ -76,19 +49,12 @@ struct assembler {
     struct instruction_state instructions;
     struct register_counters counters;
     struct summarizer summarizer;
-
-    struct buffer strings[4]; // Take turns to hold the strings of a statement that had escapes.
-    size_t string_count;
-    struct buffer message;
-    size_t error_count;
-    uint64_t suggestion_work;
-    bool has_unplaced_line; // A .loc waits for the next thing that is emitted.
-    bool muted;             // The last warning was dropped, so its notes are too.
-    bool halted;            // Nothing more is read or reported.
-
-    struct target target;        // Its processor is NULL until a target is known.
-    struct debug_state *debug;   // NULL until there is something to tell debuggers.
-    struct amdgpu_state *amdgpu; // NULL until the AMDGPU directives make it.
+    struct line_state lines;
+    struct frame_state frames;
+    struct amdgpu_state *amdgpu; // NULL until amdgpu_state() makes it.
+    struct keyword_table keywords;
+    struct symbol_table symbols;
+    struct target target; // Its processor is NULL until a target is known.
 };
 
 // Sets the target that the source names, with the options' attributes, and the symbols that describe it.
@@ -131,12 +97,12 @@ static inline struct slice asm_keep_text(struct assembler *as, struct slice text
 static inline bool asm_may_suggest(struct assembler *as, size_t names)
 {
     enum { MOST_NAMES = 2000000 };
-    const bool may = as->suggestion_work < MOST_NAMES;
-    as->suggestion_work += names;
+    const bool may = as->reports.suggestion_work < MOST_NAMES;
+    as->reports.suggestion_work += names;
     return may;
 }
 
-// Allocates and charges.
+// These two allocate, and charge the memory against the limit on expansion.
 #define ASM_NEW(as, type) (asm_charge((as), 2 * sizeof(type)), MEMORY_NEW((as)->memory, type))
 #define ASM_PUSH(as, vector) (asm_charge((as), 3 * sizeof *(vector).items), VECTOR_PUSH((as)->memory, vector))
 

@@ -8,7 +8,7 @@
 #include "asm/assembler.h"
 
 struct fast_run {
-    size_t size;      // Of the code.
+    size_t size;      // How many bytes of code it wrote.
     const char *next; // The name that starts the next statement; NULL to leave that to the statement loop.
     bool is_stuck;    // The run ended because that statement needs the general parser.
 };
@@ -19,7 +19,7 @@ struct fast_run {
 struct fast_run take_fast_run(struct assembler *as, const char *p, char *out, size_t room,
                               struct parsed_instruction *parsed);
 
-// After a statement's end, the name in lower case that starts the next line, or NULL.
+// `end` is a statement's end. Gives the name that starts the next line, if its first letter is in lower case; or NULL.
 const char *find_next_name(const struct assembler *as, const char *end);
 
 #endif

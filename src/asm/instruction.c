@@ -1,19 +1,17 @@
 #include "asm/instruction.h"
 
-#include "asm/dwarf/dwarf.h"
 #include "asm/encoding_comment.h"
 #include "asm/expr/plain_expression.h"
 #include "asm/fast_run.h"
 #include "asm/keyword.h"
 #include "asm/macro/macro.h"
-#include "asm/summary.h"
 #include "base/scan.h"
 #include "syntax/fast/parse_cache.h"
 
 enum {
     BRANCH_FIELD_SIZE = 2,
-    LONGEST_RUN = 1024,          // In bytes of code.
-    PARSE_CACHE_THRESHOLD = 200, // For fewer instructions, setting it up would take longer than it saves.
+    LONGEST_RUN = 1024,          // The most bytes of code that are committed together.
+    PARSE_CACHE_THRESHOLD = 200, // For fewer instructions, making a parse cache would take longer than it saves.
 };
 
 static bool read_operand(void *context, const char **cursor, enum expression_extent extent,
@@ -44,12 +42,13 @@ static void refuse_instruction(struct assembler *as, const char *where, const ch
     const struct asm_symbol *symbol = NULL;
     for (size_t i = 0; i < as->instructions.unknown_count; i++)
         if (as->instructions.unknowns[i].where == where && strstr(message, "known here"))
-            symbol = undefined_symbol_of(asm_value(as, as->instructions.unknowns[i].tree));
-    const struct slice meant = symbol && !symbol->numeric ? asm_suggest_symbol(as, symbol->name) : (struct slice){0};
+            symbol = blamed_symbol(asm_value(as, as->instructions.unknowns[i].tree));
+    symbol = symbol && symbol->kind == ASM_SYMBOL_UNDEFINED && !symbol->numeric ? symbol : NULL;
+    const struct slice meant = symbol ? asm_suggest_symbol(as, symbol->name) : (struct slice){0};
     if (meant.size)
         asm_error(as, where, "%s: '%.*s' is not defined; did you mean '%.*s'?", message, SLICE_ARGS(symbol->name),
                   SLICE_ARGS(meant));
-    else if (symbol && !symbol->numeric)
+    else if (symbol)
         asm_error(as, where, "%s: '%.*s' is not defined", message, SLICE_ARGS(symbol->name));
     else
         asm_error(as, where, "%s", message);
@@ -109,10 +108,9 @@ static void list_instruction(struct assembler *as, const struct parsed_instructi
 
 static void tell_observers(struct assembler *as, const struct parsed_instruction *parsed)
 {
-    if (as->debug) {
-        debug_place_line(as);
+    debug_place_line(as);
+    if (as->lines.describes_source)
         debug_note_instruction(as);
-    }
     if (as->listing)
         list_instruction(as, parsed);
     if (as->options->listener.hear)
@@ -134,7 +132,7 @@ static void defer_field(struct assembler *as, const struct parsed_instruction *p
                                    .location.where = parsed->fixup_where});
 }
 
-// The first instruction of a section, and any that may pass the limit on size.
+// Checks the first instruction of a section, and any that may pass the limit on size.
 static bool admit_instruction(struct assembler *as, struct asm_section *section)
 {
     if (section->type == SHT_NOBITS)
@@ -152,11 +150,11 @@ static inline bool commit_instructions(struct assembler *as, const struct parsed
     if ((!output->section->has_instructions || as->sections.total_size > as->limits.section_size) &&
         !admit_instruction(as, output->section))
         return false;
-    if (as->instructions.are_observed || as->has_unplaced_line)
+    if (as->instructions.are_observed || as->lines.is_unplaced)
         tell_observers(as, parsed);
     const struct position start = {output->last, output->bytes.size};
     output->bytes.size += size;
-    summarize_instructions(as, start, size, parsed);
+    summarize_instructions(&as->summarizer, &as->target, start, size, parsed);
     if (parsed->fixup)
         defer_field(as, parsed, (struct position){start.fragment, start.offset + size - parsed->instruction.size});
     return !raises_counters(&as->counters, parsed) || count_registers(as, parsed);
@@ -189,7 +187,7 @@ static bool is_surely_instruction(const struct assembler *as, const char *p)
 // Instructions may be committed together only if nothing needs them one by one, and committing them cannot fail.
 static bool may_commit_together(const struct assembler *as)
 {
-    return !as->instructions.are_observed && !as->has_unplaced_line && !as->counters.may_fail &&
+    return !as->instructions.are_observed && !as->lines.is_unplaced && !as->counters.may_fail &&
            as->sections.current->section->has_instructions &&
            as->sections.total_size + LONGEST_RUN + INSTRUCTION_MAX_SIZE <= as->limits.section_size;
 }

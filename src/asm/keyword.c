@@ -28,7 +28,7 @@ static struct keyword *insert(struct assembler *as, struct slice name, const str
     keyword->directive = directive;
     asm_charge(as, 4 * sizeof(struct name_entry) + name.size);
     name.data = slice_copy(as->memory, name);
-    return *name_map_slot(as->memory, &as->keywords, name) = keyword;
+    return *name_map_slot(as->memory, &as->keywords.by_name, name) = keyword;
 }
 
 struct keyword *find_new_keyword(struct assembler *as, struct slice name)
@@ -39,17 +39,17 @@ struct keyword *find_new_keyword(struct assembler *as, struct slice name)
 
 struct keyword *add_keyword(struct assembler *as, struct slice name)
 {
-    struct keyword *keyword = name_map_get(&as->keywords, name);
+    struct keyword *keyword = name_map_get(&as->keywords.by_name, name);
     return keyword ? keyword : insert(as, name, find_directive(name));
 }
 
 struct slice suggest_keyword(struct assembler *as, struct slice name)
 {
     struct suggestion suggestion = {.typed = name};
-    if (!asm_may_suggest(as, as->keywords.count))
+    if (!asm_may_suggest(as, as->keywords.by_name.count))
         return suggestion.best;
-    for (size_t i = 0; i < as->keywords.count; i++) {
-        const struct name_entry *entry = &as->keywords.entries[i];
+    for (size_t i = 0; i < as->keywords.by_name.count; i++) {
+        const struct name_entry *entry = &as->keywords.by_name.entries[i];
         if (((const struct keyword *)entry->value)->macro)
             suggestion_offer(&suggestion, entry->name);
     }

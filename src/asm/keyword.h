@@ -12,13 +12,13 @@ struct keyword {
 // Nothing is set up at the start: a directive enters the map when it is first met.
 struct keyword *add_keyword(struct assembler *as, struct slice name);
 
-// NULL if the name is no directive and was never a macro.
+// Enters the directive of that name into the map. NULL if there is none.
 struct keyword *find_new_keyword(struct assembler *as, struct slice name);
 
-// The name lies in the source.
+// Finds a name that lies in the source. NULL if it is no directive and was never a macro.
 static inline struct keyword *find_keyword(struct assembler *as, struct slice name)
 {
-    struct keyword *keyword = find_recent_name(&as->recent_keywords, &as->keywords, name);
+    struct keyword *keyword = find_recent_name(&as->keywords.recent, &as->keywords.by_name, name);
     return keyword || name.data[0] != '.' ? keyword : find_new_keyword(as, name);
 }
 

@@ -1,7 +1,6 @@
 #include "asm/statement.h"
 
 #include "asm/directives/data.h"
-#include "asm/dwarf/dwarf.h"
 #include "asm/instruction.h"
 #include "asm/keyword.h"
 #include "asm/macro/macro.h"
@@ -14,7 +13,7 @@ static bool define_label(struct assembler *as, struct asm_symbol *symbol, const 
     if (!asm_define_label(as, symbol, as->statement))
         return false;
     asm_list_label(as, symbol);
-    if (as->debug)
+    if (as->lines.describes_source)
         debug_note_label(as, symbol);
     return true;
 }
@@ -130,7 +129,7 @@ void run_statements(struct assembler *as)
     do
         run_until_stop(as);
     while (source_advance(as));
-    if (as->conditionals.count)
-        asm_error_at(as, as->conditionals.items[as->conditionals.count - 1].location,
+    if (as->macros.conditionals.count)
+        asm_error_at(as, as->macros.conditionals.items[as->macros.conditionals.count - 1].location,
                      "this conditional never ends: '.endif' is missing");
 }

@@ -1,15 +1,17 @@
 #include "asm/summary.h"
 
-void close_run(struct assembler *as, const struct parsed_instruction *last)
+#include "asm/assembler.h"
+
+void close_run(struct summarizer *summarizer, const struct parsed_instruction *last)
 {
-    struct early_run *open = &as->summarizer.open;
+    struct early_run *open = &summarizer->open;
     if (last) {
         open->run.last = last->instruction.form;
         open->run.last_size = last->instruction.size;
         open->branch_target = last->fixup == INSTRUCTION_FIXUP_BRANCH ? last->deferred : NULL;
     }
-    if (open->fragment && as->options->summary)
-        *VECTOR_PUSH(as->memory, as->summarizer.closed) = *open;
+    if (open->fragment && summarizer->memory)
+        *VECTOR_PUSH(summarizer->memory, summarizer->closed) = *open;
     open->fragment = NULL;
 }
 
@@ -18,7 +20,7 @@ void export_summary(struct assembler *as)
     struct code_summary *summary = as->options->summary;
     if (!summary)
         return;
-    close_run(as, NULL);
+    close_run(&as->summarizer, NULL);
     const size_t count = as->summarizer.closed.count;
     *summary = (struct code_summary){.target = as->target.processor ? &as->target : NULL,
                                      .runs = MEMORY_ARRAY(as->memory, struct code_run, count),

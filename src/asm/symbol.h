@@ -82,7 +82,7 @@ struct symbol_table {
 // The symbol of that name, which is made if there is none. The name is copied.
 struct asm_symbol *asm_symbol(struct assembler *as, struct slice name);
 
-// NULL if there is none.
+// The symbol of that name, or NULL if there is none.
 struct asm_symbol *asm_find_symbol(const struct assembler *as, struct slice name);
 
 // Gives the symbol its place in the symbol table, if it has none yet. Emitting it or giving it a value does so too.
@@ -102,13 +102,13 @@ bool asm_define_weak_alias(struct assembler *as, struct asm_symbol *alias, struc
 // Of two STT_* types, the one that says more; the second if neither does.
 uint8_t merged_symbol_type(uint8_t first, uint8_t second);
 
-// asm_assign() for a number.
+// Does what asm_assign() does, for a plain number.
 bool asm_assign_number(struct assembler *as, struct asm_symbol *symbol, int64_t value, const char *where);
 
-// An undefined symbol that no name leads to.
+// Makes an undefined symbol that no name leads to.
 struct asm_symbol *asm_temporary_symbol(struct assembler *as);
 
-// A temporary label at the current position.
+// Makes a temporary label at the current position.
 struct asm_symbol *asm_label_here(struct assembler *as);
 
 // The label that "Nf" means, or "Nb"; NULL if there is no "N:" to go back to.

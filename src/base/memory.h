@@ -1,5 +1,7 @@
-// All the memory of one job, released in one call.
+// This folder has what every layer needs and none owns: memory, buffers, maps, scanning, reports and threads. It knows
+// nothing of GPUs, and each header stands alone. Nearly all of them rest on this one.
 //
+// A `struct memory` is all the memory of one job, and is released in one call. Small items are cut from large blocks.
 // Allocation never returns NULL: a failure unwinds to the enclosing memory_guard(), so that callers need no checks
 // and nothing leaks. Code that holds another resource while it allocates must nest a guard of its own.
 #ifndef WAVESMITH_BASE_MEMORY_H

@@ -1,4 +1,7 @@
-// What the files of AMDGPU directives share.
+// This folder has the directives that only AMD GPUs have: the target, kernel descriptors, metadata and information for
+// a linker. They parse and report; src/object knows the formats. Most of them open a block and read its lines
+// themselves. What they emit is ordinary data in a section, and values that are known only later are filled in after
+// layout. The triple and the code object version decide which directives a source may use (amdgpu_require()).
 #ifndef WAVESMITH_ASM_AMDGPU_AMDGPU_H
 #define WAVESMITH_ASM_AMDGPU_AMDGPU_H
 

@@ -1,4 +1,7 @@
-// Directives. Each file that handles some has a table of them.
+// This folder has the directives that every ELF assembler knows, for data, padding, sections, symbols and files, and
+// Wavesmith's own. A directive is a row in a table at the end of the file that handles it, and keyword.c searches all
+// tables. Its handler parses the operands at the cursor, acts at once, and writes its line of the listing. To add a
+// directive, add a handler and a row; a new table also goes into this header and into keyword.c.
 #ifndef WAVESMITH_ASM_DIRECTIVES_DIRECTIVE_H
 #define WAVESMITH_ASM_DIRECTIVES_DIRECTIVE_H
 

@@ -133,24 +133,24 @@ static bool handle_rule(struct assembler *as, int rule)
     struct frame *frame = require_frame(as);
     if (!frame)
         return false;
-    struct debug_state *debug = as->debug;
-    debug->operands.count = 0;
+    struct frame_state *state = &as->frames;
+    state->operands.count = 0;
     for (const char *kind = operand_kinds[rule]; *kind;) {
-        if ((debug->operands.count && !asm_expect(as, ',')) ||
-            !read_operand(as, *kind++, VECTOR_PUSH(as->memory, debug->operands)))
+        if ((state->operands.count && !asm_expect(as, ',')) ||
+            !read_operand(as, *kind++, VECTOR_PUSH(as->memory, state->operands)))
             return false;
         if (!*kind && rule == VECTOR_REGISTERS && *asm_peek(as) == ',')
             kind -= LANE_OPERANDS;
     }
     if (!asm_expect_end(as))
         return false;
-    list_frame_directive(as, debug->operands.items, debug->operands.count);
+    list_frame_directive(as, state->operands.items, state->operands.count);
     asm_list(as, "\n");
     as->message.size = 0;
-    append_location(&as->message, (enum saved_in)rule, debug->operands.items, debug->operands.count);
-    append_operation(&debug->frame_program, CFA_EXPRESSION, debug->operands.items[0]);
-    append_leb(&debug->frame_program, (int64_t)as->message.size, false);
-    buffer_append_slice(&debug->frame_program, buffer_slice(&as->message));
+    append_location(&as->message, (enum saved_in)rule, state->operands.items, state->operands.count);
+    append_operation(&state->program, CFA_EXPRESSION, state->operands.items[0]);
+    append_leb(&state->program, (int64_t)as->message.size, false);
+    buffer_append_slice(&state->program, buffer_slice(&as->message));
     end_frame_step(as, frame);
     return true;
 }

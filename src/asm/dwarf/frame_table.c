@@ -60,7 +60,7 @@ static void emit_augmentation_data(struct assembler *as, const struct frame *fra
 
 static struct asm_symbol *emit_common_entry(struct assembler *as, const struct frame *frame, bool is_eh)
 {
-    const unsigned dwarf = as->debug->version;
+    const unsigned dwarf = as->lines.version;
     const unsigned version = is_eh || dwarf == 2 ? 1 : dwarf == 3 ? 3 : 4;
     struct asm_symbol *start = asm_label_here(as);
     struct asm_symbol *end = begin_length(as);
@@ -95,15 +95,15 @@ static void emit_advance(struct assembler *as, uint64_t units)
 
 static void emit_steps(struct assembler *as, const struct frame *frame, bool is_eh)
 {
-    const struct frame_step *steps = as->debug->frame_steps.items;
+    const struct frame_step *steps = as->frames.steps.items;
     uint64_t address = position_offset(frame->start);
     for (size_t i = frame->first_step; i < frame->first_step + frame->step_count; i++) {
         const uint64_t offset = position_offset(steps[i].position);
         const size_t start = i ? steps[i - 1].end : 0;
         emit_advance(as, offset > address ? (offset - address) / DEBUG_CODE_UNIT : 0);
-        asm_emit_bytes(as, as->debug->frame_program.data + start, steps[i].end - start);
+        asm_emit_bytes(as, as->frames.program.data + start, steps[i].end - start);
         // Where there are two tables, a label lies in the first.
-        if (steps[i].label && (is_eh || !as->debug->wants_eh_frame))
+        if (steps[i].label && (is_eh || !as->frames.wants_eh_frame))
             define_table_label(as, steps[i].label);
         address = offset;
     }
@@ -175,10 +175,10 @@ static int compare_keys(const void *left, const void *right)
 // Frames that can share a common entry follow it together.
 static void emit_table(struct assembler *as, bool is_eh)
 {
-    const size_t count = as->debug->frames.count;
+    const size_t count = as->frames.all.count;
     struct entry_key *keys = MEMORY_ARRAY(as->memory, struct entry_key, count);
     for (size_t i = 0; i < count; i++)
-        keys[i] = key_of_frame(&as->debug->frames.items[i], is_eh);
+        keys[i] = key_of_frame(&as->frames.all.items[i], is_eh);
     sort_unless_sorted(keys, count, sizeof *keys, compare_keys);
     struct asm_symbol *common = NULL;
     enter_debug_section(as, is_eh ? ".eh_frame" : ".debug_frame", is_eh ? SHF_ALLOC : 0);
@@ -191,16 +191,16 @@ static void emit_table(struct assembler *as, bool is_eh)
 
 void emit_frame_tables(struct assembler *as)
 {
-    const struct debug_state *debug = as->debug;
-    if (!debug->frames.count)
+    const struct frame_state *state = &as->frames;
+    if (!state->all.count)
         return;
-    const struct frame *last = &debug->frames.items[debug->frames.count - 1];
+    const struct frame *last = &state->all.items[state->all.count - 1];
     if (!last->end.fragment) {
         asm_error_at(as, last->location, "this frame never ends: '.cfi_endproc' is missing");
         return;
     }
-    if (debug->wants_eh_frame)
+    if (state->wants_eh_frame)
         emit_table(as, true);
-    if (debug->wants_debug_frame)
+    if (state->wants_debug_frame)
         emit_table(as, false);
 }

@@ -39,8 +39,8 @@ enum frame_opcode {
 
 static struct frame *open_frame(struct assembler *as)
 {
-    const struct debug_state *debug = debug_state(as);
-    struct frame *last = debug->frames.count ? &debug->frames.items[debug->frames.count - 1] : NULL;
+    const struct frame_state *state = &as->frames;
+    struct frame *last = state->all.count ? &state->all.items[state->all.count - 1] : NULL;
     return last && !last->end.fragment ? last : NULL;
 }
 
@@ -93,13 +93,13 @@ void append_leb(struct buffer *program, int64_t value, bool is_signed)
 
 void end_frame_step(struct assembler *as, struct frame *frame)
 {
-    *ASM_PUSH(as, as->debug->frame_steps) = (struct frame_step){asm_here(as), as->debug->frame_program.size};
+    *ASM_PUSH(as, as->frames.steps) = (struct frame_step){asm_here(as), as->frames.program.size};
     frame->step_count++;
 }
 
 static bool append_saved_at(struct assembler *as, enum frame_opcode opcode, int64_t number, int64_t offset)
 {
-    struct buffer *program = &as->debug->frame_program;
+    struct buffer *program = &as->frames.program;
     if (offset % DEBUG_CODE_UNIT && !as->options->allow_truncation)
         return asm_error(as, as->statement, "the offset %" PRId64 " is no multiple of 4", offset);
     offset /= DEBUG_CODE_UNIT;
@@ -118,7 +118,7 @@ static bool append_saved_at(struct assembler *as, enum frame_opcode opcode, int6
 static bool append_rule(struct assembler *as, struct frame *frame, enum frame_opcode opcode, int64_t *operands,
                         size_t count)
 {
-    struct buffer *program = &as->debug->frame_program;
+    struct buffer *program = &as->frames.program;
     if (opcode == ADJUST_CFA_OFFSET) {
         apply_operator(OPERATOR_ADD, frame->cfa_offset, operands[0], &operands[0]);
         opcode = CFA_DEF_CFA_OFFSET;
@@ -174,7 +174,7 @@ static bool handle_escape(struct assembler *as, int variant)
     struct frame *frame = require_frame(as);
     if (!frame)
         return false;
-    struct buffer *program = &as->debug->frame_program;
+    struct buffer *program = &as->frames.program;
     const size_t start = program->size;
     do {
         const char *where = asm_peek(as);
@@ -223,7 +223,7 @@ static bool handle_label(struct assembler *as, int variant)
     if (!label || !asm_expect_end(as))
         return false;
     end_frame_step(as, frame);
-    as->debug->frame_steps.items[as->debug->frame_steps.count - 1].label = label;
+    as->frames.steps.items[as->frames.steps.count - 1].label = label;
     asm_list_symbol(as, "\t.cfi_label ", label, "\n");
     return true;
 }
@@ -237,11 +237,11 @@ static bool handle_start(struct assembler *as, int variant)
         return false;
     if (open_frame(as))
         return asm_error(as, as->statement, "the frame before this one needs its .cfi_endproc first");
-    *ASM_PUSH(as, as->debug->frames) = (struct frame){.start = asm_here(as),
-                                                      .first_step = as->debug->frame_steps.count,
-                                                      .return_column = PROGRAM_COUNTER,
-                                                      .is_simple = is_simple,
-                                                      .location = asm_locate(as, as->statement)};
+    *ASM_PUSH(as, as->frames.all) = (struct frame){.start = asm_here(as),
+                                                   .first_step = as->frames.steps.count,
+                                                   .return_column = PROGRAM_COUNTER,
+                                                   .is_simple = is_simple,
+                                                   .location = asm_locate(as, as->statement)};
     asm_list(as, "\t.cfi_startproc%s\n", is_simple ? " simple" : "");
     return true;
 }
@@ -261,19 +261,19 @@ static bool handle_end(struct assembler *as, int variant)
 static bool handle_sections(struct assembler *as, int variant)
 {
     (void)variant;
-    struct debug_state *debug = debug_state(as);
-    debug->wants_eh_frame = debug->wants_debug_frame = false;
+    struct frame_state *state = &as->frames;
+    state->wants_eh_frame = state->wants_debug_frame = false;
     for (bool has_more = !asm_at_end(as); has_more; has_more = asm_accept(as, ',')) {
         if (asm_accept_word(as, ".eh_frame"))
-            debug->wants_eh_frame = true;
+            state->wants_eh_frame = true;
         else if (asm_accept_word(as, ".debug_frame"))
-            debug->wants_debug_frame = true;
+            state->wants_debug_frame = true;
         else
             return asm_expected(as, ".eh_frame or .debug_frame");
     }
-    asm_list(as, "\t.cfi_sections %s%s%s\n", debug->wants_eh_frame ? ".eh_frame" : "",
-             debug->wants_eh_frame && debug->wants_debug_frame ? ", " : "",
-             debug->wants_debug_frame ? ".debug_frame" : "");
+    asm_list(as, "\t.cfi_sections %s%s%s\n", state->wants_eh_frame ? ".eh_frame" : "",
+             state->wants_eh_frame && state->wants_debug_frame ? ", " : "",
+             state->wants_debug_frame ? ".debug_frame" : "");
     return asm_expect_end(as);
 }
 

@@ -47,28 +47,28 @@ static void emit_shared_string(struct assembler *as, struct name_map *labels, st
     emit_address(as, label, 0, DEBUG_OFFSET_SIZE);
 }
 
-static const struct debug_file *file_or_first(const struct debug_state *debug, size_t number)
+static const struct debug_file *file_or_first(const struct line_state *lines, size_t number)
 {
-    return &debug->files.items[debug->files.items[number].name.data ? number : 1];
+    return &lines->files.items[lines->files.items[number].name.data ? number : 1];
 }
 
 static void emit_version5_names(struct assembler *as)
 {
-    const struct debug_state *debug = as->debug;
+    const struct line_state *lines = &as->lines;
     const char *working_directory = as->options->debug_directory ? as->options->debug_directory : "";
     struct name_map labels = {0};
     EMIT_BYTES(as, 1, LNCT_PATH, FORM_LINE_STRP);
-    emit_leb(as, (int64_t)debug->directories.count + 1, false);
+    emit_leb(as, (int64_t)lines->directories.count + 1, false);
     emit_shared_string(as, &labels,
-                       debug->compilation_directory.size ? debug->compilation_directory : slice_of(working_directory));
-    for (size_t i = 0; i < debug->directories.count; i++)
-        emit_shared_string(as, &labels, debug->directories.items[i]);
+                       lines->compilation_directory.size ? lines->compilation_directory : slice_of(working_directory));
+    for (size_t i = 0; i < lines->directories.count; i++)
+        emit_shared_string(as, &labels, lines->directories.items[i]);
 
     bool has_checksums = true;
     bool has_sources = false;
-    for (size_t i = 0; i < debug->files.count; i++) {
-        has_checksums &= file_or_first(debug, i)->has_checksum;
-        has_sources |= file_or_first(debug, i)->has_source;
+    for (size_t i = 0; i < lines->files.count; i++) {
+        has_checksums &= file_or_first(lines, i)->has_checksum;
+        has_sources |= file_or_first(lines, i)->has_source;
     }
     EMIT_BYTES(as, (uint8_t)(2 + has_checksums + has_sources), LNCT_PATH, FORM_LINE_STRP, LNCT_DIRECTORY_INDEX,
                FORM_UDATA);
@@ -78,9 +78,9 @@ static void emit_version5_names(struct assembler *as)
         emit_leb(as, LNCT_LLVM_SOURCE, false);
         EMIT_BYTES(as, FORM_LINE_STRP);
     }
-    emit_leb(as, (int64_t)debug->files.count, false);
-    for (size_t i = 0; i < debug->files.count; i++) {
-        const struct debug_file *file = file_or_first(debug, i);
+    emit_leb(as, (int64_t)lines->files.count, false);
+    for (size_t i = 0; i < lines->files.count; i++) {
+        const struct debug_file *file = file_or_first(lines, i);
         emit_shared_string(as, &labels, file->name);
         emit_leb(as, (int64_t)file->directory, false);
         if (has_checksums)
@@ -92,13 +92,13 @@ static void emit_version5_names(struct assembler *as)
 
 static void emit_older_names(struct assembler *as)
 {
-    const struct debug_state *debug = as->debug;
-    for (size_t i = 0; i < debug->directories.count; i++)
-        emit_terminated(as, debug->directories.items[i]);
+    const struct line_state *lines = &as->lines;
+    for (size_t i = 0; i < lines->directories.count; i++)
+        emit_terminated(as, lines->directories.items[i]);
     asm_emit_zeros(as, 1);
-    for (size_t i = 1; i < debug->files.count; i++) {
-        emit_terminated(as, debug->files.items[i].name);
-        emit_leb(as, (int64_t)debug->files.items[i].directory, false);
+    for (size_t i = 1; i < lines->files.count; i++) {
+        emit_terminated(as, lines->files.items[i].name);
+        emit_leb(as, (int64_t)lines->files.items[i].directory, false);
         asm_emit_zeros(as, 2); // Its time and size are unknown.
     }
     asm_emit_zeros(as, 1);
@@ -106,7 +106,7 @@ static void emit_older_names(struct assembler *as)
 
 static void emit_header(struct assembler *as)
 {
-    const unsigned version = as->debug->version;
+    const unsigned version = as->lines.version;
     asm_emit_number(as, version, 2);
     if (version >= 5)
         EMIT_BYTES(as, DEBUG_ADDRESS_SIZE, 0);
@@ -148,7 +148,7 @@ static void emit_changes(struct assembler *as, const struct line_row *before, co
         emit_operation(as, LNS_SET_FILE, row->file);
     if (row->column != before->column)
         emit_operation(as, LNS_SET_COLUMN, row->column);
-    if (row->discriminator && as->debug->version >= 4) {
+    if (row->discriminator && as->lines.version >= 4) {
         char bytes[LONGEST_LEB];
         const size_t size = write_leb(row->discriminator, false, 1, bytes);
         EMIT_BYTES(as, LNS_EXTENDED, (uint8_t)(size + 1), LNE_SET_DISCRIMINATOR);
@@ -209,10 +209,10 @@ static void emit_sequences(struct assembler *as, const struct asm_section *secti
 
 void emit_line_table(struct assembler *as, struct asm_symbol *start)
 {
-    const struct debug_state *debug = as->debug;
-    for (size_t i = 1; i < debug->files.count; i++) {
-        if (!debug->files.items[i].name.data) {
-            asm_error_at(as, debug->last_file, "no .file directive gives the number %zu, which comes before this one",
+    const struct line_state *lines = &as->lines;
+    for (size_t i = 1; i < lines->files.count; i++) {
+        if (!lines->files.items[i].name.data) {
+            asm_error_at(as, lines->last_file, "no .file directive gives the number %zu, which comes before this one",
                          i);
             return;
         }
@@ -221,7 +221,7 @@ void emit_line_table(struct assembler *as, struct asm_symbol *start)
     asm_define_label(as, start, NULL);
     struct asm_symbol *end = begin_length(as);
     emit_header(as);
-    for (size_t i = 0; i < debug->sections.count; i++)
-        emit_sequences(as, debug->sections.items[i]);
+    for (size_t i = 0; i < lines->sections.count; i++)
+        emit_sequences(as, lines->sections.items[i]);
     end_length(as, end);
 }

@@ -6,40 +6,28 @@
 
 #include <inttypes.h>
 
-enum { NEWEST_VERSION = 5, LARGEST_FILE_GAP = 65536 };
-
-struct debug_state *debug_state(struct assembler *as)
-{
-    if (!as->debug) {
-        as->debug = MEMORY_NEW(as->memory, struct debug_state);
-        as->debug->version = as->options->dwarf_version ? as->options->dwarf_version : NEWEST_VERSION;
-        as->debug->current.flags = LINE_IS_STATEMENT;
-        as->debug->frame_program.memory = as->memory;
-        as->debug->wants_eh_frame = true;
-    }
-    return as->debug;
-}
+enum { LARGEST_FILE_GAP = 65536 };
 
 static size_t directory_number(struct assembler *as, struct slice directory)
 {
-    struct debug_state *debug = as->debug;
-    size_t *number = name_map_get(&debug->directory_numbers, directory);
+    struct line_state *lines = &as->lines;
+    size_t *number = name_map_get(&lines->directory_numbers, directory);
     if (!number) {
-        directory = *ASM_PUSH(as, debug->directories) = asm_keep_text(as, directory);
-        *name_map_slot(as->memory, &debug->directory_numbers, directory) = number = ASM_NEW(as, size_t);
-        *number = debug->directories.count;
+        directory = *ASM_PUSH(as, lines->directories) = asm_keep_text(as, directory);
+        *name_map_slot(as->memory, &lines->directory_numbers, directory) = number = ASM_NEW(as, size_t);
+        *number = lines->directories.count;
     }
     return *number;
 }
 
 void debug_set_file(struct assembler *as, size_t number, struct slice directory, struct debug_file file)
 {
-    struct debug_state *debug = as->debug;
+    struct line_state *lines = &as->lines;
     if (!file.name.size)
         file.name = SLICE("<stdin>");
     if (!number)
-        debug->compilation_directory = asm_keep_text(as, directory);
-    if (slice_equal(directory, debug->compilation_directory))
+        lines->compilation_directory = asm_keep_text(as, directory);
+    if (slice_equal(directory, lines->compilation_directory))
         directory.size = 0;
     const char *slash = number && !directory.size ? memrchr(file.name.data, '/', file.name.size - 1) : NULL;
     if (slash) {
@@ -49,9 +37,9 @@ void debug_set_file(struct assembler *as, size_t number, struct slice directory,
     file.directory = directory.size ? directory_number(as, directory) : 0;
     file.name = asm_keep_text(as, file.name);
     file.source = asm_keep_text(as, file.source);
-    while (debug->files.count <= number)
-        *ASM_PUSH(as, debug->files) = (struct debug_file){0};
-    debug->files.items[number] = file;
+    while (lines->files.count <= number)
+        *ASM_PUSH(as, lines->files) = (struct debug_file){0};
+    lines->files.items[number] = file;
 }
 
 void debug_add_row(struct assembler *as, struct line_row row)
@@ -59,7 +47,7 @@ void debug_add_row(struct assembler *as, struct line_row row)
     struct asm_section *section = as->sections.current->section;
     if (!section->debug) {
         section->debug = ASM_NEW(as, struct debug_section);
-        *ASM_PUSH(as, as->debug->sections) = section;
+        *ASM_PUSH(as, as->lines.sections) = section;
     }
     row.position = asm_here(as);
     *ASM_PUSH(as, section->debug->rows) = row;
@@ -67,9 +55,9 @@ void debug_add_row(struct assembler *as, struct line_row row)
 
 void debug_place_line(struct assembler *as)
 {
-    if (as->has_unplaced_line)
-        debug_add_row(as, as->debug->current);
-    as->has_unplaced_line = false;
+    if (as->lines.is_unplaced)
+        debug_add_row(as, as->lines.current);
+    as->lines.is_unplaced = false;
 }
 
 // file_attribute = 'md5' integer | 'source' string
@@ -89,11 +77,11 @@ static bool read_file_attribute(struct assembler *as, struct debug_file *file)
 
 static void list_file(struct assembler *as, size_t number)
 {
-    const struct debug_state *debug = as->debug;
-    const struct debug_file *file = &debug->files.items[number];
-    const struct slice directory = file->directory ? debug->directories.items[file->directory - 1]
+    const struct line_state *lines = &as->lines;
+    const struct debug_file *file = &lines->files.items[number];
+    const struct slice directory = file->directory ? lines->directories.items[file->directory - 1]
                                    : number        ? (struct slice){0}
-                                                   : debug->compilation_directory;
+                                                   : lines->compilation_directory;
     asm_list(as, "\t.file\t%zu ", number);
     if (directory.size) {
         asm_list_string(as, directory);
@@ -110,14 +98,14 @@ static void list_file(struct assembler *as, size_t number)
 }
 
 // A source that names files of its own is a compiler's output, and -g must leave its tables alone.
-static void stop_describing_source(struct debug_state *debug)
+static void stop_describing_source(struct line_state *lines)
 {
-    for (size_t i = 0; i < debug->sections.count; i++)
-        debug->sections.items[i]->debug = NULL;
-    debug->sections.count = debug->files.count = debug->directories.count = 0;
-    debug->directory_numbers = (struct name_map){0};
-    debug->compilation_directory.size = 0;
-    debug->describes_source = false;
+    for (size_t i = 0; i < lines->sections.count; i++)
+        lines->sections.items[i]->debug = NULL;
+    lines->sections.count = lines->files.count = lines->directories.count = 0;
+    lines->directory_numbers = (struct name_map){0};
+    lines->compilation_directory.size = 0;
+    lines->describes_source = false;
 }
 
 // .file string | .file integer [string] string file_attribute*. The first form means nothing for this target.
@@ -137,19 +125,19 @@ static bool handle_file(struct assembler *as, int variant)
     while (!asm_at_end(as))
         if (!read_file_attribute(as, &file))
             return false;
-    struct debug_state *debug = debug_state(as);
-    if (debug->describes_source)
-        stop_describing_source(debug);
-    if (number > debug->files.count + LARGEST_FILE_GAP || number > UINT32_MAX)
+    struct line_state *lines = &as->lines;
+    if (lines->describes_source)
+        stop_describing_source(lines);
+    if (number > lines->files.count + LARGEST_FILE_GAP || number > UINT32_MAX)
         return asm_error(as, where, "files must be numbered without gaps, and %" PRIu64 " is far beyond the last",
                          number);
-    if (number && number < debug->files.count && debug->files.items[number].name.data)
+    if (number && number < lines->files.count && lines->files.items[number].name.data)
         return asm_error(as, where, "the file number %" PRIu64 " is already taken", number);
     if (!number)
-        debug->version = NEWEST_VERSION;
-    if (number >= debug->files.count) {
-        debug->last_file = asm_locate(as, where);
-        if (!source_afford(as, where, number - debug->files.count, 4 * sizeof file))
+        lines->version = NEWEST_DWARF;
+    if (number >= lines->files.count) {
+        lines->last_file = asm_locate(as, where);
+        if (!source_afford(as, where, number - lines->files.count, 4 * sizeof file))
             return false;
     }
     debug_set_file(as, number, directory, file);
@@ -219,7 +207,7 @@ static void list_row(struct assembler *as, const struct line_row *row)
     for (size_t i = 0; i < COUNT_OF(row_flags); i++)
         if (row->flags & row_flags[i].flag)
             asm_list(as, " %s", row_flags[i].name);
-    if ((row->flags ^ as->debug->current.flags) & LINE_IS_STATEMENT)
+    if ((row->flags ^ as->lines.current.flags) & LINE_IS_STATEMENT)
         asm_list(as, " is_stmt %d", row->flags & LINE_IS_STATEMENT);
     if (row->isa)
         asm_list(as, " isa %u", row->isa);
@@ -233,30 +221,30 @@ static void list_row(struct assembler *as, const struct line_row *row)
 static bool handle_location(struct assembler *as, int variant)
 {
     (void)variant;
-    struct debug_state *debug = debug_state(as);
+    struct line_state *lines = &as->lines;
     const char *where = asm_peek(as);
     uint64_t file;
     uint64_t line = 0;
     uint64_t column = 0;
     if (!asm_read_integer(as, &file))
         return false;
-    if (file ? file >= debug->files.count || !debug->files.items[file].name.data
-             : debug->version < NEWEST_VERSION || !debug->files.count)
+    if (file ? file >= lines->files.count || !lines->files.items[file].name.data
+             : lines->version < NEWEST_DWARF || !lines->files.count)
         return asm_error(as, where, "no .file directive has given the file number %" PRIu64, file);
     if (!read_plain_field(as, "line", UINT32_MAX, &line) || !read_plain_field(as, "column", UINT16_MAX, &column))
         return false;
     struct line_row row = {.file = (uint32_t)file,
                            .line = (uint32_t)line,
                            .column = (uint16_t)column,
-                           .flags = debug->current.flags & LINE_IS_STATEMENT};
+                           .flags = lines->current.flags & LINE_IS_STATEMENT};
     while (!asm_at_end(as))
         if (!read_row_option(as, &row))
             return false;
     if (as->listing)
         list_row(as, &row);
     debug_place_line(as);
-    debug->current = row;
-    as->has_unplaced_line = true;
+    lines->current = row;
+    as->lines.is_unplaced = true;
     return true;
 }
 
@@ -267,7 +255,7 @@ static bool handle_label(struct assembler *as, int variant)
     struct asm_symbol *label = asm_read_symbol(as);
     if (!label || !asm_expect_end(as))
         return false;
-    if (!debug_state(as)->files.count)
+    if (!as->lines.files.count)
         return asm_error(as, as->statement, "there is no line table to label: a .file directive must come first");
     asm_list_symbol(as, ".loc_label\t", label, "\n");
     debug_add_row(as, (struct line_row){.label = label});

@@ -45,14 +45,25 @@ void emit_terminated(struct assembler *as, struct slice text)
     asm_emit_zeros(as, 1);
 }
 
-void emit_debug_sections(struct assembler *as)
+void set_up_debug_tables(struct assembler *as)
 {
-    const struct debug_state *debug = as->debug;
+    as->lines.version = as->options->dwarf_version ? as->options->dwarf_version : NEWEST_DWARF;
+    as->lines.current.flags = LINE_IS_STATEMENT;
+    as->frames.program.memory = as->memory;
+    as->frames.wants_eh_frame = true;
+}
+
+bool emit_debug_sections(struct assembler *as)
+{
+    struct line_state *lines = &as->lines;
+    if (!lines->files.count && !as->frames.all.count)
+        return false;
     struct asm_symbol *line_table = asm_temporary_symbol(as);
-    as->has_unplaced_line = false;
+    lines->is_unplaced = false;
     emit_frame_tables(as);
-    if (debug->describes_source && debug->sections.count)
+    if (lines->describes_source && lines->sections.count)
         emit_source_description(as, line_table);
-    if (debug->files.count)
+    if (lines->files.count)
         emit_line_table(as, line_table);
+    return true;
 }

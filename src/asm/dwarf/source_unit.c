@@ -36,10 +36,10 @@ static struct slice relative_name(const struct assembler *as, const char *name)
 
 static uint32_t add_file(struct assembler *as, const char *name, struct slice text)
 {
-    struct debug_state *debug = as->debug;
+    struct line_state *lines = &as->lines;
     uint32_t *number = MEMORY_NEW(as->memory, uint32_t);
-    *number = debug->files.count ? (uint32_t)debug->files.count : debug->version < 5;
-    struct debug_file file = {.name = relative_name(as, name), .has_checksum = debug->version >= 5 && text.data};
+    *number = lines->files.count ? (uint32_t)lines->files.count : lines->version < 5;
+    struct debug_file file = {.name = relative_name(as, name), .has_checksum = lines->version >= 5 && text.data};
     if (file.has_checksum) {
         MD5_CTX context;
         MD5Init(&context);
@@ -47,13 +47,13 @@ static uint32_t add_file(struct assembler *as, const char *name, struct slice te
         MD5Final((uint8_t *)file.checksum, &context);
     }
     debug_set_file(as, *number, *number ? (struct slice){0} : working_directory(as), file);
-    *name_map_slot(as->memory, &debug->file_numbers, slice_of(name)) = number;
+    *name_map_slot(as->memory, &lines->file_numbers, slice_of(name)) = number;
     return *number;
 }
 
 void debug_describe_source(struct assembler *as, const struct source_file *file)
 {
-    debug_state(as)->describes_source = true;
+    as->lines.describes_source = true;
     add_file(as, as->sources.top->file, file->text);
 }
 
@@ -65,7 +65,7 @@ static struct line_row current_line(struct assembler *as)
         location = location.source->parent;
     struct diagnostic place;
     location_describe(location, &place);
-    const uint32_t *number = name_map_get(&as->debug->file_numbers, slice_of(place.file));
+    const uint32_t *number = name_map_get(&as->lines.file_numbers, slice_of(place.file));
     // The text of a file that a line marker names is not known.
     const struct slice text = place.file == location.source->file ? location.source->whole_file : (struct slice){0};
     return (struct line_row){.file = number ? *number : add_file(as, place.file, text),
@@ -75,16 +75,15 @@ static struct line_row current_line(struct assembler *as)
 
 void debug_note_instruction(struct assembler *as)
 {
-    if (as->debug->describes_source)
-        debug_add_row(as, current_line(as));
+    debug_add_row(as, current_line(as));
 }
 
 void debug_note_label(struct assembler *as, const struct asm_symbol *symbol)
 {
-    if (!as->debug->describes_source || symbol->temporary || !(as->sections.current->section->flags & SHF_EXECINSTR))
+    if (symbol->temporary || !(as->sections.current->section->flags & SHF_EXECINSTR))
         return;
     const struct line_row line = current_line(as);
-    *ASM_PUSH(as, as->debug->labels) = (struct debug_label){symbol, line.file, line.line};
+    *ASM_PUSH(as, as->lines.labels) = (struct debug_label){symbol, line.file, line.line};
 }
 
 static void emit_address_ranges(struct assembler *as, struct asm_symbol *unit)
@@ -94,9 +93,9 @@ static void emit_address_ranges(struct assembler *as, struct asm_symbol *unit)
     asm_emit_number(as, 2, 2); // The version.
     emit_address(as, unit, 0, DEBUG_OFFSET_SIZE);
     EMIT_BYTES(as, DEBUG_ADDRESS_SIZE, 0, 0, 0, 0, 0); // No segments, and padding up to the size of a range.
-    for (size_t i = 0; i < as->debug->sections.count; i++) {
-        emit_address(as, as->debug->sections.items[i]->symbol, 0, DEBUG_ADDRESS_SIZE);
-        asm_emit_number(as, as->debug->sections.items[i]->size, DEBUG_ADDRESS_SIZE);
+    for (size_t i = 0; i < as->lines.sections.count; i++) {
+        emit_address(as, as->lines.sections.items[i]->symbol, 0, DEBUG_ADDRESS_SIZE);
+        asm_emit_number(as, as->lines.sections.items[i]->size, DEBUG_ADDRESS_SIZE);
     }
     asm_emit_zeros(as, 2 * DEBUG_ADDRESS_SIZE);
     end_length(as, end);
@@ -106,13 +105,13 @@ static struct asm_symbol *emit_range_list(struct assembler *as)
 {
     enter_debug_section(as, ".debug_rnglists", 0);
     struct asm_symbol *end = begin_length(as);
-    asm_emit_number(as, as->debug->version, 2);
+    asm_emit_number(as, as->lines.version, 2);
     EMIT_BYTES(as, DEBUG_ADDRESS_SIZE, 0, 0, 0, 0, 0); // No segments, and no table of offsets.
     struct asm_symbol *list = asm_label_here(as);
-    for (size_t i = 0; i < as->debug->sections.count; i++) {
+    for (size_t i = 0; i < as->lines.sections.count; i++) {
         EMIT_BYTES(as, RANGE_START_LENGTH);
-        emit_address(as, as->debug->sections.items[i]->symbol, 0, DEBUG_ADDRESS_SIZE);
-        emit_leb(as, (int64_t)as->debug->sections.items[i]->size, false);
+        emit_address(as, as->lines.sections.items[i]->symbol, 0, DEBUG_ADDRESS_SIZE);
+        emit_leb(as, (int64_t)as->lines.sections.items[i]->size, false);
     }
     EMIT_BYTES(as, RANGE_END_OF_LIST);
     end_length(as, end);
@@ -123,11 +122,11 @@ static struct asm_symbol *emit_older_range_list(struct assembler *as)
 {
     enter_debug_section(as, ".debug_ranges", 0);
     struct asm_symbol *list = asm_label_here(as);
-    for (size_t i = 0; i < as->debug->sections.count; i++) {
+    for (size_t i = 0; i < as->lines.sections.count; i++) {
         asm_emit_number(as, UINT64_MAX, DEBUG_ADDRESS_SIZE); // A base address follows.
-        emit_address(as, as->debug->sections.items[i]->symbol, 0, DEBUG_ADDRESS_SIZE);
+        emit_address(as, as->lines.sections.items[i]->symbol, 0, DEBUG_ADDRESS_SIZE);
         asm_emit_zeros(as, DEBUG_ADDRESS_SIZE);
-        asm_emit_number(as, as->debug->sections.items[i]->size, DEBUG_ADDRESS_SIZE);
+        asm_emit_number(as, as->lines.sections.items[i]->size, DEBUG_ADDRESS_SIZE);
     }
     asm_emit_zeros(as, 2 * DEBUG_ADDRESS_SIZE);
     return list;
@@ -135,7 +134,7 @@ static struct asm_symbol *emit_older_range_list(struct assembler *as)
 
 static void emit_abbreviations(struct assembler *as, bool has_ranges)
 {
-    const uint8_t offset_form = as->debug->version >= 4 ? FORM_SEC_OFFSET : FORM_DATA4;
+    const uint8_t offset_form = as->lines.version >= 4 ? FORM_SEC_OFFSET : FORM_DATA4;
     enter_debug_section(as, ".debug_abbrev", 0);
     EMIT_BYTES(as, ABBREVIATION_UNIT, TAG_COMPILE_UNIT, true, AT_STMT_LIST, offset_form);
     if (has_ranges)
@@ -165,37 +164,37 @@ static void emit_label(struct assembler *as, const struct debug_label *label)
 static void emit_unit(struct assembler *as, struct asm_symbol *abbreviations, struct asm_symbol *line_table,
                       struct asm_symbol *ranges)
 {
-    const struct debug_state *debug = as->debug;
+    const struct line_state *lines = &as->lines;
     enter_debug_section(as, ".debug_info", 0);
     struct asm_symbol *end = begin_length(as);
-    asm_emit_number(as, debug->version, 2);
-    if (debug->version >= 5)
+    asm_emit_number(as, lines->version, 2);
+    if (lines->version >= 5)
         EMIT_BYTES(as, UNIT_COMPILE, DEBUG_ADDRESS_SIZE);
     emit_address(as, abbreviations, 0, DEBUG_OFFSET_SIZE);
-    if (debug->version < 5)
+    if (lines->version < 5)
         EMIT_BYTES(as, DEBUG_ADDRESS_SIZE);
     EMIT_BYTES(as, ABBREVIATION_UNIT);
     emit_address(as, line_table, 0, DEBUG_OFFSET_SIZE);
     if (ranges) {
         emit_address(as, ranges, 0, DEBUG_OFFSET_SIZE);
     } else {
-        emit_address(as, debug->sections.items[0]->symbol, 0, DEBUG_ADDRESS_SIZE);
-        emit_address(as, debug->sections.items[0]->symbol, debug->sections.items[0]->size, DEBUG_ADDRESS_SIZE);
+        emit_address(as, lines->sections.items[0]->symbol, 0, DEBUG_ADDRESS_SIZE);
+        emit_address(as, lines->sections.items[0]->symbol, lines->sections.items[0]->size, DEBUG_ADDRESS_SIZE);
     }
     emit_terminated(as, relative_name(as, as->object->name));
     if (working_directory(as).size)
         emit_terminated(as, working_directory(as));
     emit_terminated(as, SLICE("Wavesmith"));
     asm_emit_number(as, LANGUAGE_ASSEMBLER, 2);
-    for (size_t i = 0; i < debug->labels.count; i++)
-        emit_label(as, &debug->labels.items[i]);
+    for (size_t i = 0; i < lines->labels.count; i++)
+        emit_label(as, &lines->labels.items[i]);
     asm_emit_zeros(as, 1);
     end_length(as, end);
 }
 
 void emit_source_description(struct assembler *as, struct asm_symbol *line_table)
 {
-    const bool has_ranges = as->debug->sections.count > 1 && as->debug->version >= 3;
+    const bool has_ranges = as->lines.sections.count > 1 && as->lines.version >= 3;
     enter_debug_section(as, ".debug_info", 0);
     struct asm_symbol *unit = asm_label_here(as);
     enter_debug_section(as, ".debug_abbrev", 0);
@@ -204,6 +203,6 @@ void emit_source_description(struct assembler *as, struct asm_symbol *line_table
     emit_address_ranges(as, unit);
     struct asm_symbol *ranges = NULL;
     if (has_ranges)
-        ranges = as->debug->version >= 5 ? emit_range_list(as) : emit_older_range_list(as);
+        ranges = as->lines.version >= 5 ? emit_range_list(as) : emit_older_range_list(as);
     emit_unit(as, abbreviations, line_table, ranges);
 }

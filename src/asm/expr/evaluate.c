@@ -1,9 +1,9 @@
 #include "asm/expr/evaluate.h"
 
-#include "asm/assembler.h"
 #include "asm/expr/functions.h"
+#include "asm/layout/fragment.h"
 
-static struct value evaluate(struct assembler *as, const struct expression *expression);
+static struct value evaluate(struct evaluator *evaluator, const struct expression *expression);
 
 static bool is_label_plus_number(struct value value)
 {
@@ -21,29 +21,29 @@ struct position symbol_position(const struct asm_symbol *symbol)
     return position;
 }
 
-static bool is_current(const struct assembler *as, const struct variable *variable)
+static bool is_current(const struct evaluator *evaluator, const struct variable *variable)
 {
-    return variable->epoch == as->evaluator.epoch + 1 &&
+    return variable->epoch == evaluator->epoch + 1 &&
            (!variable->awaited || variable->awaited->kind == ASM_SYMBOL_UNDEFINED);
 }
 
-static void await(struct assembler *as, const struct asm_symbol *symbol)
+static void await(struct evaluator *evaluator, const struct asm_symbol *symbol)
 {
-    if (!as->evaluator.awaited)
-        as->evaluator.awaited = symbol;
+    if (!evaluator->awaited)
+        evaluator->awaited = symbol;
 }
 
-static struct value evaluate_variable(struct assembler *as, struct asm_symbol *symbol, enum specifier specifier)
+static struct value evaluate_variable(struct evaluator *evaluator, struct asm_symbol *symbol, enum specifier specifier)
 {
     const struct variable *variable = symbol->variable;
     const struct value itself = {.add = symbol, .specifier = (uint8_t)specifier};
     if (variable->in_progress)
         return (struct value){.add = symbol, .problem = VALUE_CYCLE};
-    if (!is_current(as, variable)) {
-        *VECTOR_PUSH(as->memory, as->evaluator.pending) = symbol;
+    if (!is_current(evaluator, variable)) {
+        *VECTOR_PUSH(evaluator->memory, evaluator->pending) = symbol;
         return itself;
     }
-    await(as, variable->awaited);
+    await(evaluator, variable->awaited);
     struct value value = variable->value;
     // A relocation names the variable, not the label behind it: the two may differ in binding.
     if (!symbol->weak_alias && (is_label_plus_number(value) || (symbol->has_binding && symbol->binding == STB_WEAK)))
@@ -58,19 +58,20 @@ static struct value evaluate_variable(struct assembler *as, struct asm_symbol *s
     return value;
 }
 
-static struct value evaluate_symbol(struct assembler *as, struct asm_symbol *symbol, enum specifier specifier)
+static struct value evaluate_symbol(struct evaluator *evaluator, struct asm_symbol *symbol, enum specifier specifier)
 {
     if (symbol->kind == ASM_SYMBOL_VARIABLE)
-        return evaluate_variable(as, symbol, specifier);
+        return evaluate_variable(evaluator, symbol, specifier);
     if (symbol->kind == ASM_SYMBOL_CONSTANT && !specifier)
         return (struct value){.number = symbol->constant};
     if (symbol->kind == ASM_SYMBOL_UNDEFINED)
-        await(as, symbol);
+        await(evaluator, symbol);
     return (struct value){.add = symbol, .specifier = (uint8_t)specifier};
 }
 
 // If the distance between the two symbols is known, moves it into the number.
-static void cancel(const struct assembler *as, struct asm_symbol **add, struct asm_symbol **subtract, struct value *sum)
+static void cancel(const struct evaluator *evaluator, struct asm_symbol **add, struct asm_symbol **subtract,
+                   struct value *sum)
 {
     if (!*add || !*subtract)
         return;
@@ -78,7 +79,7 @@ static void cancel(const struct assembler *as, struct asm_symbol **add, struct a
     const struct position from = symbol_position(*subtract);
     if (!to.fragment || !from.fragment)
         return;
-    if (to.fragment != from.fragment && (!as->evaluator.epoch || position_section(to) != position_section(from)))
+    if (to.fragment != from.fragment && (!evaluator->epoch || position_section(to) != position_section(from)))
         return;
     sum->number = (int64_t)((uint64_t)sum->number + position_offset(to) - position_offset(from));
     sum->from_labels = true;
@@ -96,7 +97,7 @@ static struct value not_a_number(struct value left, struct value right)
     return result;
 }
 
-static struct value add_values(const struct assembler *as, struct value left, struct value right, bool subtracts)
+static struct value add_values(const struct evaluator *evaluator, struct value left, struct value right, bool subtracts)
 {
     if (right.specifier && (subtracts || left.specifier))
         return not_a_number(right, left);
@@ -108,8 +109,8 @@ static struct value add_values(const struct assembler *as, struct value left, st
     for (size_t i = 0; i < 2; i++) {
         if (i ? right.specifier : left.specifier)
             continue;
-        cancel(as, &adds[i], &subtrahends[0], &sum);
-        cancel(as, &adds[i], &subtrahends[1], &sum);
+        cancel(evaluator, &adds[i], &subtrahends[0], &sum);
+        cancel(evaluator, &adds[i], &subtrahends[1], &sum);
     }
     if ((adds[0] && adds[1]) || (subtrahends[0] && subtrahends[1]))
         return not_a_number(left, right);
@@ -118,11 +119,12 @@ static struct value add_values(const struct assembler *as, struct value left, st
     return sum;
 }
 
-static struct value evaluate_operator(struct assembler *as, const struct expression *expression)
+static struct value evaluate_operator(struct evaluator *evaluator, const struct expression *expression)
 {
     const enum expression_operator code = expression->code;
-    const struct value left = evaluate(as, expression->operands[0]);
-    const struct value right = expression->operands[1] ? evaluate(as, expression->operands[1]) : (struct value){0};
+    const struct value left = evaluate(evaluator, expression->operands[0]);
+    const struct value right =
+        expression->operands[1] ? evaluate(evaluator, expression->operands[1]) : (struct value){0};
     if (left.problem || right.problem)
         return left.problem ? left : right;
     struct value result = {.from_labels = left.from_labels || right.from_labels};
@@ -132,46 +134,46 @@ static struct value evaluate_operator(struct assembler *as, const struct express
         return result;
     }
     if (code == OPERATOR_ADD || code == OPERATOR_SUBTRACT)
-        return add_values(as, left, right, code == OPERATOR_SUBTRACT);
+        return add_values(evaluator, left, right, code == OPERATOR_SUBTRACT);
     if (code == OPERATOR_NEGATE)
-        return add_values(as, right, left, true);
+        return add_values(evaluator, right, left, true);
     if (code == OPERATOR_PLUS)
         return left;
     return not_a_number(left, right);
 }
 
-static struct value evaluate_function(struct assembler *as, const struct expression *expression)
+static struct value evaluate_function(struct evaluator *evaluator, const struct expression *expression)
 {
     struct function_call call = {.function = expression->code};
     struct value result = {0};
     // Goes on after a problem, so that one pass finds all the variables that are needed.
     for (size_t i = 0; i < expression->count; i++) {
-        const struct value argument = evaluate(as, expression->arguments[i]);
+        const struct value argument = evaluate(evaluator, expression->arguments[i]);
         if (!result.problem && !value_is_number(argument))
             result = argument.problem ? argument : not_a_number(argument, argument);
         result.from_labels |= argument.from_labels;
         function_add_argument(&call, argument.number);
     }
-    if (!result.problem && !function_result(&call, &as->target, &result.number))
+    if (!result.problem && !function_result(&call, evaluator->target, &result.number))
         result.problem = VALUE_BAD_ARGUMENT;
     return result;
 }
 
-static struct value evaluate(struct assembler *as, const struct expression *expression)
+static struct value evaluate(struct evaluator *evaluator, const struct expression *expression)
 {
     switch (expression->kind) {
     case EXPRESSION_NUMBER:
         return (struct value){.number = expression->number};
     case EXPRESSION_SYMBOL:
-        return evaluate_symbol(as, expression->symbol, expression->code);
+        return evaluate_symbol(evaluator, expression->symbol, expression->code);
     case EXPRESSION_FUNCTION:
-        return evaluate_function(as, expression);
+        return evaluate_function(evaluator, expression);
     default:
-        return evaluate_operator(as, expression);
+        return evaluate_operator(evaluator, expression);
     }
 }
 
-static void keep_value(struct assembler *as, struct variable *variable, struct value value)
+static void keep_value(struct evaluator *evaluator, struct variable *variable, struct value value)
 {
     if (!value.problem && !value.subtract && !value.specifier && value.add && value.add->kind == ASM_SYMBOL_VARIABLE &&
         is_label_plus_number(value.add->variable->value)) {
@@ -179,99 +181,46 @@ static void keep_value(struct assembler *as, struct variable *variable, struct v
         value.add = value.add->variable->value.add;
     }
     variable->value = value;
-    variable->awaited = as->evaluator.awaited;
-    variable->epoch = as->evaluator.epoch + 1;
+    variable->awaited = evaluator->awaited;
+    variable->epoch = evaluator->epoch + 1;
     variable->in_progress = false;
 }
 
 // A variable is tried once to find those that it needs, and again when they are done.
-static void work_out_pending(struct assembler *as)
+static void work_out_pending(struct evaluator *evaluator)
 {
-    struct evaluator *evaluator = &as->evaluator;
     while (evaluator->pending.count) {
         const size_t count = evaluator->pending.count;
         struct variable *variable = evaluator->pending.items[count - 1]->variable;
-        if (!is_current(as, variable)) {
+        if (!is_current(evaluator, variable)) {
             variable->in_progress = true;
             evaluator->awaited = NULL;
-            const struct value value = evaluate(as, variable->expression);
+            const struct value value = evaluate(evaluator, variable->expression);
             if (evaluator->pending.count > count)
                 continue;
-            keep_value(as, variable, value);
+            keep_value(evaluator, variable, value);
         }
         evaluator->pending.count--;
     }
 }
 
-struct value asm_value(struct assembler *as, const struct expression *expression)
+struct value evaluate_expression(struct evaluator *evaluator, const struct expression *expression)
 {
-    const struct value value = evaluate(as, expression);
-    if (!as->evaluator.pending.count)
+    const struct value value = evaluate(evaluator, expression);
+    if (!evaluator->pending.count)
         return value;
-    work_out_pending(as);
-    return evaluate(as, expression);
+    work_out_pending(evaluator);
+    return evaluate(evaluator, expression);
 }
 
-struct value asm_variable_value(struct assembler *as, struct asm_symbol *symbol)
+struct value evaluate_definition(struct evaluator *evaluator, struct asm_symbol *symbol)
 {
-    *VECTOR_PUSH(as->memory, as->evaluator.pending) = symbol;
-    work_out_pending(as);
+    *VECTOR_PUSH(evaluator->memory, evaluator->pending) = symbol;
+    work_out_pending(evaluator);
     return symbol->variable->value;
 }
 
-bool asm_evaluate(struct assembler *as, const struct expression *expression, int64_t *out)
+const struct asm_symbol *blamed_symbol(struct value value)
 {
-    const struct value value = asm_value(as, expression);
-    *out = value.number;
-    return value_is_number(value);
-}
-
-const struct asm_symbol *undefined_symbol_of(struct value value)
-{
-    const struct asm_symbol *culprit = not_a_number(value, value).add;
-    return culprit && culprit->kind == ASM_SYMBOL_UNDEFINED ? culprit : NULL;
-}
-
-bool asm_refuse_undefined(struct assembler *as, const struct asm_symbol *symbol, struct location location)
-{
-    if (symbol->numeric)
-        return asm_error_at(as, location, "no label with this number follows");
-    if (!as->target.processor && slice_starts_with(symbol->name, ".amdgcn."))
-        return asm_error_at(as, location, "'%.*s' needs a processor: give -mcpu, or put .amdgcn_target above this line",
-                            SLICE_ARGS(symbol->name));
-    const struct slice meant = asm_suggest_symbol(as, symbol->name);
-    const char *state = as->evaluator.epoch ? "is not defined" : "must be defined before this line";
-    if (meant.size)
-        return asm_error_at(as, location, "'%.*s' %s; did you mean '%.*s'?", SLICE_ARGS(symbol->name), state,
-                            SLICE_ARGS(meant));
-    return asm_error_at(as, location, "'%.*s' %s", SLICE_ARGS(symbol->name), state);
-}
-
-bool asm_refuse_value(struct assembler *as, struct value value, struct location location)
-{
-    if (value.problem == VALUE_DIVISION_BY_ZERO)
-        return asm_error_at(as, location, "division by zero");
-    if (value.problem == VALUE_BAD_ARGUMENT)
-        return asm_error_at(as, location, "a function in this expression got an argument that is out of its range");
-    if (value.problem == VALUE_CYCLE)
-        return asm_error_at(as, location, "'%.*s' is defined in terms of itself", SLICE_ARGS(value.add->name));
-    const struct asm_symbol *culprit = not_a_number(value, value).add;
-    if (culprit->kind == ASM_SYMBOL_UNDEFINED)
-        return asm_refuse_undefined(as, culprit, location);
-    if (value.add && value.subtract)
-        return asm_error_at(as, location, "the distance from '%.*s' to '%.*s' is not known %s",
-                            SLICE_ARGS(value.subtract->name), SLICE_ARGS(value.add->name),
-                            as->evaluator.epoch ? "before linking" : "at this line");
-    return asm_error_at(as, location,
-                        "expected a number, but '%.*s' is an address; only the distance between two labels of one "
-                        "section is a number",
-                        SLICE_ARGS(culprit->name));
-}
-
-bool asm_require_number(struct assembler *as, const struct expression *expression, struct location location,
-                        int64_t *out)
-{
-    const struct value value = asm_value(as, expression);
-    *out = value.number;
-    return value_is_number(value) || asm_refuse_value(as, value, location);
+    return not_a_number(value, value).add;
 }

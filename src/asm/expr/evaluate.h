@@ -3,6 +3,7 @@
 #define WAVESMITH_ASM_EXPR_EVALUATE_H
 
 #include "asm/expr/operators.h"
+#include "isa/target.h"
 
 enum value_problem {
     VALUE_FINE,
@@ -30,33 +31,30 @@ struct variable {
 };
 
 struct evaluator {
-    uint64_t epoch; // 0 before layout. Each change of the layout starts a new one.
-    const struct asm_symbol *awaited;
+    struct memory *memory;
+    const struct target *target;         // Some functions depend on it. Its processor may be NULL.
+    uint64_t epoch;                      // 0 before layout. Each change of the layout starts a new one.
+    const struct asm_symbol *awaited;    // The first undefined symbol that the current variable has met.
     VECTOR(struct asm_symbol *) pending; // Variables to work out first. A chain of them may be too long to recurse on.
     size_t depth;                        // How deeply the parser is nested.
     bool takes_fast_path;                // Whether plain_expression.h is tried first.
 };
 
-struct value asm_value(struct assembler *as, const struct expression *expression);
+struct value evaluate_expression(struct evaluator *evaluator, const struct expression *expression);
 
 // The value of a variable's expression, with other variables replaced by the labels that they stand for.
-struct value asm_variable_value(struct assembler *as, struct asm_symbol *symbol);
+struct value evaluate_definition(struct evaluator *evaluator, struct asm_symbol *symbol);
 
 static inline bool value_is_number(struct value value)
 {
     return !value.problem && !value.add && !value.subtract;
 }
 
-// Where a label lies, or a variable that asm_value() has given in its place. The fragment is NULL for other symbols.
+// Where a label lies, or a variable that evaluate_expression() has given in its place. The fragment is NULL for other
+// symbols.
 struct position symbol_position(const struct asm_symbol *symbol);
 
-// An undefined symbol that keeps the value from being a number, or NULL.
-const struct asm_symbol *undefined_symbol_of(struct value value);
-
-// Says why the value is no number, and returns false.
-bool asm_refuse_value(struct assembler *as, struct value value, struct location location);
-
-// Reports an undefined symbol, with the name that was probably meant, and returns false.
-bool asm_refuse_undefined(struct assembler *as, const struct asm_symbol *symbol, struct location location);
+// The symbol that keeps a value from being a number, an undefined one if possible. NULL if there is none.
+const struct asm_symbol *blamed_symbol(struct value value);
 
 #endif

@@ -1,4 +1,9 @@
-// Expressions: reading them, building them, and finding their values.
+// This folder reads expressions and finds their values.
+//
+// The parser climbs precedences and computes as it goes, so an expression of known numbers allocates nothing
+// (parser.c, and plain_expression.c for the common case). It builds a tree only around what is still unknown. The
+// evaluator later reduces a tree to a number, or to what a relocation can say (evaluate.h), and value.h explains why it
+// could not. This header has the trees and the parser.
 #ifndef WAVESMITH_ASM_EXPR_EXPRESSION_H
 #define WAVESMITH_ASM_EXPR_EXPRESSION_H
 
@@ -50,10 +55,10 @@ struct expression {
     };
 };
 
-// expression. Returns NULL after an error.
+// Reads an expression. Returns NULL after an error.
 const struct expression *asm_read_expression(struct assembler *as);
 
-// An expression whose value is known at this line.
+// Reads an expression whose value must be known at this line.
 bool asm_read_number(struct assembler *as, int64_t *out);
 
 // What a parser needs of an expression: either a number, for which nothing is allocated, or a tree.
@@ -64,17 +69,17 @@ struct term {
 
 bool asm_read_term(struct assembler *as, struct term *out);
 
-// primary, which has no binary operator outside parentheses.
+// Reads a primary expression, which has no binary operator outside parentheses.
 bool asm_read_primary_term(struct assembler *as, struct term *out);
 
-// A new node with no folding, as the listing must show what was written. `right` is NULL for a unary operator.
+// Makes a node with no folding, as the listing must show what was written. `right` is NULL for a unary operator.
 const struct expression *asm_operator_node(struct assembler *as, enum expression_operator code,
                                            const struct expression *left, const struct expression *right);
 
 // Gives each symbol of the expression its place in the symbol table.
 void asm_use_expression(struct assembler *as, const struct expression *expression);
 
-// As in "rel32@lo".
+// The name of a specifier, such as "rel32@lo".
 const char *specifier_name(enum specifier specifier);
 
 // The builders give a number if all their operands are numbers.
@@ -84,12 +89,5 @@ const struct expression *asm_binary(struct assembler *as, enum expression_operat
                                     const struct expression *right);
 const struct expression *asm_function(struct assembler *as, enum expression_function function,
                                       const struct expression *const *arguments, size_t count);
-
-// True if the expression is a number by now. Reports nothing.
-bool asm_evaluate(struct assembler *as, const struct expression *expression, int64_t *out);
-
-// The same, but an expression that is no number gets an error that says why.
-bool asm_require_number(struct assembler *as, const struct expression *expression, struct location location,
-                        int64_t *out);
 
 #endif

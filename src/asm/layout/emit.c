@@ -1,6 +1,5 @@
 // Adding bytes, values and gaps to the current section.
 #include "asm/assembler.h"
-#include "asm/dwarf/dwarf.h"
 #include "base/bytes.h"
 #include "isa/generated_tables.h"
 
@@ -46,7 +45,7 @@ static void add_zeros(struct assembler *as, uint64_t count, bool all_zero)
 void asm_emit_bytes(struct assembler *as, const void *bytes, size_t size)
 {
     const char *first = bytes;
-    if (as->has_unplaced_line)
+    if (as->lines.is_unplaced)
         debug_place_line(as);
     if (holds_no_bytes(as))
         add_zeros(as, size, !size || (!*first && memcmp(first, first + 1, size - 1) == 0));

@@ -49,7 +49,7 @@ static bool place_symbol(struct assembler *as, struct asm_symbol *symbol, struct
                          const struct asm_symbol **base)
 {
     if (symbol->kind == ASM_SYMBOL_VARIABLE) {
-        const struct value value = asm_variable_value(as, symbol);
+        const struct value value = evaluate_definition(&as->evaluator, symbol);
         if (value.problem || value.subtract)
             return asm_refuse_value(as, value, symbol->location);
         if (value.add && value.add->kind == ASM_SYMBOL_COMMON)

@@ -88,7 +88,7 @@ void switch_section(struct assembler *as, struct asm_section *section, uint64_t 
 {
     as->sections.previous = as->sections.current;
     as->sections.current = find_subsection(as, section, subsection);
-    as->has_unplaced_line &= as->sections.current == as->sections.previous;
+    as->lines.is_unplaced &= as->sections.current == as->sections.previous;
 }
 
 void asm_push_section(struct assembler *as, struct asm_section *section)

@@ -151,7 +151,7 @@ static bool copy_computed(struct assembler *as)
     return true;
 }
 
-static bool read_argument(struct assembler *as, bool takes_rest, struct argument *out)
+static bool read_argument(struct assembler *as, bool takes_rest, struct macro_argument *out)
 {
     const char first = *asm_peek(as);
     bool is_read = true;
@@ -186,13 +186,13 @@ static bool fill_in_fallbacks(struct assembler *as, struct slice macro_name, con
 {
     for (size_t i = 0; i < parameters->count; i++) {
         const struct parameter *parameter = &parameters->items[i];
-        struct argument *argument = &as->macros.arguments.items[i];
+        struct macro_argument *argument = &as->macros.arguments.items[i];
         if (argument->size)
             continue;
         if (parameter->is_required)
             return asm_error(as, as->statement, "'%.*s' needs a value for its parameter '%.*s'", SLICE_ARGS(macro_name),
                              SLICE_ARGS(parameter->name));
-        *argument = (struct argument){as->macros.argument_text.size, parameter->fallback.size};
+        *argument = (struct macro_argument){as->macros.argument_text.size, parameter->fallback.size};
         buffer_append_slice(&as->macros.argument_text, parameter->fallback);
     }
     pad_arguments(as);
@@ -214,7 +214,7 @@ static inline const char *skip_plain_argument(const char *p)
 
 // Most calls have only such arguments, with commas between them. Then one copy of the line holds them all, which is
 // several times as fast as building each. Returns how many there are; if they are not all plain, 0.
-static inline size_t read_plain_arguments(struct assembler *as, struct argument *arguments, size_t most)
+static inline size_t read_plain_arguments(struct assembler *as, struct macro_argument *arguments, size_t most)
 {
     const char *start = as->cursor;
     const char *p = start;
@@ -222,7 +222,7 @@ static inline size_t read_plain_arguments(struct assembler *as, struct argument 
         const char *end = as->macros.alternate && (*p == '%' || *p == '<') ? NULL : skip_plain_argument(p);
         if (!end)
             break;
-        arguments[count++] = (struct argument){(size_t)(p - start), (size_t)(end - p)};
+        arguments[count++] = (struct macro_argument){(size_t)(p - start), (size_t)(end - p)};
         for (p = end; *p == ' ';)
             p++;
         if (*p != ',') {
@@ -244,12 +244,12 @@ bool read_call_arguments(struct assembler *as, struct slice macro_name, const st
     clear_arguments(as);
     while (as->macros.arguments.capacity < parameters->count)
         as->macros.arguments.items = vector_grow(as->memory, as->macros.arguments.items, &as->macros.arguments.capacity,
-                                                 sizeof(struct argument));
+                                                 sizeof(struct macro_argument));
     const size_t positional =
         parameters->count - (parameters->count && parameters->items[parameters->count - 1].takes_rest);
     const size_t most_plain = as->options->fast_paths == FAST_PATHS_NEVER ? 0 : positional;
     for (size_t i = read_plain_arguments(as, as->macros.arguments.items, most_plain); i < parameters->count; i++)
-        as->macros.arguments.items[i] = (struct argument){0};
+        as->macros.arguments.items[i] = (struct macro_argument){0};
     bool has_named = false;
     for (size_t position = 0; !asm_at_end(as); position++) {
         const char *where = as->cursor;
@@ -265,7 +265,7 @@ bool read_call_arguments(struct assembler *as, struct slice macro_name, const st
         if (has_named && !name.size)
             return asm_error(as, where, "an argument without a name cannot follow one with a name");
         has_named |= name.size != 0;
-        struct argument argument;
+        struct macro_argument argument;
         if (!read_argument(as, parameters->items[position].takes_rest, &argument))
             return false;
         if (argument.size)
@@ -281,7 +281,7 @@ bool read_argument_list(struct assembler *as)
     size_t count = 0; // Empty arguments at the end do not count.
     while (!asm_at_end(as)) {
         const bool is_quoted = *as->cursor == '"';
-        struct argument argument;
+        struct macro_argument argument;
         if (!read_argument(as, false, &argument))
             return false;
         *VECTOR_PUSH(as->memory, as->macros.arguments) = argument;
@@ -305,6 +305,6 @@ bool read_lone_argument(struct assembler *as, struct slice *out)
 void split_into_arguments(struct assembler *as)
 {
     for (size_t i = 0; i < as->macros.argument_text.size; i++)
-        *VECTOR_PUSH(as->memory, as->macros.arguments) = (struct argument){i, 1};
+        *VECTOR_PUSH(as->memory, as->macros.arguments) = (struct macro_argument){i, 1};
     pad_arguments(as);
 }

@@ -2,6 +2,7 @@
 #ifndef WAVESMITH_ASM_MACRO_ARGUMENTS_H
 #define WAVESMITH_ASM_MACRO_ARGUMENTS_H
 
+#include "asm/assembler.h"
 #include "asm/macro/template.h"
 
 // Reads to the end of the statement, and gives each parameter its argument or its fallback.

@@ -46,7 +46,7 @@ static bool skip_branch(struct assembler *as)
         p = name.data + name.size;
     }
     as->cursor = as->sources.top->end;
-    return asm_error_at(as, as->conditionals.items[--as->conditionals.count].location,
+    return asm_error_at(as, as->macros.conditionals.items[--as->macros.conditionals.count].location,
                         "this conditional never ends: '.endif' is missing");
 }
 
@@ -80,7 +80,7 @@ static bool is_defined(struct assembler *as, struct asm_symbol *symbol)
 {
     if (!symbol || symbol->kind != ASM_SYMBOL_VARIABLE)
         return symbol && symbol->kind != ASM_SYMBOL_UNDEFINED && symbol->kind != ASM_SYMBOL_COMMON;
-    const struct value value = asm_variable_value(as, symbol);
+    const struct value value = evaluate_definition(&as->evaluator, symbol);
     return !value.add || value.subtract || value.add->kind != ASM_SYMBOL_UNDEFINED;
 }
 
@@ -126,16 +126,16 @@ static bool enter_branch(struct assembler *as, enum test test)
     const bool is_read = read_test(as, test, &holds);
     if (as->halted)
         return false;
-    as->conditionals.items[as->conditionals.count - 1].taken = holds || !is_read;
+    as->macros.conditionals.items[as->macros.conditionals.count - 1].taken = holds || !is_read;
     return (is_read && holds) || skip_branch(as);
 }
 
 // .if expression | .ifdef name | .ifb text | .ifc text ',' text | .ifeqs string ',' string | ...
 static bool handle_if(struct assembler *as, int test)
 {
-    if (as->conditionals.count == as->conditionals.capacity)
-        asm_charge(as, 3 * as->conditionals.count * sizeof(struct conditional));
-    *VECTOR_PUSH(as->memory, as->conditionals) = (struct conditional){.location = asm_glance(as, as->statement)};
+    if (as->macros.conditionals.count == as->macros.conditionals.capacity)
+        asm_charge(as, 3 * as->macros.conditionals.count * sizeof(struct conditional));
+    *VECTOR_PUSH(as->memory, as->macros.conditionals) = (struct conditional){.location = asm_glance(as, as->statement)};
     return enter_branch(as, (enum test)test);
 }
 
@@ -143,9 +143,9 @@ static bool handle_if(struct assembler *as, int test)
 static bool handle_else(struct assembler *as, int has_test)
 {
     const char *name = has_test ? ".elseif" : ".else";
-    if (!as->conditionals.count)
+    if (!as->macros.conditionals.count)
         return asm_error(as, as->statement, "'%s' has no '.if' before it", name);
-    struct conditional *conditional = &as->conditionals.items[as->conditionals.count - 1];
+    struct conditional *conditional = &as->macros.conditionals.items[as->macros.conditionals.count - 1];
     if (conditional->in_else)
         return asm_error(as, as->statement, "'%s' cannot follow '.else'", name);
     conditional->in_else = !has_test;
@@ -159,9 +159,9 @@ static bool handle_else(struct assembler *as, int has_test)
 static bool handle_endif(struct assembler *as, int variant)
 {
     (void)variant;
-    if (!as->conditionals.count)
+    if (!as->macros.conditionals.count)
         return asm_error(as, as->statement, "'.endif' has no '.if' before it");
-    as->conditionals.count--;
+    as->macros.conditionals.count--;
     return asm_expect_end(as);
 }
 

@@ -68,8 +68,8 @@ static bool write_out_rounds(struct assembler *as, const struct loop *loop, stru
 {
     const bool has_parameter = loop->kind != LOOP_REPEAT;
     const struct parameter_list parameters = {.items = &loop->parameter, .count = has_parameter};
-    const struct argument *arguments = as->macros.arguments.items;
-    compile_template(as, template, loop->body, &parameters, has_parameter);
+    const struct macro_argument *arguments = as->macros.arguments.items;
+    compile_template(as->memory, &as->macros, template, loop->body, &parameters, has_parameter);
     uint64_t size = saturating_product(loop->rounds, template->fixed_size + template->pieces.count);
     if (has_parameter && size <= as->limits.expansion_size) {
         size = 0;
@@ -83,7 +83,7 @@ static bool write_out_rounds(struct assembler *as, const struct loop *loop, stru
         source->bare_names = keep_parameter(as, loop->parameter.name);
     char *out = source_reserve(source, size);
     for (uint64_t round = 0; round < loop->rounds; round++)
-        out = expand_template(as, template, has_parameter ? &arguments[round] : NULL, round, out);
+        out = expand_template(&as->macros, template, has_parameter ? &arguments[round] : NULL, round, out);
     source_enter_text(as, source, out);
     return true;
 }

@@ -126,10 +126,10 @@ bool call_macro(struct assembler *as, struct macro *macro)
     }
     struct template *template = &macro->templates[as->macros.alternate];
     if (!template->pieces.count) {
-        compile_template(as, template, macro->body, &macro->parameters, true);
-        asm_charge(as, template->pieces.capacity * sizeof(struct piece));
+        compile_template(as->memory, &as->macros, template, macro->body, &macro->parameters, true);
+        asm_charge(as, template->pieces.capacity * sizeof(struct template_piece));
     }
-    const struct argument *arguments = as->macros.arguments.items;
+    const struct macro_argument *arguments = as->macros.arguments.items;
     const uint64_t size = template_size(template, arguments);
     struct source *source = source_new_expansion(as, size + macro->parameters.count + as->macros.argument_text.size);
     if (!source)
@@ -139,7 +139,7 @@ bool call_macro(struct assembler *as, struct macro *macro)
     source->body_size = macro->body.size;
     source->bare_names = as->macros.alternate ? &macro->parameters : NULL;
     source_enter_text(as, source,
-                      expand_template(as, template, arguments, macro->calls++, source_reserve(source, size)));
+                      expand_template(&as->macros, template, arguments, macro->calls++, source_reserve(source, size)));
     as->macros.calls++;
     return true;
 }
@@ -160,8 +160,8 @@ static bool handle_exit(struct assembler *as, int variant)
         return asm_error(as, as->statement, "'.exitm' may stand only in a macro or a loop");
     if (!asm_expect_end(as))
         return false;
-    if (as->conditionals.count > source->conditional_depth)
-        as->conditionals.count = source->conditional_depth;
+    if (as->macros.conditionals.count > source->conditional_depth)
+        as->macros.conditionals.count = source->conditional_depth;
     source_leave(as);
     return true;
 }
@@ -174,7 +174,7 @@ static bool handle_purge(struct assembler *as, int variant)
     struct slice name;
     if (!asm_read_name(as, "a macro name", &name) || !asm_expect_end(as))
         return false;
-    struct keyword *keyword = name_map_get(&as->keywords, name);
+    struct keyword *keyword = name_map_get(&as->keywords.by_name, name);
     if (!keyword || !keyword->macro)
         return asm_error(as, where, "there is no macro '%.*s'", SLICE_ARGS(name));
     keyword->macro = NULL;

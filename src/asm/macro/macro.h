@@ -1,4 +1,8 @@
-// Macros and loops.
+// This folder has the directives that choose and repeat text: macros, loops and conditionals.
+//
+// Expansion works on text. A body is scanned once, into pieces to copy and places for arguments (template.h). A call
+// cuts its line into arguments (arguments.h), writes the expansion out, and pushes it onto the stack of texts, where
+// the statement loop reads it like a file. A branch that is not taken is passed over at once, without being parsed.
 #ifndef WAVESMITH_ASM_MACRO_MACRO_H
 #define WAVESMITH_ASM_MACRO_MACRO_H
 

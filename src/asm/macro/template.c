@@ -36,7 +36,8 @@ const struct parameter *find_bare_parameter(const struct parameter_list *paramet
 }
 
 struct compiler {
-    struct assembler *as;
+    struct memory *memory;
+    bool alternate;
     struct template *template;
     const char *copied; // The text before this is in the template.
 };
@@ -44,8 +45,8 @@ struct compiler {
 static const char *add_piece(struct compiler *compiler, const char *start, size_t insert, const char *after)
 {
     struct template *template = compiler->template;
-    *VECTOR_PUSH(compiler->as->memory, template->pieces) =
-        (struct piece){slice_between(compiler->copied, start), insert};
+    *VECTOR_PUSH(compiler->memory, template->pieces) =
+        (struct template_piece){slice_between(compiler->copied, start), insert};
     template->fixed_size += (uint64_t)(start - compiler->copied);
     template->fixed_size += insert == INSERT_CALL_COUNT || insert == INSERT_OWN_COUNT ? DIGITS_CAPACITY : 0;
     return compiler->copied = after;
@@ -60,19 +61,19 @@ static const char *compile_reference(struct compiler *compiler, const struct par
     const struct parameter *parameter = find_parameter(parameters, slice_between(name, after));
     if (!parameter)
         return after > p ? after : p + 1;
-    after += compiler->as->macros.alternate && after < end && *after == '&';
+    after += compiler->alternate && after < end && *after == '&';
     return add_piece(compiler, p, (size_t)(parameter - parameters->items), after);
 }
 
-void compile_template(struct assembler *as, struct template *template, struct slice body,
-                      const struct parameter_list *parameters, bool has_call_count)
+void compile_template(struct memory *memory, const struct macro_state *macros, struct template *template,
+                      struct slice body, const struct parameter_list *parameters, bool has_call_count)
 {
-    struct compiler compiler = {as, template, body.data};
+    struct compiler compiler = {memory, macros->alternate, template, body.data};
     const char *end = body.data + body.size;
     template->pieces.count = 0;
     template->fixed_size = 0;
     for (const char *p = body.data; p < end;) {
-        if (!as->macros.alternate && !(p = memchr(p, '\\', (size_t)(end - p))))
+        if (!macros->alternate && !(p = memchr(p, '\\', (size_t)(end - p))))
             break;
         if (*p == '\\' && p[1] == '@' && has_call_count)
             p = add_piece(&compiler, p, INSERT_CALL_COUNT, p + 2);
@@ -86,7 +87,7 @@ void compile_template(struct assembler *as, struct template *template, struct sl
     add_piece(&compiler, end, INSERT_NOTHING, end);
 }
 
-uint64_t template_size(const struct template *template, const struct argument *arguments)
+uint64_t template_size(const struct template *template, const struct macro_argument *arguments)
 {
     // A piece counts as a byte, so that a body of empty arguments is not free.
     uint64_t size = template->fixed_size + template->pieces.count;
@@ -105,17 +106,17 @@ static inline char *copy_padded(char *out, const char *from, size_t size)
     return out + size;
 }
 
-char *expand_template(const struct assembler *as, const struct template *template, const struct argument *arguments,
-                      uint64_t own_count, char *out)
+char *expand_template(const struct macro_state *macros, const struct template *template,
+                      const struct macro_argument *arguments, uint64_t own_count, char *out)
 {
-    const char *argument_text = as->macros.argument_text.data;
-    const struct piece *end = template->pieces.items + template->pieces.count;
-    for (const struct piece *piece = template->pieces.items; piece < end; piece++) {
+    const char *argument_text = macros->argument_text.data;
+    const struct template_piece *end = template->pieces.items + template->pieces.count;
+    for (const struct template_piece *piece = template->pieces.items; piece < end; piece++) {
         out = copy_padded(out, piece->text.data, piece->text.size);
         if (piece->insert < INSERT_OWN_COUNT)
             out = copy_padded(out, argument_text + arguments[piece->insert].start, arguments[piece->insert].size);
         else if (piece->insert != INSERT_NOTHING)
-            out = put_unsigned(out, piece->insert == INSERT_OWN_COUNT ? own_count : as->macros.calls);
+            out = put_unsigned(out, piece->insert == INSERT_OWN_COUNT ? own_count : macros->calls);
     }
     return out;
 }

@@ -2,7 +2,8 @@
 #ifndef WAVESMITH_ASM_MACRO_TEMPLATE_H
 #define WAVESMITH_ASM_MACRO_TEMPLATE_H
 
-#include "asm/assembler.h"
+#include "asm/macro/state.h"
+#include "base/name_map.h"
 
 struct parameter {
     struct slice name;
@@ -17,14 +18,14 @@ struct parameter_list {
     struct name_map by_name; // Filled only for a long list.
 };
 
-// NULL if there is none of that name.
+// The parameter of that name, or NULL.
 const struct parameter *find_parameter(const struct parameter_list *parameters, struct slice name);
 
 // The first parameter that the text names with no backslash, or NULL.
 const struct parameter *find_bare_parameter(const struct parameter_list *parameters, struct slice text);
 
 // Text to copy, and then something to put in.
-struct piece {
+struct template_piece {
     struct slice text;
     size_t insert; // The index of a parameter, or one of the values below.
 };
@@ -36,19 +37,19 @@ struct piece {
 // Zero-initialise to start.
 struct template
 {
-    VECTOR(struct piece) pieces;
+    VECTOR(struct template_piece) pieces;
     uint64_t fixed_size; // The most that it gives if all arguments are empty.
 };
 
 // Replaces what the template held. After .altmacro, a parameter needs no backslash. Only `.rept` leaves "\@" alone.
-void compile_template(struct assembler *as, struct template *template, struct slice body,
-                      const struct parameter_list *parameters, bool has_call_count);
+void compile_template(struct memory *memory, const struct macro_state *macros, struct template *template,
+                      struct slice body, const struct parameter_list *parameters, bool has_call_count);
 
 // The most bytes that an expansion with these arguments gives.
-uint64_t template_size(const struct template *template, const struct argument *arguments);
+uint64_t template_size(const struct template *template, const struct macro_argument *arguments);
 
-// Returns the end of what it wrote, and may touch 32 bytes beyond it. The arguments lie in as->macros.argument_text.
-char *expand_template(const struct assembler *as, const struct template *template, const struct argument *arguments,
-                      uint64_t own_count, char *out);
+// Returns the end of what it wrote, and may touch 32 bytes beyond it. The arguments lie in macros->argument_text.
+char *expand_template(const struct macro_state *macros, const struct template *template,
+                      const struct macro_argument *arguments, uint64_t own_count, char *out);
 
 #endif

@@ -66,7 +66,7 @@ static bool read_quoted(struct assembler *as, bool is_name, struct slice *out)
         return asm_error(as, p, "this string never ends: the closing '\"' is missing");
     *out = slice_between(p + 1, after - 1);
     if (memchr(out->data, '\\', out->size) || memchr(out->data, '\r', out->size)) {
-        struct buffer *text = &as->strings[as->string_count++ % COUNT_OF(as->strings)];
+        struct buffer *text = &as->sources.strings[as->sources.string_count++ % COUNT_OF(as->sources.strings)];
         text->memory = as->memory;
         text->size = 0;
         for (p++; p < after - 1;) {

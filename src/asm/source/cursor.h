@@ -52,10 +52,11 @@ static inline bool asm_expect_end(struct assembler *as)
     return asm_at_end(as) || asm_expected(as, "the end of the line");
 }
 
-// identifier | string. `what` is as in "a symbol name". The name holds until four more have been read.
+// Reads an identifier or a quoted name. `what` is for an error, as in "a symbol name". The name holds until four more
+// have been read.
 bool asm_read_name(struct assembler *as, const char *what, struct slice *out);
 
-// A string, with its escapes replaced. The text holds until four more have been read.
+// Reads a string, with its escapes replaced. The text holds until four more have been read.
 bool asm_read_string(struct assembler *as, struct slice *out);
 
 // Moves over the string, character literal or block comment at the cursor, or else over one byte. False for one that
@@ -69,8 +70,8 @@ int simple_escape(char letter);
 // of the next one that is not empty. False at the end of the text.
 bool asm_next_statement(struct assembler *as);
 
-// The lines after this one, as they stand, up to the one that starts with `end_directive`; the cursor ends after that
-// word. The slice points into the text that is being read, so a place in it can be given to asm_error().
+// Takes the lines after this one, as they stand, up to the one that starts with `end_directive`; the cursor ends after
+// that word. The slice points into the text that is being read, so a place in it can be given to asm_error().
 bool asm_read_raw_block(struct assembler *as, const char *end_directive, struct slice *out);
 
 #endif

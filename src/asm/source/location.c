@@ -48,7 +48,7 @@ static void note_line_marker(struct source *source, const char *line)
     buffer_free(&file);
 }
 
-// From 0.
+// The index of the line that holds `where`, from 0.
 static size_t line_index(struct source *source, const char *where)
 {
     if (!source->line_starts.count) {

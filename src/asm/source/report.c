@@ -1,4 +1,5 @@
 // Errors, warnings and notes about the source, each with the chain of expansions that led to it.
+#include "asm/assembler.h"
 #include "asm/macro/template.h"
 #include "asm/source/skip.h"
 #include "base/characters.h"
@@ -13,7 +14,7 @@ static void send(struct assembler *as, enum severity severity, const char *name,
     struct diagnostic diagnostic = {.severity = severity, .name = name, .message = message};
     location_describe(location, &diagnostic);
     asm_charge(as, REPORT_COST + diagnostic.source_line.size);
-    diagnostics_send(as->diagnostics, &diagnostic);
+    diagnostics_send(as->reports.diagnostics, &diagnostic);
 }
 
 static bool is_silenced(const struct assemble_options *options, const char *name)
@@ -52,7 +53,7 @@ static void blame_bare_name(struct assembler *as, struct location location)
 
 static void count_error(struct assembler *as, struct location location)
 {
-    if (as->error_count++ < as->limits.errors)
+    if (as->reports.error_count++ < as->limits.errors)
         return;
     as->message.size = 0;
     buffer_printf(&as->message, "stopping at the limit of %" PRIu64 " errors; --max-errors raises it",
@@ -68,19 +69,19 @@ __attribute__((format(printf, 5, 0))) static void report(struct assembler *as, e
     if (severity == SEVERITY_ERROR && !as->halted)
         count_error(as, location);
     if (severity != SEVERITY_NOTE)
-        as->muted = name && severity == SEVERITY_WARNING && is_silenced(as->options, name);
-    if (as->muted || as->halted)
+        as->reports.muted = name && severity == SEVERITY_WARNING && is_silenced(as->options, name);
+    if (as->reports.muted || as->halted)
         return;
     as->message.size = 0;
     if (severity == SEVERITY_ERROR && blame_stray_character(as, &location))
-        as->muted = true;
+        as->reports.muted = true;
     else
         buffer_vprintf(&as->message, format, arguments);
     send(as, severity, name, location, buffer_text(&as->message));
     if (severity == SEVERITY_ERROR)
         blame_bare_name(as, location);
     if (severity != SEVERITY_NOTE)
-        asm_charge(as, location_trace(location, as->diagnostics));
+        asm_charge(as, location_trace(location, as->reports.diagnostics));
 }
 
 #define REPORT(severity, name, location)                                                                               \

@@ -1,11 +1,15 @@
-// The texts that are being read, places in them, and reports about those places.
+// This folder reads text and reports on it. The main file, the included files and the expansions of macros and loops
+// form a stack, and the assembler reads the top one (source_stack.h). Parsers move a cursor over it (cursor.h).
 //
-// Parsers name a place by a pointer into the text that is being read. A report that is made after the statement has
-// ended needs a `struct location`, which keeps its text alive.
+// A parser names a place by a pointer into the text that is being read, and nothing counts lines until a report needs
+// them. The text of an expansion is reused when it ends, so a report that is made after its statement needs a
+// `struct location`, which keeps the text alive. This header has the locations and the reports.
 #ifndef WAVESMITH_ASM_SOURCE_SOURCE_H
 #define WAVESMITH_ASM_SOURCE_SOURCE_H
 
 #include "base/diagnostic.h"
+
+#include <stdint.h>
 
 struct assembler;
 
@@ -18,7 +22,14 @@ struct location {
     const char *where;
 };
 
-// `where` points into the text that is being read.
+struct report_state {
+    struct diagnostics *diagnostics;
+    size_t error_count;
+    uint64_t suggestion_work; // How many names "did you mean" has compared.
+    bool muted;               // The last report was dropped or replaced, so its notes are dropped.
+};
+
+// Makes a lasting location of `where`, which points into the text that is being read.
 struct location asm_locate(struct assembler *as, const char *where);
 
 // Fills in the file, line, column and source line. Inside an expansion, these are of the macro's or loop's body.

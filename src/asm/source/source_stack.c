@@ -42,7 +42,7 @@ static void enter(struct assembler *as, struct source *source, const char *text,
     source->end = end;
     source->parent = (struct location){as->sources.top, as->statement};
     source->resume = as->cursor;
-    source->conditional_depth = as->conditionals.count;
+    source->conditional_depth = as->macros.conditionals.count;
     as->sources.top = source;
     as->cursor = text;
     set_stop(as);
@@ -81,8 +81,8 @@ bool source_enter_file(struct assembler *as, const struct source_file *file)
     if (problem && as->sources.top)
         return asm_error(as, as->statement, "'%s' %s", file->name, problem);
     if (problem) {
-        diagnostics_report(as->diagnostics, SEVERITY_ERROR, file->name, "the file %s", problem);
-        as->error_count++;
+        diagnostics_report(as->reports.diagnostics, SEVERITY_ERROR, file->name, "the file %s", problem);
+        as->reports.error_count++;
         return false;
     }
     if (!file->padded) {
@@ -140,8 +140,8 @@ void source_enter_in_place(struct assembler *as, struct source *source, struct s
 void source_leave(struct assembler *as)
 {
     struct source *source = as->sources.top;
-    const size_t open = as->conditionals.count;
-    if (open && as->conditionals.items[open - 1].location.source == source)
+    const size_t open = as->macros.conditionals.count;
+    if (open && as->macros.conditionals.items[open - 1].location.source == source)
         asm_locate(as, source->text);
     as->statement = NULL;
     as->sources.top = source->parent.source;
@@ -190,7 +190,7 @@ bool source_advance(struct assembler *as)
 void source_stop(struct assembler *as)
 {
     as->sources.stop = NULL;
-    as->conditionals.count = 0;
+    as->macros.conditionals.count = 0;
 }
 
 void asm_halt(struct assembler *as)

@@ -49,9 +49,12 @@ struct source_stack {
     struct source *free;
     uint64_t expansion_depth, include_depth;
     uint64_t work; // What has been charged against the limit on expansion.
+
+    struct buffer strings[4]; // They take turns to hold those strings of a statement that had escapes.
+    size_t string_count;
 };
 
-// Each of the functions that can fail reports why. The cursor is at the end of the statement that asks.
+// Each of these functions that can fail reports why. The cursor must be at the end of the statement that calls for it.
 
 // Charges `count` times `each` against the limit on expansion, and halts if that passes it.
 bool source_afford(struct assembler *as, const char *where, uint64_t count, uint64_t each);

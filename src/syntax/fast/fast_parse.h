@@ -1,7 +1,11 @@
-// The fast path from text to instruction, for a line of a parse cache's words, known numbers, labels and modifiers.
+// This folder has the fast paths between text and instructions. The tables of src/isa serve every processor, so the
+// general code makes many tests for each instruction. A cache here works out once, for one target, what a mnemonic, a
+// register or a form comes to, and an everyday instruction is then put together from a few look-ups: parse_cache.h for
+// assembling, and print_cache.h for disassembling. A cache carries the key of its target, and is dropped when that
+// changes. A fast path reports nothing. It gives up on anything rare or wrong, which the general code then takes.
 //
-// It reports nothing, and has no effect but that the host may hear of a label. Any other line, right or wrong, is left
-// to parse_instruction(). tests/unit/test_fast_parse.c holds the one against the other, for every form.
+// This header parses a line of cached words, known numbers, labels and modifiers. Its one effect is that the host may
+// hear of a label. tests/unit/test_fast_parse.c holds it against parse_instruction(), for every form.
 #ifndef WAVESMITH_SYNTAX_FAST_FAST_PARSE_H
 #define WAVESMITH_SYNTAX_FAST_FAST_PARSE_H
 
@@ -19,10 +23,10 @@ struct progress {
 
 enum { MISFIT = UINT16_MAX };
 
-// After an operand, the start of what follows it; NULL if that may be the rest of an expression.
+// `p` is after an operand. Gives the start of what follows it, or NULL if that may be the rest of an expression.
 const char *skip_separator(const char *p);
 
-// For any operand but a term that is at its first place and fits.
+// Reads an operand that the inner loop does not take: all but a term that fits and is at the first place of its hash.
 struct progress put_rare_operand(struct parse_cache *cache, const struct template_step *step, const char *p,
                                  struct parsed_instruction *out);
 
@@ -43,7 +47,7 @@ static inline bool meaning_fits(uint32_t meaning, const struct template_step *st
     return !((meaning - step->base) & step->doubted);
 }
 
-// Returns how many scalars it reads.
+// Puts a term into its field, and returns how many scalars that reads.
 static inline unsigned put_meaning(uint32_t meaning, const struct template_step *step, struct instruction *instruction)
 {
     const uint32_t field = (uint16_t)(meaning - step->base);
@@ -51,7 +55,7 @@ static inline unsigned put_meaning(uint32_t meaning, const struct template_step 
     return (meaning & step->bus_reads) != 0;
 }
 
-// `words` is after the mnemonic.
+// Reads the operands into the template's fields. `words` is after the mnemonic.
 __attribute__((always_inline)) static inline struct progress
 put_cached_operands(struct parse_cache *cache, const struct encode_template *template, struct words words,
                     term_maxima *maxima, struct parsed_instruction *out)

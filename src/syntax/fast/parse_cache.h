@@ -50,11 +50,11 @@ struct template_step {
 
 // One form of a mnemonic. The others that the parser would try follow it.
 struct encode_template {
-    struct long_word name; // As written.
+    struct long_word name; // The mnemonic as it was written, with its suffix.
     uint32_t initial[LAYOUT_WORDS];
     const struct form *form;
     uint8_t size, step_count;
-    uint8_t safe_reads; // From count_safe_reads().
+    uint8_t safe_reads; // A line that reads fewer scalars than this cannot break a rule.
     bool has_next;
     bool is_usable; // If not, an instruction that gets this far needs the parser.
     bool is_single; // Usable, and no half of a dual-issue instruction.
@@ -81,7 +81,7 @@ typedef const char *compute_function(void *context, const char *p, int64_t *valu
 
 struct parse_cache {
     struct operand_term terms[1 << TERM_PLACE_BITS];
-    uint16_t template_places[1 << TEMPLATE_PLACE_BITS]; // Numbers of templates, from 1.
+    uint16_t template_places[1 << TEMPLATE_PLACE_BITS]; // A hash table of indices into `templates`; 0 is free.
     struct wait_word waits[1 << WAIT_PLACE_BITS];
     size_t term_count, template_count;
     struct target_key key;
@@ -91,7 +91,7 @@ struct parse_cache {
     struct encode_template templates[1 + MOST_ENCODE_TEMPLATES];
 };
 
-// It has no expressions and hears no errors, so what the parsers read with it has no effects.
+// This host has no expressions and hears no errors, so what the parsers read with it has no effects.
 extern const struct parse_host silent_host;
 
 // The cache may be used while its key fits the target. The host must stay as it is.

@@ -12,7 +12,7 @@ static void forget_forms(struct print_cache *cache)
 struct print_cache *print_cache_create(struct memory *memory, bool is_exact)
 {
     struct print_cache *cache = memory_resize(memory, NULL, 1, sizeof *cache);
-    // No bytes have these.
+    // These two templates match no bytes.
     cache->templates[UNLEARNT_TEMPLATE] = cache->templates[ABSENT_TEMPLATE] = (struct print_template){.value = {1}};
     cache->key = (struct target_key){0};
     cache->is_exact = is_exact;

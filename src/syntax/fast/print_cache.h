@@ -24,7 +24,7 @@ struct print_template {
     uint16_t any_doubts[MAX_OPERANDS];
     const struct form *form; // NULL if it always needs the general printer.
     uint8_t head_size, size, count;
-    uint8_t safe_reads; // From count_safe_reads().
+    uint8_t safe_reads; // An instruction that reads fewer scalars than this cannot break a rule.
     bool shows_modifiers;
 };
 
@@ -40,7 +40,7 @@ struct print_cache {
     struct instruction instruction; // The one in hand, with whatever bytes follow it.
 };
 
-// An exact print cache prints only what is_plainly_exact() takes.
+// Makes an empty cache. An exact one prints only what is_plainly_exact() takes.
 struct print_cache *print_cache_create(struct memory *memory, bool is_exact);
 
 // Comes before the first instruction, and after any change of the target.
@@ -71,7 +71,7 @@ static inline const struct print_template *find_print_template(struct print_cach
     return USUALLY(matches_template(bytes, template)) ? template : search_print_template(cache, bytes);
 }
 
-// Writes LLVM's text of the instruction at `bytes` and returns its end, with the instruction in the print cache. NULL
+// Writes LLVM's text of the instruction at `bytes` and returns its end, leaving the instruction in the cache. NULL
 // for any that uses an address, and for all that is rare. `bytes` has room for the longest instruction.
 __attribute__((always_inline)) static inline char *print_cached(struct print_cache *cache, const char *bytes, char *out)
 {

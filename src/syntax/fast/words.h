@@ -29,13 +29,13 @@ static inline size_t short_word_size(const char *p)
     return (unsigned)__builtin_ctzll(~word_bytes16(p));
 }
 
-// 63 if the end has not been looked at.
+// The size of the word at this place; 63 if its end has not been looked at.
 static inline size_t word_size(struct words words)
 {
     return (unsigned)__builtin_ctzll(words.ends | UINT64_C(1) << 63);
 }
 
-// `size` is less than 64.
+// Moves on by fewer than 64 bytes.
 static inline struct words skip_bytes(struct words words, size_t size)
 {
     return (struct words){words.p + size, words.ends >> size};
@@ -67,7 +67,7 @@ static inline bool are_same_words(const struct long_word *a, struct long_word b)
     return match_bits((a->halves[0] == b.halves[0]) & (a->halves[1] == b.halves[1])) == UINT16_MAX;
 }
 
-// Its top bits are the best.
+// The top bits of this hash are mixed best.
 static inline uint64_t hash_long_word(struct long_word word)
 {
     typedef uint64_t pair __attribute__((vector_size(16)));
