@@ -136,8 +136,9 @@ static bool handle_rule(struct assembler *as, int rule)
     struct frame_state *state = &as->frames;
     state->operands.count = 0;
     for (const char *kind = operand_kinds[rule]; *kind;) {
-        if ((state->operands.count && !asm_expect(as, ',')) ||
-            !read_operand(as, *kind++, VECTOR_PUSH(as->memory, state->operands)))
+        if (state->operands.count && !asm_expect(as, ','))
+            return false;
+        if (!read_operand(as, *kind++, VECTOR_PUSH(as->memory, state->operands)))
             return false;
         if (!*kind && rule == VECTOR_REGISTERS && *asm_peek(as) == ',')
             kind -= LANE_OPERANDS;

@@ -43,7 +43,7 @@ struct frame *require_frame(struct assembler *as);
 // Reads a DWARF register, by its number or its name.
 bool read_frame_register(struct assembler *as, int64_t *out);
 
-void append_leb(struct buffer *out, int64_t value, bool is_signed);
+void append_leb(struct buffer *program, int64_t value, bool is_signed);
 
 // Makes a step at the current position out of what has been added to the program since the last one.
 void end_frame_step(struct assembler *as, struct frame *frame);
