@@ -73,6 +73,13 @@ static inline struct asm_symbol *find_source_symbol(struct assembler *as, struct
     return find_recent_name(&as->symbols.recent, &as->symbols.by_name, name);
 }
 
+// Whether so many bytes can be added to the current section with no more than a change of its size and the total size.
+static inline bool may_emit_directly(const struct assembler *as, uint64_t size)
+{
+    return !as->lines.is_unplaced && as->sections.current->section->type != SHT_NOBITS &&
+           as->sections.total_size + size <= as->limits.section_size;
+}
+
 // Like asm_locate(), but the location holds only while its text is being read.
 static inline struct location asm_glance(const struct assembler *as, const char *where)
 {

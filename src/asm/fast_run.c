@@ -9,20 +9,19 @@ enum { READ_AHEAD = 1024 }; // The processor's own prefetching stops at the end 
 // The loop below wants it inline.
 inline const char *find_next_name(const struct assembler *as, const char *end)
 {
-    const char *p = end + 1;
-    if (!USUALLY(*end == '\n')) {
-        if (as->listing || !*end)
+    for (;;) {
+        const char *p = end + 1;
+        if (!USUALLY(*end == '\n') && (as->listing || !(p = skip_plain_line(end))))
             return NULL;
-        if (!(p = skip_plain_line(end)))
+        if (p >= as->sources.stop)
+            return NULL;
+        if (*p == '\t' && p[1] >= 'a')
+            return p + 1;
+        if (*(end = skip_blanks(p)) >= 'a')
+            return end;
+        if (!at_statement_end(end) || as->listing)
             return NULL;
     }
-    if (p >= as->sources.stop)
-        return NULL;
-    if (*p == '\t' && p[1] >= 'a')
-        return p + 1;
-    while (char_is(*p, CHAR_BLANK))
-        p++;
-    return *p >= 'a' ? p : NULL;
 }
 
 struct fast_run take_fast_run(struct assembler *as, const char *p, char *out, size_t room,

@@ -19,7 +19,8 @@ struct fast_run {
 struct fast_run take_fast_run(struct assembler *as, const char *p, char *out, size_t room,
                               struct parsed_instruction *parsed);
 
-// `end` is a statement's end. Gives the name that starts the next line, if its first letter is in lower case; or NULL.
+// `end` is a statement's end. Gives the name that starts the next statement, if its first letter is in lower case; or
+// NULL.
 const char *find_next_name(const struct assembler *as, const char *end);
 
 #endif

@@ -187,9 +187,8 @@ static bool is_surely_instruction(const struct assembler *as, const char *p)
 // Instructions may be committed together only if nothing needs them one by one, and committing them cannot fail.
 static bool may_commit_together(const struct assembler *as)
 {
-    return !as->instructions.are_observed && !as->lines.is_unplaced && !as->counters.may_fail &&
-           as->sections.current->section->has_instructions &&
-           as->sections.total_size + LONGEST_RUN + INSTRUCTION_MAX_SIZE <= as->limits.section_size;
+    return !as->instructions.are_observed && !as->counters.may_fail &&
+           as->sections.current->section->has_instructions && may_emit_directly(as, LONGEST_RUN + INSTRUCTION_MAX_SIZE);
 }
 
 // Assembles some lines from `*next` on, and moves that to the line after them.

@@ -12,7 +12,14 @@
 
 enum { SCAN_PADDING = 64 };
 
-enum char_class { CHAR_BLANK = 1, CHAR_DIGIT = 2, CHAR_NAME_START = 4, CHAR_NAME = 8, CHAR_ENDS_STATEMENT = 16 };
+enum char_class {
+    CHAR_BLANK = 1,
+    CHAR_DIGIT = 2,
+    CHAR_NAME_START = 4,
+    CHAR_NAME = 8,
+    CHAR_ENDS_STATEMENT = 16,
+    CHAR_SLASH = 32,
+};
 
 extern const uint8_t char_classes[256];
 
@@ -24,19 +31,15 @@ static inline bool char_is(char c, unsigned classes)
 // `p` is at "/*". Returns the place after "*/", or `p` itself if the comment never closes.
 const char *skip_block_comment(const char *p);
 
+// Does the work of skip_blanks() where there is more to skip than one blank.
+const char *skip_wide_blanks(const char *p);
+
 // Skips blanks and block comments. A block comment may span lines without ending the statement.
 static inline const char *skip_blanks(const char *p)
 {
-    for (;;) {
-        while (char_is(*p, CHAR_BLANK))
-            p++;
-        if (p[0] != '/' || p[1] != '*')
-            return p;
-        const char *after = skip_block_comment(p);
-        if (after == p)
-            return p;
-        p = after;
-    }
+    if (!char_is(*p, CHAR_BLANK | CHAR_SLASH))
+        return p;
+    return *p != '/' && !char_is(p[1], CHAR_BLANK | CHAR_SLASH) ? p + 1 : skip_wide_blanks(p);
 }
 
 // True at a line end, at the end of the text, and at a comment that runs to the end of the line.
@@ -96,6 +99,41 @@ static inline unsigned hex_digit_value(char c)
 {
     const unsigned letter = (unsigned)(c | 0x20) - 'a';
     return char_is(c, CHAR_DIGIT) ? (unsigned)(c - '0') : letter < 6 ? letter + 10 : 16;
+}
+
+// Reads up to eight hexadecimal digits without a loop, since their count is as good as random.
+static inline const char *scan_hex_word(const char *p, uint64_t *value)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    const unsigned_bytes16 c = load_bytes16(p);
+    const unsigned run = first_match(~(in_range(c, '0', '9') | in_range(c | 0x20, 'a', 'f')));
+    const unsigned count = run < 8 ? run : 8;
+    const uint64_t text = load64(p) & prefix_mask(count);
+    uint64_t digits = __builtin_bswap64((text & 15 * ones) + 9 * (text >> 6 & ones));
+    digits = (digits | digits >> 4) & 0x00ff00ff00ff00ffU;
+    digits = (digits | digits >> 8) & 0x0000ffff0000ffffU;
+    *value = (uint64_t)(uint32_t)(digits | digits >> 16) >> (32 - 4 * count);
+    return p + count;
+}
+
+// Reads a decimal or hexadecimal integer of up to 16 digits, and returns its end. NULL for anything else, such as an
+// octal number, a float or the label "1f".
+static inline const char *scan_integer(const char *p, uint64_t *value)
+{
+    *value = (uint64_t)(unsigned char)*p - '0';
+    if (*value > 9)
+        return NULL;
+    if (!char_is(p[1], CHAR_NAME))
+        return p + 1;
+    const char *digits = p;
+    if (*value) {
+        for (p++; char_is(*p, CHAR_DIGIT); p++)
+            *value = 10 * *value + (uint64_t)(*p - '0');
+    } else if (p[1] == 'x') {
+        for (p = scan_hex_word(digits += 2, value); RARELY(char_is(*p, CHAR_NAME)) && hex_digit_value(*p) < 16; p++)
+            *value = *value << 4 | hex_digit_value(*p);
+    }
+    return (size_t)(p - digits) - 1 < 16 && !char_is(*p, CHAR_NAME) ? p : NULL;
 }
 
 #endif

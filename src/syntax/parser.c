@@ -52,38 +52,13 @@ bool accept_call(struct parser *parser, const char *name, char opener)
     return true;
 }
 
-// Reads up to eight hexadecimal digits without a loop, since their count is as good as random.
-static inline const char *scan_hex_word(const char *p, uint64_t *value)
-{
-    const uint64_t ones = UINT64_MAX / 255;
-    const unsigned_bytes16 c = load_bytes16(p);
-    const unsigned run = first_match(~(in_range(c, '0', '9') | in_range(c | 0x20, 'a', 'f')));
-    const unsigned count = run < 8 ? run : 8;
-    const uint64_t text = load64(p) & prefix_mask(count);
-    uint64_t digits = __builtin_bswap64((text & 15 * ones) + 9 * (text >> 6 & ones));
-    digits = (digits | digits >> 4) & 0x00ff00ff00ff00ffU;
-    digits = (digits | digits >> 8) & 0x0000ffff0000ffffU;
-    *value = (uint64_t)(uint32_t)(digits | digits >> 16) >> (32 - 4 * count);
-    return p + count;
-}
-
 // plain = ['-'] (DECIMAL | '0x' HEXADECIMAL), with no operator after it
 bool accept_plain_integer(struct parser *parser, enum expression_extent extent, int64_t *out)
 {
     const bool is_negative = *parser->p == '-';
-    const char *start = parser->p + is_negative;
-    const char *p = start;
-    uint64_t value = 0;
-    if (p[0] == '0' && p[1] == 'x') {
-        for (p = scan_hex_word(start += 2, &value); hex_digit_value(*p) < 16; p++)
-            value = value << 4 | hex_digit_value(*p);
-    } else if (p[0] == '0') {
-        p++;
-    } else {
-        for (; char_is(*p, CHAR_DIGIT); p++)
-            value = value * 10 + (uint64_t)(*p - '0');
-    }
-    if (p == start || p - start > 16 || char_is(*p, CHAR_NAME))
+    uint64_t value;
+    const char *p = scan_integer(parser->p + is_negative, &value);
+    if (!p)
         return false;
     p = skip_blanks(p);
     const bool ends =

@@ -79,6 +79,8 @@ DIRECTIVES = [
     ".altmacro\nshow .amdgcn.next_free_vgpr*1000+.amdgcn.next_free_sgpr\n.noaltmacro",
     ".long .kernel.vgpr_count",
     ".p2align 4",
+    ".long 0xbf800000, 7,0x1F , <number> & 0xffff ; data\n.byte 1, 255, 0, 010",
+    "/* a comment */",
     ".fill Late & 3, 4, 0",
     ".loc 1 5",
     '.pushsection .text.other, "ax"\nv_nop\nv_mov_b32 <v1>, 0\n.popsection',

@@ -168,9 +168,33 @@ static bool read_leb(struct assembler *as, int is_signed)
     return true;
 }
 
+// Whole kernels come as lines of plain numbers. This emits those at the cursor that fit and need nothing but their
+// bytes. It returns true at the end of the line, and otherwise leaves the cursor at the next value.
+static bool emit_plain_values(struct assembler *as, unsigned size)
+{
+    struct buffer *bytes = &as->sections.current->bytes;
+    for (const char *p = as->cursor; may_emit_directly(as, size); as->cursor = p) {
+        uint64_t value;
+        if (!(p = scan_integer(p, &value)) || value > low_mask(8 * size))
+            break;
+        const bool is_last = at_statement_end(p = skip_blanks(p));
+        if (!is_last && (*p != ',' || !char_is(*(p = skip_blanks(p + 1)), CHAR_DIGIT)))
+            break;
+        store64(buffer_reserve(bytes, sizeof value), value);
+        bytes->size += size;
+        as->sections.total_size += size;
+        if (is_last) {
+            as->cursor = p;
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool handle_values(struct assembler *as, int size)
 {
-    return read_list(as, read_value, size);
+    return (as->evaluator.takes_fast_path && !as->listing && emit_plain_values(as, (unsigned)size)) ||
+           read_list(as, read_value, size);
 }
 
 static bool handle_octas(struct assembler *as, int variant)

@@ -290,7 +290,7 @@ static struct term read_whole(struct assembler *as)
 static inline struct term read_term(struct assembler *as)
 {
     int64_t number;
-    const char *end = compute_plain_expression(as, as->cursor, &number);
+    const char *end = compute_plain_expression(as, asm_peek(as), &number);
     if (!end)
         return read_whole(as);
     as->cursor = end;

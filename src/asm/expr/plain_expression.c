@@ -5,36 +5,13 @@
 #include "asm/expr/operators.h"
 #include "asm/source/skip.h"
 
-enum { STACK_SIZE = PLAIN_EXPRESSION_DEPTH, LONGEST_DECIMAL = 18, LONGEST_HEXADECIMAL = 16, UNARY_PRECEDENCE = 7 };
+enum { STACK_SIZE = PLAIN_EXPRESSION_DEPTH, UNARY_PRECEDENCE = 7 };
 
 // An operator that waits for its right operand. An open parenthesis has the precedence 0, as the stack's bottom has.
 struct waiting {
     int64_t left;
     unsigned code, precedence;
 };
-
-static inline const char *read_plain_number(const char *start, int64_t *out)
-{
-    const char *p = start;
-    uint64_t number = 0;
-    if (!char_is(p[1], CHAR_NAME)) {
-        *out = *p - '0';
-        return p + 1;
-    }
-    if (*p != '0') {
-        for (; (unsigned)(*p - '0') < 10; p++)
-            number = 10 * number + (uint64_t)(*p - '0');
-        if (p - start > LONGEST_DECIMAL)
-            return NULL;
-    } else if (p[1] == 'x' && hex_digit_value(p[2]) < 16) {
-        for (p += 2; hex_digit_value(*p) < 16; p++)
-            number = number << 4 | hex_digit_value(*p);
-        if (p - start > 2 + LONGEST_HEXADECIMAL)
-            return NULL;
-    }
-    *out = (int64_t)number;
-    return char_is(*p, CHAR_NAME) ? NULL : p;
-}
 
 static inline const char *read_constant(struct assembler *as, const char *start, int64_t *out)
 {
@@ -47,6 +24,11 @@ static inline const char *read_constant(struct assembler *as, const char *start,
         return NULL;
     *out = symbol->constant;
     return end;
+}
+
+static inline const char *read_atom(struct assembler *as, const char *p, int64_t *out)
+{
+    return char_is(*p, CHAR_NAME_START) ? read_constant(as, p, out) : scan_integer(p, (uint64_t *)out);
 }
 
 // False for what needs a warning or an error. The two commonest operators skip the switch.
@@ -66,10 +48,8 @@ static inline const char *read_operand(struct assembler *as, const char *p, stru
                                        const struct waiting *last, int64_t *value)
 {
     for (;; p++) {
-        if (char_is(*p, CHAR_NAME_START))
-            return read_constant(as, p, value);
-        if (char_is(*p, CHAR_DIGIT))
-            return read_plain_number(p, value);
+        if (char_is(*p, CHAR_NAME))
+            return read_atom(as, p, value);
         if (char_is(*p, CHAR_BLANK))
             continue;
         if (++*top > last)
@@ -89,14 +69,19 @@ static inline bool reduce(struct waiting **top, unsigned precedence, int64_t *va
     return true;
 }
 
-const char *compute_plain_expression(struct assembler *as, const char *p, int64_t *out)
+// Computes `sum` plus the expression at `p`. That is right whatever operators follow, if `sum` is where the text
+// starts.
+__attribute__((noinline)) static const char *compute_rest(struct assembler *as, int64_t sum, const char *p,
+                                                          int64_t *out)
 {
     struct waiting stack[STACK_SIZE];
     struct waiting *top = stack;
     const struct waiting *last = stack + STACK_SIZE - 1;
     int64_t value;
     top->precedence = 0;
-    if (!as->evaluator.takes_fast_path || !(p = read_operand(as, p, &top, last, &value)))
+    if (sum)
+        *++top = (struct waiting){sum, OPERATOR_ADD, one_byte_operators['+'].precedence};
+    if (!(p = read_operand(as, p, &top, last, &value)))
         return NULL;
     for (;;) {
         const struct binary_operator next = binary_operator_at(p);
@@ -117,5 +102,25 @@ const char *compute_plain_expression(struct assembler *as, const char *p, int64_
             *out = value;
             return *p != '(' && *p != '@' && !(p[0] == '/' && p[1] == '*') ? p : NULL;
         }
+    }
+}
+
+// Most expressions, such as the one in v[base+4], only add, and need no stack.
+const char *compute_plain_expression(struct assembler *as, const char *p, int64_t *out)
+{
+    if (!as->evaluator.takes_fast_path)
+        return NULL;
+    uint64_t sum = 0;
+    for (;;) {
+        int64_t value;
+        const char *end = read_atom(as, p, &value);
+        if (!end || (*end != '+' && *end != ']' && *end != ':' && *end != '\n' && *end != ','))
+            return compute_rest(as, (int64_t)sum, p, out);
+        sum += (uint64_t)value;
+        if (*end != '+') {
+            *out = (int64_t)sum;
+            return end;
+        }
+        p = end + 1;
     }
 }
