@@ -1,6 +1,7 @@
 """The rows of the benchmark's table. A row first checks that Wavesmith's result is right, and then measures."""
 
 import json
+import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 import corpus
+import generated_kernels
 import workloads
 from measure import Command, Timer, output_of, peak_bytes, run
 
@@ -36,6 +38,7 @@ class Bench:
     processor: str
     size: float
     timer: Timer
+    kernel_folders: Sequence[Path] = ()  # Of real sources for gfx942.
 
     def path(self, name: str) -> Path:
         folder = self.build / "bench" / self.processor
@@ -108,6 +111,49 @@ def require_same_contents(ours: Path, theirs: Path) -> None:
     dump = ["llvm-readelf-22", "-x", ".text", "-x", ".rodata", "-x", ".note"]
     if output_of([*dump, ours]) != output_of([*dump, theirs]):
         raise SystemExit(f"{ours} differs from {theirs}, so its time would mean nothing")
+
+
+def compare_on_kernels(bench: Bench, work: str, sources: Sequence[Path]) -> Iterator[Result]:
+    """Times are for one kernel, which has a process of its own unless the row says otherwise."""
+    folder, their_object = bench.path("objects"), bench.path("theirs.o")
+    folder.mkdir(exist_ok=True)
+    flags = [f"-mcpu={bench.processor}", *sorted({f"-I{source.parent}" for source in sources})]
+    llvm = [[*bench.llvm_mc(source, their_object), f"-I{source.parent}"] for source in sources]
+    contenders: dict[str, list[Command]] = {
+        name: [bench.wavesmith(name, "-c", *flags, source, "-o", folder / f"{source.stem}.o") for source in sources]
+        for name in ("cc", "as")
+    }
+    together = bench.wavesmith("as", "-c", "-j1", *flags, *sources, "--output-dir", folder)
+    run(together)
+    for source, theirs in zip(sources, llvm, strict=True):
+        run(theirs)
+        require_same_contents(folder / f"{source.stem}.o", their_object)
+    cc, each, once, llvm_time = (
+        time / len(sources) for time in bench.timer.best(*contenders.values(), [together], llvm)
+    )
+    # Starting a process is most of the time for a small kernel.
+    target = 28 if sum(source.stat().st_size for source in sources) < 100_000 * len(sources) else 40
+    yield Result(f"`cc -c`, {work}; `llvm-mc`", cc, llvm_time, target)
+    yield Result("`as -c`, the same, with its checks; `llvm-mc`", each, llvm_time, target)
+    yield Result(f"`as -c`, {len(sources)} of them in one process; `llvm-mc` for each", once, llvm_time, 60)
+
+
+def kernels(bench: Bench) -> Iterator[Result]:
+    if bench.processor != generated_kernels.PROCESSOR:
+        return
+    for style, generate in generated_kernels.STYLES.items():
+        names = [f"{generate.__name__}_{i}" for i in range(max(2, round(10 * bench.size)))]
+        sources = [bench.write(f"{name}.s", generate(name)) for name in names]
+        yield from compare_on_kernels(bench, f"a kernel in the style of {style}", sources)
+    for folder in bench.kernel_folders:
+        # A folder may also hold sources that name another processor.
+        named = {
+            source: re.search(r"amdhsa-\w*-(gfx\w+)", source.read_text()) for source in sorted(folder.rglob("*.s"))
+        }
+        sources = [source for source, match in named.items() if not match or match[1] == bench.processor]
+        if not sources:
+            raise SystemExit(f"{folder} has no .s files for {bench.processor}")
+        yield from compare_on_kernels(bench, f"a kernel of {folder.name}", sources[:: max(1, len(sources) // 40)])
 
 
 def assemble(bench: Bench) -> Iterator[Result]:
@@ -189,7 +235,7 @@ def threads(bench: Bench) -> Iterator[Result]:
 
 
 ROWS: dict[str, Callable[[Bench], Iterator[Result]]] = {
-    row.__name__: row for row in (assemble, disassemble, macros, process, library, decode, memory, threads)
+    row.__name__: row for row in (kernels, assemble, disassemble, macros, process, library, decode, memory, threads)
 }
 
 
@@ -213,7 +259,7 @@ def print_heading(cells: Sequence[str], widths: Sequence[int]) -> None:
 
 def print_table(benches: Sequence[Bench], names: Sequence[str]) -> bool:
     """Prints each row as soon as it is known, and says whether all met their targets."""
-    widths = (60, 9, 9, 9, 6, 14)
+    widths = (64, 9, 9, 9, 6, 14)
     print_heading(("work; beside", "processor", "Wavesmith", "beside", "ratio", "target"), widths)
     all_met = True
     for name in names or ROWS:
