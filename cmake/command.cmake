@@ -22,8 +22,17 @@ else()
   target_link_options(wavesmith-command PRIVATE -static-pie)
 endif()
 
-set(command_links wavesmith-cc wavesmith-mc wavesmith-objdump)
+set(command_links wavesmith-cc wavesmith-ld wavesmith-bundler wavesmith-mc wavesmith-objdump)
 foreach(link IN LISTS command_links)
   add_custom_command(TARGET wavesmith-command POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink wavesmith ${link})
 endforeach()
 add_custom_command(TARGET wavesmith-command POST_BUILD COMMAND wavesmith-command help --man -o wavesmith.1)
+
+# A folder to put at the front of a build's PATH. cli/stand_ins/stand_in.c knows the same names.
+function(make_tool_links folder command)
+  file(MAKE_DIRECTORY ${folder})
+  foreach(tool clang clang++ amdclang amdclang++ llvm-mc llvm-objdump ld.lld clang-offload-bundler)
+    file(CREATE_LINK ${command} ${folder}/${tool} SYMBOLIC)
+  endforeach()
+endfunction()
+make_tool_links(${PROJECT_BINARY_DIR}/stand-ins ../wavesmith)

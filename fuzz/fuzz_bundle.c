@@ -1,5 +1,6 @@
 // Offload bundles, plain and compressed, and host files with fat binaries. Members must survive being bundled again.
 #include "harness.h"
+#include "object/bundle/writer.h"
 #include "object/selection.h"
 
 enum { ONE_PROCESSOR = 1, SOME_KERNELS = 2, CODE_OBJECTS_ONLY = 4 };
@@ -18,7 +19,7 @@ static bool bundle_again(void *context, const struct container_member *members, 
     for (const struct container_member *member = members; member < members + count; member++) {
         append_member_name(&trial->output, &container, member);
         struct image image = {.memory = memory};
-        bundle_write(&(struct bundle_entry){member->id, member->bytes}, 1, &image);
+        bundle_write(&(struct bundle_entry){member->id, member->bytes}, 1, &(struct bundle_format){1}, &image);
         char *bytes = memory_resize(memory, NULL, image.size, 1);
         image_copy(&image, bytes);
         const struct bundle_reader reader = {memory, trial->job.diagnostics, "output"};

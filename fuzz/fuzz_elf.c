@@ -30,6 +30,10 @@ static void list(struct trial *trial, const struct elf_file *elf, const struct t
     const bool is_variant = trial->choices & VARIANT;
     dump_file(&trial->job, elf,
               &(struct dump_options){.section_headers = true,
+                                     .contents = true,
+                                     .line_numbers = true,
+                                     .source_text = true,
+                                     .stop_address = UINT64_MAX,
                                      .symbols = true,
                                      .relocations = true,
                                      .code = true,

@@ -65,6 +65,9 @@ WS_API void ws_target_free(ws_target *target);
 WS_API const char *ws_target_id(const ws_target *target);
 WS_API unsigned ws_target_wave_size(const ws_target *target);
 
+/* Whether a work-group stays on one CU: with +cumode, or on a processor that has no other mode. */
+WS_API bool ws_target_is_cu_mode(const ws_target *target);
+
 /* The full spelling of a triple, such as "amdgcn-amd-amdhsa" for "amdgcn-amdhsa"; NULL if it is not for amdgcn. */
 WS_API const char *ws_triple_name(const char *triple);
 
@@ -400,7 +403,7 @@ typedef struct ws_assemble_options {
 WS_API ws_status ws_assemble(const char *source, size_t size, const ws_assemble_options *options, ws_buffer *output);
 
 /* The same for sources and relocatable objects, which are linked. A bundle takes loadable code objects too. A
- * relocatable object and a listing are made of one source. */
+ * listing is made of one source. */
 WS_API ws_status ws_assemble_files(const ws_file *files, size_t count, const ws_assemble_options *options,
                                    ws_buffer *output);
 
@@ -440,7 +443,16 @@ enum ws_read_flag {
     WS_DUMP_NO_ADDRESSES = 1 << 11, /* Of labels and relocations. */
 
     /* For ws_code_object_open(): save the time and memory that each kernel's `descriptor_fields` take. */
-    WS_NO_DESCRIPTOR_FIELDS = 1 << 12
+    WS_NO_DESCRIPTOR_FIELDS = 1 << 12,
+
+    /* More for ws_dump(). The last two imply WS_DUMP_CODE. */
+    WS_DUMP_CONTENTS = 1 << 13, /* The bytes of each section. */
+    WS_DUMP_LINES = 1 << 14,    /* Each instruction's function, file and line. */
+    WS_DUMP_SOURCE = 1 << 15,   /* The text of that line, which on_include finds. */
+
+    /* For ws_extract(): what clang's bundler sees. That is all entries of a bundle, or of an object's bundle sections,
+     * with the host's and the empty ones. Any other file has none, which is no error. */
+    WS_BUNDLE_ENTRIES = 1 << 16
 };
 
 /* For the calls that read binaries. Zero it and set `size` to its sizeof; or pass NULL. */
@@ -466,6 +478,8 @@ typedef struct ws_read_options {
     size_t section_count;
     const char *const *symbols;
     size_t symbol_count;
+    uint64_t start_address, stop_address; /* Only what lies between them. A stop of 0 is no limit. */
+    ws_include_callback *on_include;      /* For WS_DUMP_SOURCE: finds a file that the debug information names. */
 
     ws_error *first_error; /* If not NULL, takes the first error, as "name: message". */
 } ws_read_options;
@@ -482,8 +496,8 @@ WS_API ws_status ws_graph(const void *bytes, size_t size, const ws_read_options 
 typedef enum ws_file_kind {
     WS_FILE_OTHER = 0, /* A source, perhaps. */
     WS_FILE_CODE_OBJECT = 1,
-    WS_FILE_ELF = 2, /* For another machine, so it may have a fat binary; or too short to tell. */
-    WS_FILE_BUNDLE = 3,
+    WS_FILE_ELF = 2,    /* For another machine, so it may have a fat binary; or too short to tell. */
+    WS_FILE_BUNDLE = 3, /* Or an offload binary. */
     WS_FILE_BITCODE = 4
 } ws_file_kind;
 
@@ -512,6 +526,28 @@ typedef bool ws_selection_callback(void *context, const ws_member *const *member
  * error. They come in order, and as many at a time as are in memory together, so that threads can share them out. */
 WS_API ws_status ws_select(const void *bytes, size_t size, const ws_read_options *options,
                            ws_selection_callback *on_members);
+
+enum { WS_LARGEST_BUNDLE_ALIGNMENT = 1 << 24, WS_HIGHEST_COMPRESSION_LEVEL = 22 };
+
+/* Zero it and set `size` to its sizeof; or pass NULL. */
+typedef struct ws_bundle_options {
+    size_t size;
+    ws_diagnostic_callback *on_diagnostic;
+    ws_write_callback *on_write;
+    void *context;
+    size_t alignment;          /* Of each entry, in bytes. The default is 4096, which HIP needs to load one in place. */
+    size_t compressed_version; /* 0 for a plain bundle; or 2 or 3, for zstd in that version of clang's format. */
+    size_t compression_level;  /* 1 to 22. The default is 3. */
+    ws_error *first_error;     /* If not NULL, takes the first error. */
+} ws_bundle_options;
+
+/* Makes an offload bundle of any files. An entry's name is its id, such as "hipv4-amdgcn-amd-amdhsa--gfx942"; for a
+ * code object it may be NULL. Ids that are repeated or conflict are an error. */
+WS_API ws_status ws_bundle(const ws_file *entries, size_t count, const ws_bundle_options *options, ws_buffer *output);
+
+/* Whether an entry serves what is wanted: the same triple and processor, and no setting that `wanted_id` lacks. False
+ * if either is no id. */
+WS_API bool ws_bundle_id_fits(const char *entry_id, const char *wanted_id);
 
 /* ---- Code objects ----------------------------------------------------------------------------------------------- */
 

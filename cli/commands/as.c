@@ -30,10 +30,8 @@ static const struct option options[] = {
                           OPTION_PLAIN},
     [ALLOW_UNDEFINED] = {"--allow-undefined", NULL, "Leave undefined symbols to the loader, declared or not",
                          OPTION_PLAIN},
-    [BUILD_ID] = {"--build-id", "KIND", "Add a build id: fast, md5, sha1, tree, uuid, none or 0xBYTES",
-                  OPTION_OPTIONAL_VALUE},
-    [CHECK] = {"--check", NULL, "Run `wavesmith check` on each source, and fail on findings", OPTION_PLAIN},
-    [BASELINE] = BASELINE_OPTION,
+    [BUILD_ID] = BUILD_ID_OPTION,
+    [CHECK] = CHECK_OPTION,
     [JOBS] = JOBS_OPTION,
 };
 

@@ -176,18 +176,44 @@ static bool write_planned_output(void *context, const void *data, size_t size)
     return !output->error;
 }
 
-static void assemble_output(const struct build_run *run, const struct planned_output *planned,
-                            const struct input *inputs, const struct job *job)
+static bool is_preprocessed(const struct build_run *run, const struct planned_output *planned, size_t index)
 {
-    ws_file *files = MEMORY_ARRAY(job->memory, ws_file, planned->input_count);
-    for (size_t i = 0; i < planned->input_count; i++)
-        files[i] = (ws_file){inputs[i].name, inputs[i].bytes.data, inputs[i].bytes.size};
+    const bool *needs = run->plan->needs_preprocessor;
+    return needs && needs[&planned->inputs[index] - run->arguments->operands.items];
+}
+
+static bool read_input(const struct build_run *run, const struct planned_output *planned, size_t index,
+                       struct input *input, const struct job *job)
+{
+    if (is_preprocessed(run, planned, index))
+        return read_preprocessed(input, planned->inputs[index], &run->plan->preprocessor, job);
+    return input_read(input, planned->inputs[index], job->diagnostics) &&
+           (run->plan->needs_preprocessor || needs_no_preprocessor(input, job->diagnostics));
+}
+
+static bool assemble_inputs(const struct build_run *run, struct output_job *state)
+{
+    struct sources *sources = &state->sources;
+    ws_file *files = MEMORY_ARRAY(sources->callbacks.job->memory, ws_file, sources->input_count);
+    for (size_t i = 0; i < sources->input_count; i++)
+        files[i] = (ws_file){sources->inputs[i].name, sources->inputs[i].bytes.data, sources->inputs[i].bytes.size};
+    ws_assemble_options options = options_for_sources(sources, run->plan->options);
+    options.on_write = write_planned_output;
+    return finish_call(&sources->callbacks, ws_assemble_files(files, sources->input_count, &options, NULL));
+}
+
+static void finish_output(const struct build_run *run, const struct planned_output *planned, const struct input *inputs,
+                          const struct job *job)
+{
     struct output_job state = {.sources = {{job}, run->arguments, inputs, planned->input_count}};
     output_plan(&state.output, planned->output, job->diagnostics);
-    ws_assemble_options options = options_for_sources(&state.sources, run->plan->options);
-    options.on_write = write_planned_output;
-    const bool is_made =
-        finish_call(&state.sources.callbacks, ws_assemble_files(files, planned->input_count, &options, NULL));
+    for (size_t i = 0; i < planned->input_count; i++) {
+        if (is_preprocessed(run, planned, i))
+            note_headers(&state.sources, &inputs[i]);
+        if (run->plan->only_preprocesses)
+            output_write(&state.output, inputs[i].bytes);
+    }
+    const bool is_made = run->plan->only_preprocesses || assemble_inputs(run, &state);
     const bool were_steady = sources_were_steady(&state.sources);
     if (state.output.error || (is_made && were_steady && write_dependencies(planned, &state.sources)))
         output_commit(&state.output);
@@ -203,9 +229,9 @@ static void make_output(void *context, size_t index, const struct job *job)
     struct input *inputs = MEMORY_ARRAY(job->memory, struct input, planned->input_count);
     bool all_read = true;
     for (size_t i = 0; i < planned->input_count; i++)
-        all_read &= input_read(&inputs[i], planned->inputs[i], job->diagnostics);
+        all_read &= read_input(run, planned, i, &inputs[i], job);
     if (all_read)
-        assemble_output(run, planned, inputs, job);
+        finish_output(run, planned, inputs, job);
     // A process may map only so many files, and one run can have tens of thousands of outputs.
     for (size_t i = 0; i < planned->input_count; i++)
         input_close(&inputs[i]);

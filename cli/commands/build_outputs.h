@@ -3,9 +3,10 @@
 #ifndef WAVESMITH_CLI_COMMANDS_BUILD_OUTPUTS_H
 #define WAVESMITH_CLI_COMMANDS_BUILD_OUTPUTS_H
 
+#include "io/preprocessor.h"
 #include "options/source_options.h"
 
-// Both commands' tables start with BUILD_OPTIONS, and their own enums go on from BUILD_OPTION_COUNT.
+// Their tables start with BUILD_OPTIONS, and their own enums go on from BUILD_OPTION_COUNT.
 enum build_option {
     BUILD_OUTPUT = SOURCE_OPTION_COUNT,
     BUILD_RELOCATABLE,
@@ -33,6 +34,10 @@ enum build_option {
     {"-MP", NULL, "Add an empty rule for each included file, so that one may be deleted", OPTION_PLAIN}
 // clang-format on
 
+#define BUILD_ID_OPTION                                                                                                \
+    {"--build-id", "KIND", "Add a build id: fast, md5, sha1, tree, uuid, none or 0xBYTES", OPTION_OPTIONAL_VALUE}
+#define CHECK_OPTION {"--check", NULL, "Run `wavesmith check` on each source, and fail on findings", OPTION_PLAIN}
+
 struct planned_output {
     const char *const *inputs;
     size_t input_count;
@@ -44,6 +49,9 @@ struct build_plan {
     ws_assemble_options options;
     VECTOR(struct planned_output) outputs;
     unsigned threads;
+    const bool *needs_preprocessor; // By operand. NULL for a command that has no preprocessor.
+    struct preprocessor preprocessor;
+    bool only_preprocesses;
 };
 
 // Each function that returns false has reported a bad value.

@@ -2,6 +2,7 @@
 #include "commands/binaries.h"
 #include "commands/check_json.h"
 #include "commands/check_sarif.h"
+#include "io/preprocessor.h"
 #include "io/rewrite.h"
 #include "io/sources.h"
 #include "io/text_output.h"
@@ -166,6 +167,10 @@ static void check_file(void *context, size_t index, const struct job *job)
         return;
     const ws_file_kind kind = ws_identify(input.bytes.data, input.bytes.size);
     const bool is_source = kind == WS_FILE_OTHER || kind == WS_FILE_BITCODE;
+    if (is_source && !needs_no_preprocessor(&input, job->diagnostics)) {
+        input_close(&input);
+        return;
+    }
     size_t count = 0;
     if ((!is_source || is_raw(checking, input.name)) && fixes)
         diagnostics_report(job->diagnostics, SEVERITY_ERROR, input.name,

@@ -13,6 +13,7 @@ struct invocation {
     struct memory *memory;
     struct diagnostics *diagnostics; // Goes to standard error.
     const struct arguments *arguments;
+    const char *tool_name; // Of the LLVM tool whose name the command was started by, or NULL.
 };
 
 struct command {
@@ -22,7 +23,7 @@ struct command {
     const char *description; // Lines for --help, each with its line end; may be NULL.
     struct option_table options;
     enum exit_status (*run)(const struct invocation *invocation);
-    // Adds lines to those of --version; may be NULL.
+    // For a stand-in: the text of its tool's --version, as far as builds read it. Otherwise NULL.
     void (*describe_version)(const struct invocation *invocation, struct buffer *text);
 };
 

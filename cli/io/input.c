@@ -57,7 +57,7 @@ static int read_stream(struct input *input, int descriptor)
     }
 }
 
-static int load(struct input *input, int descriptor)
+int input_load(struct input *input, int descriptor)
 {
     if (fstat(descriptor, &input->file) != 0)
         return errno;
@@ -77,7 +77,7 @@ int input_open(struct input *input, const char *path)
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return errno;
-    const int error = load(input, descriptor);
+    const int error = input_load(input, descriptor);
     close(descriptor);
     return error;
 }
@@ -91,7 +91,7 @@ const char *input_error_text(int error)
 bool input_read(struct input *input, const char *path, struct diagnostics *diagnostics)
 {
     *input = (struct input){.name = "<stdin>", .is_standard = true};
-    const int error = strcmp(path, "-") == 0 ? load(input, STDIN_FILENO) : input_open(input, path);
+    const int error = strcmp(path, "-") == 0 ? input_load(input, STDIN_FILENO) : input_open(input, path);
     if (error)
         diagnostics_report(diagnostics, SEVERITY_ERROR, input->name, "cannot read: %s", input_error_text(error));
     return !error;

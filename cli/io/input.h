@@ -16,6 +16,10 @@ struct input {
 
 // Returns 0, or an errno value. For a search along include paths, where a missing file is no error yet.
 int input_open(struct input *input, const char *path);
+
+// The same for a descriptor that is open already. `input` has its name, and is otherwise zero.
+int input_load(struct input *input, int descriptor);
+
 const char *input_error_text(int error);
 
 // Like input_open(), but "-" is standard input, and a failure is reported.

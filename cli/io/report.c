@@ -54,18 +54,6 @@ static bool is_utf8_continuation(char byte)
     return ((unsigned char)byte & 0xc0) == 0x80;
 }
 
-// Of all control characters, only the tab is shown as it is.
-static void append_source(struct buffer *text, struct slice source)
-{
-    const char *start = source.data;
-    const char *const end = start + source.size;
-    for (const char *tab; (tab = memchr(start, '\t', (size_t)(end - start))); start = tab + 1) {
-        append_printable(text, slice_between(start, tab));
-        buffer_append_char(text, '\t');
-    }
-    append_printable(text, slice_between(start, end));
-}
-
 static size_t character_start(struct slice line, size_t offset)
 {
     for (int i = 0; i < 3 && offset > 0 && offset < line.size && is_utf8_continuation(line.data[offset]); i++)
@@ -81,9 +69,9 @@ static void render_source_line(struct slice line, size_t column, bool colour, st
 
     const size_t shown_start = text->size;
     buffer_append_text(text, from > 0 ? "..." : "");
-    append_source(text, slice_between(line.data + from, line.data + caret));
+    append_printable_line(text, slice_between(line.data + from, line.data + caret));
     const size_t shown_caret = text->size;
-    append_source(text, slice_between(line.data + caret, line.data + to));
+    append_printable_line(text, slice_between(line.data + caret, line.data + to));
     buffer_append_text(text, to < line.size ? "...\n" : "\n");
 
     // Tabs are repeated, so that the caret lines up whatever their width.
@@ -111,7 +99,7 @@ static void deliver(void *context, const struct diagnostic *diagnostic)
     struct reporter *reporter = context;
     reporter->latest = diagnostic;
     reporter->out_of_memory |= !memory_guard(reporter->text.memory, render_latest, reporter);
-    if (reporter->text.size >= FLUSH_SIZE || is_terminal(STDERR_FILENO))
+    if (reporter->text.size >= FLUSH_SIZE || (!reporter->holds_back && is_terminal(STDERR_FILENO)))
         reporter_flush(reporter);
 }
 

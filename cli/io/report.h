@@ -10,6 +10,7 @@ struct reporter {
     struct diagnostics diagnostics;
     struct buffer text;
     const struct diagnostic *latest;
+    bool holds_back;    // Even from a terminal, since the command line may yet go to another program.
     bool out_of_memory; // Some diagnostic was cut short.
 };
 

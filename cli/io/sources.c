@@ -26,6 +26,14 @@ static int try_directory(struct sources *sources, struct slice directory, const 
     return error;
 }
 
+void note_included_file(struct sources *sources, const char *path)
+{
+    // A pipe has been drained, and is nothing to depend on.
+    struct stat file;
+    if (stat(path, &file) == 0 && S_ISREG(file.st_mode))
+        try_directory(sources, SLICE(""), path, &(ws_file){0});
+}
+
 static bool is_absent(int error)
 {
     return error == ENOENT || error == ENOTDIR || error == EISDIR;

@@ -21,6 +21,9 @@ struct sources {
 // Options whose context is `sources`, with all callbacks but on_report.
 ws_assemble_options options_for_sources(struct sources *sources, ws_assemble_options options);
 
+// For a file that went into an input in some other way, so that it counts as a dependency and no output replaces it.
+void note_included_file(struct sources *sources, const char *path);
+
 // Reports each that another process changed while it was read, and then returns false.
 bool sources_were_steady(const struct sources *sources);
 

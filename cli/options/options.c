@@ -62,7 +62,8 @@ static const char *match_option(struct option_table table, const char *word, siz
 
 static void add_option(struct parser *parser, size_t index, const char *value)
 {
-    *VECTOR_PUSH(parser->memory, parser->out->options) = (struct given_option){index, value};
+    *VECTOR_PUSH(parser->memory, parser->out->options) =
+        (struct given_option){index, value, parser->out->operands.count};
 }
 
 static bool take_option(struct parser *parser, const char *word, size_t index, const char *rest)
@@ -227,4 +228,14 @@ bool option_number(const struct arguments *arguments, size_t option, uint64_t le
     diagnostics_report(diagnostics, SEVERITY_ERROR, NULL, "option '%.*s' takes a number from %ju to %ju, not '%s'",
                        SLICE_ARGS(name), (uintmax_t)least, (uintmax_t)most, text);
     return false;
+}
+
+void split_at_commas(struct memory *memory, const char *value, struct word_list *list)
+{
+    while (*value) {
+        const size_t size = strcspn(value, ",");
+        if (size)
+            *VECTOR_PUSH(memory, list->words) = slice_copy(memory, (struct slice){value, size});
+        value += size + (value[size] == ',');
+    }
 }

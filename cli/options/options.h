@@ -38,6 +38,7 @@ struct option_table {
 struct given_option {
     size_t option;     // Its index in the table.
     const char *value; // "" for a flag.
+    size_t operands_before;
 };
 
 enum request { REQUEST_RUN, REQUEST_HELP, REQUEST_VERSION };
@@ -65,6 +66,13 @@ static inline bool option_given(const struct arguments *arguments, size_t option
 // Leaves *number alone if the option is absent. Reports a value that is no number in the range, and returns false.
 bool option_number(const struct arguments *arguments, size_t option, uint64_t least, uint64_t most,
                    struct diagnostics *diagnostics, uint64_t *number);
+
+struct word_list {
+    VECTOR(const char *) words;
+};
+
+// Appends the items of a value such as "a,b", but for empty ones.
+void split_at_commas(struct memory *memory, const char *value, struct word_list *list);
 
 // Takes the first name off a list such as option.names; empty when none is left.
 struct slice next_option_name(const char **names);

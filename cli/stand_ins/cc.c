@@ -1,12 +1,19 @@
 // `wavesmith cc`, which stands in for clang as an assembler and linker.
 #include "commands/build_outputs.h"
+#include "options/baseline.h"
 #include "options/target_options.h"
-
-#define CLANG_VERSION "22.1.8"
+#include "stand_ins/cc_languages.h"
+#include "stand_ins/ld.h"
+#include "stand_ins/predefined_macros.h"
+#include "stand_ins/stand_in.h"
 
 enum {
     MCPU = BUILD_OPTION_COUNT,
     LANGUAGE,
+    ONLY_PREPROCESS,
+    PARTIAL_LINK,
+    CHECK,
+    BASELINE,
     WAVE64,
     NO_WAVE64,
     CUMODE,
@@ -21,6 +28,13 @@ enum {
     ASSEMBLER_WORD,
     LINKER_LIST,
     LINKER_WORD,
+    UNDEFINE,
+    FORCED_INCLUDE,
+    FORCED_MACROS,
+    QUOTE_DIRECTORY,
+    SYSTEM_DIRECTORY,
+    NO_LINE_MARKERS,
+    SHOW_MACROS,
     IGNORED_FLAG,
     IGNORED_LEVEL,
     IGNORED_WITH_VALUE,
@@ -29,7 +43,11 @@ enum {
 static const struct option options[] = {
     BUILD_OPTIONS,
     [MCPU] = MCPU_OPTION,
-    [LANGUAGE] = {"-x", "assembler", "Take the inputs as assembly, whatever their names", OPTION_JOINED},
+    [LANGUAGE] = {"-x", "LANGUAGE", "assembler or assembler-with-cpp, for the inputs after it", OPTION_JOINED},
+    [ONLY_PREPROCESS] = {"-E", NULL, "Only run the preprocessor", OPTION_PLAIN},
+    [PARTIAL_LINK] = {"-r", NULL, "Link into one relocatable object", OPTION_PLAIN},
+    [CHECK] = CHECK_OPTION,
+    [BASELINE] = BASELINE_OPTION,
     [WAVE64] = {"-mwavefrontsize64", NULL, "Assemble for wave64; -mno-wavefrontsize64 is the default", OPTION_PLAIN},
     [NO_WAVE64] = {"-mno-wavefrontsize64", NULL, NULL, OPTION_PLAIN},
     [CUMODE] = {"-mcumode", NULL, "Keep a work-group on one CU; -mno-cumode is the default", OPTION_PLAIN},
@@ -44,21 +62,32 @@ static const struct option options[] = {
     [ASSEMBLER_LIST] = {"-Wa,", "LIST", "For the assembler: -defsym,NAME=VALUE or -I,DIRECTORY", OPTION_JOINED},
     [ASSEMBLER_WORD] = {"-Xassembler -Xclangas -mllvm", "WORD", "The same, or -target-feature and then a feature",
                         OPTION_PLAIN},
-    [LINKER_LIST] = {"-Wl,", "LIST", "For the linker: --build-id[=KIND]", OPTION_JOINED},
+    [LINKER_LIST] = {"-Wl,", "LIST", "For the linker: options of `wavesmith ld`", OPTION_JOINED},
     [LINKER_WORD] = {"-Xlinker", "WORD", "The same", OPTION_PLAIN},
+    // From here to SHOW_MACROS, each has the one name that cpp knows it by.
+    [UNDEFINE] = {"-U", "NAME", "For the preprocessor, as are -D, -I, -imacros, -iquote, -isystem, -P and -dM",
+                  OPTION_JOINED},
+    [FORCED_INCLUDE] = {"-include", "FILE", "Have the preprocessor read FILE first", OPTION_PLAIN},
+    [FORCED_MACROS] = {"-imacros", "FILE", NULL, OPTION_PLAIN},
+    [QUOTE_DIRECTORY] = {"-iquote", "DIRECTORY", NULL, OPTION_JOINED},
+    [SYSTEM_DIRECTORY] = {"-isystem", "DIRECTORY", NULL, OPTION_JOINED},
+    [NO_LINE_MARKERS] = {"-P", NULL, NULL, OPTION_PLAIN},
+    [SHOW_MACROS] = {"-dM", NULL, NULL, OPTION_PLAIN},
     // These make no difference to clang either, when it assembles.
-    [IGNORED_FLAG] = {"-w -O -pipe -shared -fPIC -fpic -nogpulib -nostdlib -fintegrated-as -Qunused-arguments "
-                      "-fcolor-diagnostics -fno-color-diagnostics",
-                      NULL, NULL, OPTION_PLAIN},
+    [IGNORED_FLAG] =
+        {"-w -O -pipe -shared -fPIC -fpic -nogpulib -nostdlib -fintegrated-as -Qunused-arguments "
+         "-fcolor-diagnostics -fno-color-diagnostics -integrated-as -nogpuinc -nostdinc -no-canonical-prefixes "
+         "--no-default-config -ffunction-sections -fdata-sections",
+         NULL, NULL, OPTION_PLAIN},
     [IGNORED_LEVEL] = {"-O0 -O1 -O2 -O3 -Os -Oz -Og", NULL, NULL, OPTION_PLAIN},
-    [IGNORED_WITH_VALUE] = {"-U -Xclang -std --rocm-path", "VALUE", NULL, OPTION_JOINED},
+    [IGNORED_WITH_VALUE] = {"-Xclang -std --rocm-path -fuse-ld -fvisibility", "VALUE", NULL, OPTION_JOINED},
 };
 
 // The command line, with what was meant for the assembler and the linker taken out of its wrappers.
 struct unwrapped {
     struct arguments arguments;
     struct invocation invocation; // With those arguments.
-    VECTOR(const char *) assembler_words, linker_words, features;
+    struct word_list assembler, linker, features;
 };
 
 static void add_option(struct unwrapped *line, size_t option, const char *value)
@@ -69,16 +98,12 @@ static void add_option(struct unwrapped *line, size_t option, const char *value)
 static void add_words(struct unwrapped *line, const struct given_option *given)
 {
     struct memory *memory = line->invocation.memory;
-    const bool is_list = given->option == ASSEMBLER_LIST || given->option == LINKER_LIST;
-    for (const char *rest = given->value; *rest;) {
-        const struct slice word = {rest, is_list ? strcspn(rest, ",") : strlen(rest)};
-        const char *copy = slice_copy(memory, word);
-        if (given->option == ASSEMBLER_LIST || given->option == ASSEMBLER_WORD)
-            *VECTOR_PUSH(memory, line->assembler_words) = copy;
-        else
-            *VECTOR_PUSH(memory, line->linker_words) = copy;
-        rest += word.size + (rest[word.size] != '\0');
-    }
+    struct word_list *list =
+        given->option == ASSEMBLER_LIST || given->option == ASSEMBLER_WORD ? &line->assembler : &line->linker;
+    if (given->option == ASSEMBLER_LIST || given->option == LINKER_LIST)
+        split_at_commas(memory, given->value, list);
+    else if (*given->value)
+        *VECTOR_PUSH(memory, list->words) = given->value;
 }
 
 static void unwrap(const struct invocation *invocation, struct unwrapped *line)
@@ -117,8 +142,8 @@ static bool read_assembler_words(struct unwrapped *line)
                  {"I", SOURCE_INCLUDE_DIRECTORY},
                  {"amdhsa-code-object-version", BUILD_VERSION},
                  {"target-feature", MCPU}};
-    for (size_t i = 0; i < line->assembler_words.count; i++) {
-        const char *word = line->assembler_words.items[i];
+    for (size_t i = 0; i < line->assembler.words.count; i++) {
+        const char *word = line->assembler.words.items[i];
         const char *value = NULL;
         size_t row = 0;
         while (row < COUNT_OF(known) && !(value = after_option(word, known[row].name)))
@@ -127,26 +152,13 @@ static bool read_assembler_words(struct unwrapped *line)
             return REFUSE_USAGE(&line->invocation, "unknown assembler option '%s'", word);
         if (!value)
             continue;
-        if (!*value && ++i == line->assembler_words.count)
+        if (!*value && ++i == line->assembler.words.count)
             return REFUSE_USAGE(&line->invocation, "the assembler option '%s' needs a value", word);
-        value = *value ? value : line->assembler_words.items[i];
+        value = *value ? value : line->assembler.words.items[i];
         if (known[row].option == MCPU)
-            *VECTOR_PUSH(line->invocation.memory, line->features) = value;
+            *VECTOR_PUSH(line->invocation.memory, line->features.words) = value;
         else
             add_option(line, known[row].option, value);
-    }
-    return true;
-}
-
-static bool read_linker_words(const struct unwrapped *line, ws_assemble_options *chosen)
-{
-    for (size_t i = 0; i < line->linker_words.count; i++) {
-        const char *word = line->linker_words.items[i];
-        const char *kind = after_option(word, "build-id");
-        if (kind && !read_build_id(&line->invocation, kind, chosen))
-            return false;
-        if (!kind && strcmp(word, "--no-undefined") != 0 && strcmp(word, "-shared") != 0)
-            return REFUSE_USAGE(&line->invocation, "unknown linker option '%s'", word);
     }
     return true;
 }
@@ -178,8 +190,8 @@ static bool read_target(const struct unwrapped *line, ws_assemble_options *chose
     buffer_printf(&list, "%s%s%s", is_wave64 ? "+wavefrontsize64," : "",
                   is_on(arguments, CUMODE, NO_CUMODE) ? "+cumode," : "",
                   is_on(arguments, TGSPLIT, NO_TGSPLIT) ? "+tgsplit," : "");
-    for (size_t i = 0; i < line->features.count; i++)
-        buffer_printf(&list, "%s,", line->features.items[i]);
+    for (size_t i = 0; i < line->features.words.count; i++)
+        buffer_printf(&list, "%s,", line->features.words.items[i]);
     chosen->attributes = buffer_text(&list);
     return !id || (chosen->target = make_target(&line->invocation, id, chosen->attributes));
 }
@@ -192,44 +204,60 @@ static void choose_debug_lines(const struct arguments *arguments, ws_assemble_op
         chosen->flags |= WS_DEBUG_LINES;
 }
 
-static bool is_assembly(const char *path)
+// Under clang's name, a line with no triple is for the host.
+static bool is_for_amdgcn(const struct invocation *invocation)
 {
-    const struct slice name = slice_of(path);
-    return slice_is(name, "-") || slice_ends_with(name, ".s") || slice_ends_with(name, ".asm");
+    return !invocation->tool_name || option_given(invocation->arguments, BUILD_TRIPLE) ||
+           REFUSE_USAGE(invocation, "without --target=" HSA_TRIPLE " this is work for the host");
 }
 
-// A "#" starts a comment, so a source that needs the preprocessor would be misread in silence.
-static bool check_languages(const struct invocation *invocation, bool *has_source)
+// Of the wrapped line, since a -I that came through -Wa is for the assembler alone.
+static bool read_preprocessor_options(const struct invocation *wrapped, struct build_plan *plan)
 {
-    static const char others[][6] = {".S", ".c", ".cc", ".cpp", ".cu", ".hip", ".cl", ".ll", ".bc"};
-    const struct arguments *arguments = invocation->arguments;
-    const char *language = option_value(arguments, LANGUAGE);
-    *has_source = language && strcmp(language, "none") != 0;
-    if (*has_source)
-        return strcmp(language, "assembler") == 0 ||
-               REFUSE_USAGE(invocation, "-x takes only 'assembler', not '%s': there is no compiler or preprocessor",
-                            language);
-    for (size_t i = 0; i < arguments->operands.count; i++) {
-        const char *path = arguments->operands.items[i];
-        *has_source |= is_assembly(path);
-        for (size_t j = 0; j < COUNT_OF(others); j++)
-            if (slice_ends_with(slice_of(path), others[j]))
-                return REFUSE_USAGE(invocation,
-                                    "%s needs a compiler or a preprocessor; if it is plain assembly, give -x assembler",
-                                    path);
+    struct preprocessor *preprocessor = &plan->preprocessor;
+    predefine_macros(wrapped->memory, plan->options.target, preprocessor);
+    for (size_t i = 0; i < wrapped->arguments->options.count; i++) {
+        const struct given_option *given = &wrapped->arguments->options.items[i];
+        const size_t last = plan->only_preprocesses ? SHOW_MACROS : SYSTEM_DIRECTORY;
+        if (given->option == SOURCE_WARNING && slice_starts_with(slice_of(given->value), "p,"))
+            return REFUSE_USAGE(wrapped, "give the preprocessor's options without -Wp");
+        if (given->option != SOURCE_DEFINITION && given->option != SOURCE_INCLUDE_DIRECTORY &&
+            (given->option < UNDEFINE || given->option > last))
+            continue;
+        const char *names = options[given->option].names;
+        const char *const name = slice_copy(wrapped->memory, next_option_name(&names));
+        *VECTOR_PUSH(wrapped->memory, preprocessor->options) = name;
+        if (options[given->option].value)
+            *VECTOR_PUSH(wrapped->memory, preprocessor->options) = given->value;
     }
+    return !option_given(wrapped->arguments, SOURCE_NO_INCLUDES) ||
+           REFUSE_USAGE(wrapped, "--no-includes cannot keep the preprocessor from reading files");
+}
+
+static bool plan_outputs(const struct invocation *invocation, const struct languages *languages,
+                         struct build_plan *plan)
+{
+    const struct arguments *arguments = invocation->arguments;
+    const char *output = option_value(arguments, BUILD_OUTPUT);
+    const bool is_separate = option_given(arguments, BUILD_RELOCATABLE) && !plan->only_preprocesses;
+    if (plan->only_preprocesses && languages->preprocessed_count < arguments->operands.count)
+        return REFUSE_USAGE(invocation, "-E takes only sources for the preprocessor: .S, or -x assembler-with-cpp");
+    if (is_separate && !output)
+        return plan_separate_outputs(invocation, "", ".o", plan);
+    if (is_separate && arguments->operands.count > 1)
+        return REFUSE_USAGE(invocation, "cannot specify -o when generating multiple output files");
+    plan_one_output(invocation, output ? output : plan->only_preprocesses ? "-" : "a.out", plan);
     return true;
 }
 
-static bool plan_outputs(const struct invocation *invocation, struct build_plan *plan)
+// With -c nothing is linked, and clang passes over the linker's options.
+static bool read_link(const struct unwrapped *line, ws_assemble_options *chosen)
 {
-    const char *output = option_value(invocation->arguments, BUILD_OUTPUT);
-    if (plan->options.output == WS_OUTPUT_RELOCATABLE && !output)
-        return plan_separate_outputs(invocation, "", ".o", plan);
-    if (plan->options.output == WS_OUTPUT_RELOCATABLE && invocation->arguments->operands.count > 1)
-        return REFUSE_USAGE(invocation, "cannot specify -o when generating multiple output files");
-    plan_one_output(invocation, output ? output : "a.out", plan);
-    return true;
+    if (option_given(&line->arguments, BUILD_RELOCATABLE))
+        return true;
+    if (option_given(&line->arguments, PARTIAL_LINK))
+        chosen->output = WS_OUTPUT_RELOCATABLE;
+    return read_linker_words(&line->invocation, line->linker.words.items, line->linker.words.count, chosen);
 }
 
 static enum exit_status run(const struct invocation *wrapped)
@@ -237,13 +265,22 @@ static enum exit_status run(const struct invocation *wrapped)
     struct unwrapped line;
     unwrap(wrapped, &line);
     const struct invocation *invocation = &line.invocation;
-    struct build_plan plan = {.options.flags = WS_LIKE_LLVM | WS_NO_NAMED_WARNINGS | WS_FORBID_UNDEFINED};
-    bool has_source = false;
-    if (!check_languages(invocation, &has_source) || !read_assembler_words(&line) ||
-        !read_build_options(invocation, has_source, &plan) || !read_target(&line, &plan.options) ||
+    struct build_plan plan = {.options.flags = WS_LIKE_LLVM | WS_NO_NAMED_WARNINGS | WS_FORBID_UNDEFINED,
+                              .only_preprocesses = option_given(wrapped->arguments, ONLY_PREPROCESS)};
+    struct languages languages;
+    if (!read_languages(wrapped, LANGUAGE, &languages) || !is_for_amdgcn(wrapped) || !read_assembler_words(&line) ||
+        !read_build_options(invocation, languages.source_count || wrapped->tool_name, &plan) ||
+        !read_target(&line, &plan.options) ||
         !read_debug_options(invocation, DWARF_VERSION, COMPILATION_DIRECTORY, &plan.options) ||
-        !read_linker_words(&line, &plan.options) || !plan_outputs(invocation, &plan))
+        !read_link(&line, &plan.options) || !plan_outputs(invocation, &languages, &plan) ||
+        (languages.preprocessed_count && !read_preprocessor_options(wrapped, &plan)))
         return EXIT_BAD_USAGE;
+    if (option_given(wrapped->arguments, BASELINE) && !option_given(wrapped->arguments, CHECK))
+        return USAGE_ERROR(wrapped, "--baseline goes with --check");
+    if (!read_baseline(wrapped, BASELINE, &plan.options))
+        return EXIT_BAD_INPUT;
+    plan.needs_preprocessor = languages.needs_preprocessor;
+    plan.options.flags |= option_given(wrapped->arguments, CHECK) ? WS_REQUIRE_CLEAN : 0;
     choose_debug_lines(invocation->arguments, &plan.options);
     return make_outputs(invocation, &plan);
 }
@@ -253,8 +290,7 @@ static void describe_version(const struct invocation *invocation, struct buffer 
 {
     const char *triple = option_value(invocation->arguments, BUILD_TRIPLE);
     const char *name = triple ? ws_triple_name(triple) : NULL;
-    text->size -= slice_ends_with(buffer_slice(text), "\n");
-    buffer_printf(text, ", compatible with clang version " CLANG_VERSION "\nTarget: %s\n", name ? name : HSA_TRIPLE);
+    buffer_printf(text, "clang version " LLVM_VERSION "\nTarget: %s\n", name ? name : HSA_TRIPLE);
 }
 
 const struct command cc_command = {
@@ -263,7 +299,7 @@ const struct command cc_command = {
     .operands = "FILE...",
     .description =
         "It prints nothing on success: the named warnings are off unless -Wall is given. An undefined symbol is\n"
-        "an error. As in clang, -D does nothing for assembly; -Wa,-defsym,NAME=VALUE sets a symbol.\n",
+        "an error. As in clang, -D is for the preprocessor of .S files; -Wa,-defsym,NAME=VALUE sets a symbol.\n",
     .options = OPTION_TABLE(options),
     .run = run,
     .describe_version = describe_version,

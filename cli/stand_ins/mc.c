@@ -4,6 +4,7 @@
 #include "io/sources.h"
 #include "options/source_options.h"
 #include "options/target_options.h"
+#include "stand_ins/stand_in.h"
 
 enum {
     TRIPLE = SOURCE_OPTION_COUNT,
@@ -65,6 +66,9 @@ static bool read_file_type(const struct invocation *invocation, enum file_type *
 
 static bool read_target(const struct invocation *invocation, ws_assemble_options *chosen)
 {
+    if (invocation->tool_name && !option_given(invocation->arguments, TRIPLE) &&
+        !option_given(invocation->arguments, ARCH))
+        return REFUSE_USAGE(invocation, "without -triple=amdgcn this is work for the host");
     for (size_t option = ARCH; option >= TRIPLE; option--) {
         const char *triple = option_value(invocation->arguments, option);
         if (triple && !(chosen->triple = ws_triple_name(triple)))
@@ -157,4 +161,5 @@ const struct command mc_command = {
         "Without FILE, or with -, it reads standard input. The named warnings are off unless -Wall is given.\n",
     .options = OPTION_TABLE(options),
     .run = run,
+    .describe_version = describe_llvm_version,
 };

@@ -7,7 +7,7 @@
 """
 
 from . import _native
-from ._binary import disassemble, dump, extract, graph
+from ._binary import bundle, disassemble, dump, extract, graph
 from ._check import Finding, Report, Site, check, fix, report
 from ._code_object import Argument, CodeObject, Kernel
 from ._errors import Diagnostic, Error, SourceWarning
@@ -35,6 +35,7 @@ __all__ = [
     "Target",
     "Trait",
     "assemble",
+    "bundle",
     "check",
     "decode",
     "describe",

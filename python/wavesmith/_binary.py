@@ -1,11 +1,13 @@
-"""Code objects to text, and containers to their members."""
+"""Code objects to text, and containers to and from their members."""
 
 import ctypes
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from . import _native
 from ._errors import Call, OnDiagnostic
 from ._native import library, to_bytes, to_integer, to_name, to_text
+from ._program import Include, include_callback
 from ._target import Target, as_target
 
 
@@ -49,10 +51,15 @@ def dump(
     relocations: bool = False,
     labels: bool = False,
     demangle: bool = False,
+    contents: bool = False,
+    lines: bool = False,
+    source: Include | None = None,
+    start_address: int = 0,
+    stop_address: int = 0,
     threads: int = 1,
     name: str = "<input>",
 ) -> str:
-    """A code object to the text of llvm-objdump."""
+    """A code object to the text of llvm-objdump. `source` gives the text of a file that its debug lines name."""
     call, chosen, data = Call(None), as_target(target) if target else None, to_bytes(data)
     options = read_options(call, name, chosen)
     options.flags = _native.flags(
@@ -63,8 +70,14 @@ def dump(
             _native.DUMP_RELOCATIONS: relocations,
             _native.DUMP_LABELS: labels,
             _native.DUMP_DEMANGLED: demangle,
+            _native.DUMP_CONTENTS: contents,
+            _native.DUMP_LINES: lines,
+            _native.DUMP_SOURCE: source is not None,
         }
     )
+    options.start_address, options.stop_address = to_integer(start_address, 64), to_integer(stop_address, 64)
+    if source:
+        options.on_include = include_callback(call, source)
     options.thread_count = to_integer(threads, 16)
     return to_text(call.output_of(library.ws_dump, data, len(data), options))
 
@@ -128,3 +141,24 @@ def extract(
         max_decompressed_size=max_decompressed_size,
     )
     return [(member.id, member.data) for member in found]
+
+
+def bundle(entries: Mapping[str, bytes] | Iterable[bytes], *, compress: bool = False, alignment: int = 4096) -> bytes:
+    """An offload bundle of code objects, after the empty entry of the host; or of just the files in a mapping from ids.
+
+    Raises Error if two ids are the same or conflict.
+    """
+    inputs: list[tuple[bytes | None, bytes]]
+    if isinstance(entries, Mapping):
+        inputs = [(to_name(name), to_bytes(data)) for name, data in entries.items()]
+    else:
+        inputs = [(b"host-x86_64-unknown-linux-gnu-", b""), *((None, to_bytes(data)) for data in entries)]
+    call = Call(None)
+    options = _native.BundleOptions(
+        size=ctypes.sizeof(_native.BundleOptions),
+        on_diagnostic=call.diagnostic_callback(),
+        alignment=to_integer(alignment, 64),
+        compressed_version=3 if compress else 0,
+    )
+    files = (_native.File * len(inputs))(*(_native.file_of(*each) for each in inputs))
+    return call.output_of(library.ws_bundle, files, len(files), options)

@@ -28,6 +28,7 @@ CHECK_REDUNDANT, CHECK_STRICT, CHECK_BINARY, CHECK_RAW = 1, 2, 4, 8
 FILE_ELF, FILE_BUNDLE = 2, 3
 RAW_CODE, LLVM_SYNTAX, ANY_MEMBER, DUMP_CODE = 1, 2, 4, 8
 DUMP_SECTIONS, DUMP_SYMBOLS, DUMP_RELOCATIONS, DUMP_LABELS, DUMP_DEMANGLED = 32, 64, 128, 256, 1024
+DUMP_CONTENTS, DUMP_LINES, DUMP_SOURCE = 8192, 16384, 32768
 TOPIC_INSTRUCTION, TOPIC_ENCODING = 0, 1
 LIMITS = ("expression_depth", "macro_depth", "include_depth", "expansion_size", "section_size", "alignment", "errors")
 
@@ -176,6 +177,22 @@ class ReadOptions(Structure):
         ("section_count", c_size_t),
         ("symbols", POINTER(c_char_p)),
         ("symbol_count", c_size_t),
+        ("start_address", c_uint64),
+        ("stop_address", c_uint64),
+        ("on_include", IncludeCallback),
+        ("first_error", c_void_p),
+    )
+
+
+class BundleOptions(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("on_diagnostic", DiagnosticCallback),
+        ("on_write", c_void_p),
+        ("context", c_void_p),
+        ("alignment", c_size_t),
+        ("compressed_version", c_size_t),
+        ("compression_level", c_size_t),
         ("first_error", c_void_p),
     )
 
@@ -258,6 +275,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "ws_dump": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),
     "ws_graph": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),
     "ws_select": (c_int, c_char_p, c_size_t, _read_options, SelectionCallback),
+    "ws_bundle": (c_int, POINTER(File), c_size_t, POINTER(BundleOptions), POINTER(Buffer)),
     "ws_code_object_open": (c_int, c_char_p, c_size_t, _read_options, POINTER(_handle)),
     "ws_code_object_free": (None, _handle),
     "ws_code_object_target": (_handle, _handle),

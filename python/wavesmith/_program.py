@@ -20,7 +20,7 @@ _BUILD_IDS = {
 }
 
 
-def _include_callback(call: Call, include: Include) -> Any:
+def include_callback(call: Call, include: Include) -> Any:
     text: bytes  # Lives until the next callback, by when the library has copied it.
 
     def find(_context: object, path: bytes, _includer: bytes, file: "ctypes._Pointer[_native.File]") -> bool:
@@ -70,7 +70,7 @@ class SourceOptions:
             on_diagnostic=call.diagnostic_callback(),
         )
         if self.include:
-            options.on_include = _include_callback(call, self.include)
+            options.on_include = include_callback(call, self.include)
         for limit, value in (self.limits or {}).items():
             if limit not in _native.LIMITS:
                 raise ValueError(f"there is no limit {limit!r}; the limits are {', '.join(_native.LIMITS)}")

@@ -89,8 +89,8 @@ static const char *contradiction_in(const ws_assemble_options *options, size_t c
     const bool is_listing = options->output == WS_OUTPUT_LISTING;
     if (!count)
         return "there is no input";
-    if (count > 1 && (is_listing || options->output == WS_OUTPUT_RELOCATABLE))
-        return "a relocatable object or a listing is made of one source";
+    if (count > 1 && is_listing)
+        return "a listing is made of one source";
     if (options->flags & WS_ALLOW_UNDEFINED && options->flags & WS_FORBID_UNDEFINED)
         return "undefined symbols cannot be both allowed and forbidden";
     if (options->baseline && !(options->flags & WS_REQUIRE_CLEAN))

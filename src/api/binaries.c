@@ -69,6 +69,16 @@ static bool lacks_all_sections(const struct elf_file *elf, const ws_read_options
     return options->section_count;
 }
 
+static bool read_source(void *context, const char *path, struct slice *text)
+{
+    struct reading *reading = context;
+    ws_file file = {.name = path};
+    if (!reading->options.on_include(reading->call.context, path, reading->options.name, &file))
+        return false;
+    *text = (struct slice){slice_copy(&reading->call.memory, (struct slice){file.data, file.size}), file.size};
+    return true;
+}
+
 static void write_dump(void *context)
 {
     struct reading *reading = context;
@@ -83,7 +93,14 @@ static void write_dump(void *context)
         .section_headers = given->flags & WS_DUMP_SECTIONS,
         .symbols = given->flags & WS_DUMP_SYMBOLS,
         .relocations = given->flags & WS_DUMP_RELOCATIONS,
-        .code = given->flags & (WS_DUMP_CODE | WS_DUMP_ALL_AS_CODE) || given->symbol_count,
+        .code =
+            given->flags & (WS_DUMP_CODE | WS_DUMP_ALL_AS_CODE | WS_DUMP_LINES | WS_DUMP_SOURCE) || given->symbol_count,
+        .contents = given->flags & WS_DUMP_CONTENTS,
+        .line_numbers = given->flags & WS_DUMP_LINES,
+        .source_text = given->flags & WS_DUMP_SOURCE,
+        .sources = {given->on_include ? read_source : NULL, reading},
+        .start_address = given->start_address,
+        .stop_address = given->stop_address ? given->stop_address : UINT64_MAX,
         .all_sections = given->flags & WS_DUMP_ALL_AS_CODE,
         .symbolize_operands = given->flags & WS_DUMP_LABELS,
         .show_zeros = given->flags & WS_DUMP_ZEROS,

@@ -7,7 +7,7 @@
 ws_file_kind ws_identify(const void *bytes, size_t size)
 {
     const struct slice file = {bytes, size};
-    if (slice_starts_with(file, BUNDLE_MAGIC) || slice_starts_with(file, COMPRESSED_BUNDLE_MAGIC))
+    if (starts_bundle(file))
         return WS_FILE_BUNDLE;
     if (!elf_has_magic(file))
         return slice_starts_with(file, BITCODE_MAGIC) ? WS_FILE_BITCODE : WS_FILE_OTHER;
@@ -31,7 +31,8 @@ static ws_status unpack(struct unpacking *unpacking, struct slice bytes, const w
     const ws_status status = start_reading(&unpacking->call, options, &unpacking->options);
     const uint64_t limit = unpacking->options.max_decompressed_size;
     unpacking->container =
-        (struct container){unpacking->options.name, bytes, limit ? limit : DEFAULT_DECOMPRESSED_LIMIT};
+        (struct container){unpacking->options.name, bytes, limit ? limit : DEFAULT_DECOMPRESSED_LIMIT,
+                           unpacking->options.flags & WS_BUNDLE_ENTRIES};
     return call_complete(&unpacking->call, status, work, NULL);
 }
 

@@ -1,5 +1,6 @@
 // Targets.
 #include "api/handles.h"
+#include "object/descriptor.h"
 #include "object/identity.h"
 
 #include <stdarg.h>
@@ -57,6 +58,12 @@ const char *ws_target_id(const ws_target *target)
 unsigned ws_target_wave_size(const ws_target *target)
 {
     return target_has(&target->target, FEATURE_WAVE64) ? 64 : 32;
+}
+
+bool ws_target_is_cu_mode(const ws_target *target)
+{
+    return target_has(&target->target, FEATURE_CUMODE) ||
+           descriptor_field_named(&target->target, SLICE("workgroup_processor_mode")) == DESCRIPTOR_FIELD_ROWS;
 }
 
 const char *ws_triple_name(const char *triple)

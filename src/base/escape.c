@@ -68,6 +68,17 @@ void append_printable(struct buffer *out, struct slice bytes)
     }
 }
 
+void append_printable_line(struct buffer *out, struct slice line)
+{
+    const char *start = line.data;
+    const char *const end = start + line.size;
+    for (const char *tab; (tab = memchr(start, '\t', (size_t)(end - start))); start = tab + 1) {
+        append_printable(out, slice_between(start, tab));
+        buffer_append_char(out, '\t');
+    }
+    append_printable(out, slice_between(start, end));
+}
+
 const char *printable(struct memory *memory, struct slice bytes)
 {
     struct buffer text = {.memory = memory};

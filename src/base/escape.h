@@ -10,6 +10,9 @@ void append_quoted(struct buffer *out, struct slice bytes);
 // For a terminal or a comment: control characters, and bytes that are not UTF-8, become \xNN.
 void append_printable(struct buffer *out, struct slice bytes);
 
+// The same for a line of a source, whose tabs stay.
+void append_printable_line(struct buffer *out, struct slice line);
+
 // What append_printable() writes, as a string that lives as long as the memory.
 const char *printable(struct memory *memory, struct slice bytes);
 

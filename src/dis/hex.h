@@ -24,6 +24,18 @@ static inline char *put_hex8(char *out, uint32_t value, enum letter_case letters
     return (char *)memcpy(out, &digits, 8) + 8;
 }
 
+static inline void put_hex2(char *out, uint8_t byte)
+{
+    const hex_digits digits = hex_digits_of(byte, 0, LOWER_CASE);
+    memcpy(out, (const char *)&digits + 6, 2);
+}
+
+// For the column of text beside a dump of bytes.
+static inline char byte_as_letter(uint8_t byte)
+{
+    return (char)(byte >= ' ' && byte <= '~' ? byte : '.');
+}
+
 // Writes a string literal without its NUL.
 #define PUT_TEXT(out, literal) ((char *)memcpy((out), "" literal, sizeof(literal) - 1) + sizeof(literal) - 1)
 

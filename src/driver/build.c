@@ -20,7 +20,7 @@ struct object *build_object(struct memory *memory, const struct source_file *fil
 static struct object *load(struct memory *memory, const struct source_file *file, const struct build_options *options,
                            struct diagnostics *diagnostics)
 {
-    if (!elf_has_magic(file->text) || options->kind == OUTPUT_RELOCATABLE)
+    if (!elf_has_magic(file->text))
         return build_object(memory, file, options, diagnostics);
     struct elf_file elf;
     struct object *object = MEMORY_NEW(memory, struct object);
@@ -37,6 +37,15 @@ static void silence_register_warning(struct memory *memory, struct assemble_opti
     options->silenced_warnings = names;
 }
 
+struct link_options build_link_options(const struct build_options *options)
+{
+    struct link_options link = options->link;
+    if (!link.size_limit)
+        link.size_limit = HEADROOM_FACTOR * options->assemble.limits.section_size;
+    link.error_limit = options->assemble.limits.errors;
+    return link;
+}
+
 bool build_output(const struct source_file *files, size_t count, const struct build_options *options,
                   struct diagnostics *diagnostics, struct image *out)
 {
@@ -44,9 +53,6 @@ bool build_output(const struct source_file *files, size_t count, const struct bu
     struct build_options adjusted = *options;
     if (options->kind != OUTPUT_RELOCATABLE && options->link.undefined != UNDEFINED_ALWAYS)
         silence_register_warning(out->memory, &adjusted.assemble);
-    if (!options->link.size_limit)
-        adjusted.link.size_limit = HEADROOM_FACTOR * options->assemble.limits.section_size;
-    adjusted.link.error_limit = options->assemble.limits.errors;
     bool sound = true;
     for (size_t i = 0; i < count; i++) {
         objects[i] = load(out->memory, &files[i], &adjusted, diagnostics);
@@ -54,9 +60,12 @@ bool build_output(const struct source_file *files, size_t count, const struct bu
     }
     if (!sound)
         return false;
-    if (options->kind == OUTPUT_RELOCATABLE) {
+    if (options->kind == OUTPUT_RELOCATABLE && count == 1 && !elf_has_magic(files->text)) {
         object_write(objects[0], out);
         return true;
     }
-    return (options->kind == OUTPUT_RAW ? link_raw : link_objects)(objects, count, &adjusted.link, diagnostics, out);
+    const struct link_options link = build_link_options(options);
+    if (options->kind == OUTPUT_RELOCATABLE)
+        return link_partially(objects, count, &link, diagnostics, out);
+    return (options->kind == OUTPUT_RAW ? link_raw : link_objects)(objects, count, &link, diagnostics, out);
 }

@@ -9,7 +9,7 @@
 
 enum output_kind {
     OUTPUT_LOADABLE,
-    OUTPUT_RELOCATABLE, // Of exactly one source.
+    OUTPUT_RELOCATABLE,
     OUTPUT_RAW,
 };
 
@@ -31,6 +31,9 @@ struct build_options {
 // Assembles and checks one source. Returns NULL after reporting errors.
 struct object *build_object(struct memory *memory, const struct source_file *file, const struct build_options *options,
                             struct diagnostics *diagnostics);
+
+// options->link, with the limits that the assembler's options imply.
+struct link_options build_link_options(const struct build_options *options);
 
 // Each of the files, of which there is at least one, is a source or a relocatable ELF object. Returns false after
 // reporting errors. Call it inside memory_guard() on out->memory; `out` is empty to start with, and borrows from the

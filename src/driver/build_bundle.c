@@ -1,7 +1,8 @@
 #include "driver/build_bundle.h"
 
 #include "base/name_map.h"
-#include "object/bundle/bundle.h"
+#include "object/bundle/entry_id.h"
+#include "object/bundle/writer.h"
 #include "object/elf/object_reader.h"
 
 // What goes into one entry: objects to link, or else a finished code object.
@@ -34,7 +35,7 @@ static bool add_to_group(struct bundler *bundler, const struct source_file *file
     }
     if (!*slot) {
         *slot = *VECTOR_PUSH(bundler->memory, bundler->groups) = MEMORY_NEW(bundler->memory, struct group);
-        **slot = (struct group){{bundle_id(bundler->memory, target, identity), file->text}, file->name, {0}};
+        **slot = (struct group){{entry_id_of_code(bundler->memory, target, identity), file->text}, file->name, {0}};
     }
     if (object)
         *VECTOR_PUSH(bundler->memory, (*slot)->objects) = object;
@@ -69,19 +70,19 @@ bool build_bundle(const struct source_file *files, size_t count, const struct bu
     bool sound = true;
     for (size_t i = 0; i < count; i++)
         sound &= add_file(&bundler, &files[i], options);
-    struct bundle_entry *entries = MEMORY_ARRAY(out->memory, struct bundle_entry, bundler.groups.count);
-    for (size_t i = 0; sound && i < bundler.groups.count; i++) {
-        const struct group *group = bundler.groups.items[i];
+    const size_t entry_count = 1 + bundler.groups.count;
+    struct bundle_entry *entries = MEMORY_ARRAY(out->memory, struct bundle_entry, entry_count);
+    entries[0].id = SLICE(HOST_ENTRY_ID);
+    const struct link_options link = build_link_options(options);
+    for (size_t i = 1; sound && i < entry_count; i++) {
+        const struct group *group = bundler.groups.items[i - 1];
         entries[i] = group->entry;
         if (!group->objects.count)
             continue;
         struct image image = {.memory = out->memory};
-        sound = link_objects(group->objects.items, group->objects.count, &options->link, diagnostics, &image);
-        char *const bytes = memory_resize(out->memory, NULL, image.size, 1);
-        image_copy(&image, bytes);
-        entries[i].bytes = (struct slice){bytes, image.size};
+        sound = link_objects(group->objects.items, group->objects.count, &link, diagnostics, &image);
+        entries[i].bytes = image_flatten(&image);
     }
-    if (sound)
-        bundle_write(entries, bundler.groups.count, out);
-    return sound;
+    return sound && bundle_ids_agree(out->memory, entries, entry_count, diagnostics) &&
+           bundle_write(entries, entry_count, &(struct bundle_format){CODE_OBJECT_ALIGNMENT}, out);
 }

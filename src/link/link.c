@@ -60,8 +60,7 @@ static void combine_identities(struct linker *linker)
     }
 }
 
-// The phases that both kinds of output start with.
-static bool start(struct linker *linker, struct object *const *objects, bool has_loader)
+static void resolve_inputs(struct linker *linker, struct object *const *objects)
 {
     linker->inputs = MEMORY_ARRAY(linker->memory, struct link_input, linker->input_count);
     for (size_t i = 0; i < linker->input_count; i++)
@@ -71,14 +70,27 @@ static bool start(struct linker *linker, struct object *const *objects, bool has
             .dropped = MEMORY_ARRAY(linker->memory, bool, objects[i]->sections.count),
             .symbols = MEMORY_ARRAY(linker->memory, struct link_symbol *, objects[i]->symbols.count)};
     combine_identities(linker);
-    link_find_stated_layout(linker);
     link_resolve_symbols(linker);
+}
+
+// The phases that loadable and raw output start with.
+static bool start(struct linker *linker, struct object *const *objects, bool has_loader)
+{
+    resolve_inputs(linker, objects);
+    link_find_stated_layout(linker);
     link_gather_sections(linker, !has_loader);
     if (linker->error_count)
         return false;
     link_define_markers(linker);
     link_scan_relocations(linker, has_loader);
     return !linker->error_count;
+}
+
+void link_report_size(struct linker *linker, struct slice section)
+{
+    link_report(linker, SEVERITY_ERROR, NULL, NULL,
+                "the section %.*s takes the output past its limit of %" PRIu64 " bytes; --max-section-size raises it",
+                SLICE_ARGS(section), link_size_limit(linker));
 }
 
 // Alignments alone can ask for any amount of padding.
@@ -88,10 +100,7 @@ static bool check_size(struct linker *linker)
     for (size_t i = 0; i < linker->sections.count; i++) {
         const struct output_section *section = linker->sections.items[i];
         if (section->offset > limit || (section->type != SHT_NOBITS && section->size > limit - section->offset)) {
-            link_report(linker, SEVERITY_ERROR, NULL, NULL,
-                        "the section %.*s takes the output past its limit of %" PRIu64
-                        " bytes; --max-section-size raises it",
-                        SLICE_ARGS(section->name), limit);
+            link_report_size(linker, section->name);
             return false;
         }
     }
@@ -116,6 +125,17 @@ bool link_objects(struct object *const *objects, size_t count, const struct link
         link_write(&linker, out);
     if (!linker.error_count)
         link_fill_build_id(&linker, out);
+    return !linker.error_count;
+}
+
+bool link_partially(struct object *const *objects, size_t count, const struct link_options *options,
+                    struct diagnostics *diagnostics, struct image *out)
+{
+    struct linker linker = {
+        .memory = out->memory, .diagnostics = diagnostics, .options = options, .input_count = count};
+    resolve_inputs(&linker, objects);
+    if (!linker.error_count)
+        link_write_partial(&linker, out);
     return !linker.error_count;
 }
 

@@ -36,6 +36,10 @@ struct link_options {
 bool link_objects(struct object *const *objects, size_t count, const struct link_options *options,
                   struct diagnostics *diagnostics, struct image *out);
 
+// One relocatable object, as `ld.lld -r` makes. It has no build id, and symbols may stay undefined.
+bool link_partially(struct object *const *objects, size_t count, const struct link_options *options,
+                    struct diagnostics *diagnostics, struct image *out);
+
 // The bytes of the executable sections alone, one after another from address 0. Warns if it leaves out other data.
 bool link_raw(struct object *const *objects, size_t count, const struct link_options *options,
               struct diagnostics *diagnostics, struct image *out);

@@ -8,8 +8,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-// No sum of sections within these bounds, which are far beyond any GPU's memory, can overflow.
-#define LARGEST_SECTION (UINT64_C(1) << 40)
 enum { NO_PRIORITY = 65536 };
 
 static struct output_section *add_section(struct linker *linker, struct slice name, uint32_t type, uint64_t flags)
@@ -88,7 +86,7 @@ static struct output_section *section_named(struct linker *linker, struct slice 
 static void gather_section(struct linker *linker, const struct link_input *input, const struct object_section *from,
                            struct chunk *chunk)
 {
-    if (from->size > LARGEST_SECTION || from->alignment > LARGEST_SECTION || from->flags & SHF_TLS) {
+    if (from->size > LINK_LARGEST_SECTION || from->alignment > LINK_LARGEST_SECTION || from->flags & SHF_TLS) {
         link_report(linker, SEVERITY_ERROR, input, NULL, "the section %.*s %s", SLICE_ARGS(from->name),
                     from->flags & SHF_TLS ? "is thread-local, which code objects cannot be"
                                           : "is larger, or more aligned, than any GPU's memory");
@@ -103,8 +101,7 @@ static void gather_section(struct linker *linker, const struct link_input *input
 
 static bool is_left_out(const struct link_input *input, const struct object_section *section)
 {
-    return input->dropped[section->ordinal] || (section->linked && input->dropped[section->linked->ordinal]) ||
-           section->flags & SHF_EXCLUDE || section->type == SECTION_TYPE_ADDRSIG ||
+    return link_is_dropped(input, section) || section->flags & SHF_EXCLUDE || section->type == SECTION_TYPE_ADDRSIG ||
            slice_is(section->name, ".note.GNU-stack");
 }
 

@@ -8,6 +8,9 @@
 
 enum { LINK_PAGE = 4096 };
 
+// No sum of sections within this bound, which is far beyond any GPU's memory, can overflow.
+#define LINK_LARGEST_SECTION (UINT64_C(1) << 40)
+
 // A string or constant of an SHF_MERGE section, or a record of .eh_frame.
 struct merged_piece {
     uint64_t from; // Its offset in the input section.
@@ -145,7 +148,18 @@ void link_write(struct linker *linker, struct image *out);
 // build_id.c: works the id out from the finished file.
 void link_fill_build_id(struct linker *linker, const struct image *file);
 
+// partial.c: stands for all the phases after link_resolve_symbols(), if the output is relocatable.
+void link_write_partial(struct linker *linker, struct image *out);
+
 // What the phases share.
+
+// True for a section of a group that an earlier input has too, and for one that hangs on such a section.
+static inline bool link_is_dropped(const struct link_input *input, const struct object_section *section)
+{
+    return input->dropped[section->ordinal] || (section->linked && input->dropped[section->linked->ordinal]);
+}
+
+void link_report_size(struct linker *linker, struct slice section);
 
 // True for an input's build id, if the link makes a new one.
 bool link_replaces_build_id(const struct linker *linker, const struct object_section *section);

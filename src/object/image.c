@@ -24,3 +24,10 @@ void image_copy(const struct image *image, char *out)
         out += image->pieces.items[i].size;
     }
 }
+
+struct slice image_flatten(const struct image *image)
+{
+    char *const bytes = memory_resize(image->memory, NULL, image->size, 1);
+    image_copy(image, bytes);
+    return (struct slice){bytes, image->size};
+}

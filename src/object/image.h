@@ -22,4 +22,7 @@ void image_pad_to(struct image *image, uint64_t size);
 // Writes all image->size bytes.
 void image_copy(const struct image *image, char *out);
 
+// The same, into a block of the image's memory that memory_free() can free.
+struct slice image_flatten(const struct image *image);
+
 #endif

@@ -140,13 +140,15 @@ def test_version_through_the_link(run, llvm, build):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("k.S", "needs a compiler or a preprocessor"),
-        ("-x assembler-with-cpp k.s", "-x takes only 'assembler'"),
+        ("k.cl", "needs a compiler"),
+        ("-x hip k.s", "needs a compiler"),
+        ("-E k.s", "-E takes only"),
+        ("-Wl,-o,k k.s", "without -Wl"),
         ("-target x86_64-linux-gnu k.s", "is not for amdgcn"),
         ("-c k.s other.s -o k.o", "cannot specify -o"),
         ("-Wa,-defsym k.s", "'-defsym' needs a value"),
         ("-Wa,--fast k.s", "unknown assembler option '--fast'"),
-        ("-Wl,--gc-sections k.s", "unknown linker option '--gc-sections'"),
+        ("-Wl,--gc-sections k.s", "unknown option '--gc-sections'"),
         ("-mcpu=gfx900:sramecc+ k.s", "gfx900 has no sramecc setting"),
     ],
 )

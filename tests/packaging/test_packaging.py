@@ -118,6 +118,13 @@ def test_pip_from_git(root, pip, assembles_example):
     assert assembles_example("venv/bin/python", "-c", SCRIPT)
 
 
+def test_links_with_llvms_names_follow_a_moved_tree(run, build, prefix):
+    folder = prefix / "libexec/wavesmith"
+    assert sorted(os.listdir(folder)) == sorted(os.listdir(build / "stand-ins"))
+    for link in folder.iterdir():
+        assert "(Wavesmith " in run(link, "--version", env={"PATH": str(folder)}).stdout
+
+
 def test_man_page(run, prefix):
     result = run("man", "--warnings", "-l", prefix / "share/man/man1/wavesmith.1")
     assert "wavesmith objdump" in result.stdout and "-mcpu=PROCESSOR" in result.stdout

@@ -6,6 +6,7 @@
 #include "base/search.h"
 #include "codec/operands.h"
 #include "dis/hex.h"
+#include "dis/objdump/source_lines.h"
 #include "dis/vgpr_banks.h"
 #include "isa/forms.h"
 #include "object/kernels.h"
@@ -195,16 +196,20 @@ static void dump_instructions(const struct section_dump *dump, struct stream *ou
 {
     const bool skips_zeros = !dump->dump->options->show_zeros;
     size_t next = PARTITION_POINT(dump->relocation_count, i, dump->relocations[i].offset < at);
+    struct source_lines *const lines = dump->dump->source_lines;
     ir_modes modes = INITIAL_MODES;
     while (at < end && !out->failed) {
         const bool relocated = next < dump->relocation_count && dump->relocations[next].offset < end;
         const uint64_t stop = relocated ? dump->relocations[next].offset : end;
-        at = dump_plain_instructions(dump, &out->text, at, stop);
+        if (!lines)
+            at = dump_plain_instructions(dump, &out->text, at, stop);
         if (at == end)
             break;
         const size_t zeros = skips_zeros ? skippable_zeros(dump->section->contents.data + at, stop - at) : 0;
         if (zeros)
             buffer_append_text(&out->text, "\t\t...\n");
+        else if (lines)
+            append_source_lines(lines, dump->section, at, &out->text);
         at += zeros ? zeros : dump_instruction(dump, &out->text, at, &modes);
         for (; next < dump->relocation_count && dump->relocations[next].offset < at; next++)
             dump_relocation(dump, &out->text, &dump->relocations[next]);
@@ -221,10 +226,8 @@ static void dump_data(const struct section_dump *dump, struct stream *out, uint6
         char *const row = memset(buffer_reserve(&out->text, LINE_CAPACITY), ' ', 5 * BYTES_IN_A_ROW);
         char *letters = row + 4 * BYTES_IN_A_ROW + 1;
         for (size_t i = 0; i < count; i++) {
-            char digits[8];
-            put_hex8(digits, bytes[i], LOWER_CASE);
-            memcpy(row + 3 * i + 1, digits + 6, 2);
-            *letters++ = (char)(bytes[i] >= ' ' && bytes[i] <= '~' ? bytes[i] : '.');
+            put_hex2(row + 3 * i + 1, bytes[i]);
+            *letters++ = byte_as_letter(bytes[i]);
         }
         buffer_commit(&out->text, PUT_TEXT(letters, "\n"));
         stream_flush_if_full(out);
@@ -241,11 +244,12 @@ static size_t dump_any_descriptor(const struct section_dump *dump, struct buffer
         return 0;
     const size_t size = is_version2 ? KERNEL_CODE_SIZE : DESCRIPTOR_SIZE;
     const struct slice contents = dump->section->contents;
-    if (is_version2 || span->end - span->start != size || label->address % size)
+    const uint64_t start = label->address - dump->section->address;
+    if (is_version2 || span->end - start != size || label->address % size)
         buffer_printf(out, "; error decoding %.*s: %s\n", SLICE_ARGS(label->shown),
                       is_version2 ? "code object v2 is not supported" : "kernel descriptor must be 64-byte aligned");
     else if (dump_descriptor(out, dump->target, identity_version(dump->dump->elf->identity), label->name,
-                             contents.data + span->start))
+                             contents.data + start))
         return size;
     buffer_append_text(out, "; decoding failed region as bytes\n");
     for (size_t i = 0; i < size && i < contents.size; i++)
@@ -314,6 +318,16 @@ static bool is_wanted(const struct dump_options *options, const struct span *spa
     return wanted;
 }
 
+// Cuts the span to the range of addresses that was asked for, and returns whether any of it is left.
+static bool clip(const struct dump_options *options, uint64_t base, struct span *span)
+{
+    if (options->start_address > base + span->start)
+        span->start = options->start_address - base;
+    if (options->stop_address < base + span->end)
+        span->end = options->stop_address > base ? options->stop_address - base : 0;
+    return span->start < span->end;
+}
+
 static void cut_spans(struct section_dump *dump, bool *found)
 {
     struct memory *memory = dump->dump->job->memory;
@@ -326,7 +340,8 @@ static void cut_spans(struct section_dump *dump, bool *found)
             span.label_count++;
         if (label < end && label->address - section->address < section->size)
             span.end = label->address - section->address;
-        if (span.start >= span.end || !is_wanted(dump->dump->options, &span, found))
+        if (span.start >= span.end || !is_wanted(dump->dump->options, &span, found) ||
+            !clip(dump->dump->options, section->address, &span))
             continue;
         *VECTOR_PUSH(memory, dump->spans) = span;
         if (!dump->job_ends.count || job_size >= BYTES_IN_A_JOB) {
@@ -364,7 +379,11 @@ static void dump_section(struct dump_labels *labels, const struct target *target
     buffer_append_text(&file->job->out->text, "\nDisassembly of section ");
     append_printable(&file->job->out->text, section->name);
     buffer_append_text(&file->job->out->text, ":\n");
-    run_jobs(file->job, dump.job_ends.count, dump_spans, &dump);
+    // A comment on the source depends on the one before, so those runs go in order.
+    for (size_t i = 0; file->source_lines && i < dump.job_ends.count; i++)
+        dump_spans(&dump, i, file->job);
+    if (!file->source_lines)
+        run_jobs(file->job, dump.job_ends.count, dump_spans, &dump);
 }
 
 static bool choose_target(const struct dump *dump, struct target *target)

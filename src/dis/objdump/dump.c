@@ -1,13 +1,14 @@
-// The tables of a listing: sections, symbols and relocations.
-#include "dis/objdump/parts.h"
+// The tables of a listing: sections, symbols, relocations and contents.
+#include "dis/objdump/source_lines.h"
 
 #include "base/demangle.h"
 #include "base/escape.h"
+#include "dis/hex.h"
 #include "object/elf/relocation.h"
 
 #include <inttypes.h>
 
-enum { NARROWEST_NAME_COLUMN = 13, WIDEST_NAME_COLUMN = 4096 };
+enum { NARROWEST_NAME_COLUMN = 13, WIDEST_NAME_COLUMN = 4096, BYTES_IN_A_ROW = 16 };
 
 bool name_list_has(struct name_list list, struct slice name)
 {
@@ -20,6 +21,12 @@ bool name_list_has(struct name_list list, struct slice name)
 static bool is_chosen(const struct dump *dump, const struct elf_section *section)
 {
     return !dump->options->sections.count || name_list_has(dump->options->sections, section->name);
+}
+
+// Unlike the code, the tables include the stop address.
+static bool is_in_range(const struct dump *dump, uint64_t address)
+{
+    return address >= dump->options->start_address && address <= dump->options->stop_address;
 }
 
 static const char *section_kind(const struct elf_section *section)
@@ -119,6 +126,8 @@ static void dump_symbol(const struct dump *dump, const struct elf_symbol *symbol
     const bool is_undefined = !symbol->section && symbol->special_index == SHN_UNDEF;
     const uint64_t base = symbol->section && dump->elf->type == ET_REL ? symbol->section->address : 0;
     const uint64_t address = is_common ? symbol->size : is_undefined ? 0 : base + symbol->value;
+    if (!is_in_range(dump, address))
+        return;
     buffer_printf(out, "%016" PRIx64 " %c%c  %s ", address, scope_letter(symbol),
                   symbol->binding == STB_WEAK ? 'w' : ' ', type_letters(symbol));
     if (symbol->section)
@@ -189,12 +198,59 @@ static void dump_relocations(const struct dump *dump)
         buffer_append_text(out, "]:\nOFFSET           TYPE                     VALUE\n");
         for (size_t i = 0; i < dump->relocations[table->info].list.count; i++) {
             const struct elf_relocation *relocation = &dump->relocations[table->info].list.items[i];
+            if (!is_in_range(dump, relocation->offset))
+                continue;
             buffer_printf(out, "%016" PRIx64 " %-24s ", relocation->offset, relocation_type_name(relocation->type));
             append_relocation_value(out, dump, relocation);
             buffer_append_char(out, '\n');
             stream_flush_if_full(dump->job->out);
         }
     }
+}
+
+static void dump_row(struct buffer *out, uint64_t address, struct slice bytes)
+{
+    enum { HEX_COLUMNS = 2 * BYTES_IN_A_ROW + BYTES_IN_A_ROW / 4 + 2 };
+    buffer_printf(out, " %04" PRIx64, address);
+    char *const row = memset(buffer_reserve(out, HEX_COLUMNS + BYTES_IN_A_ROW + 1), ' ', HEX_COLUMNS);
+    char *letters = row + HEX_COLUMNS;
+    for (size_t i = 0; i < bytes.size; i++) {
+        put_hex2(row + 1 + 2 * i + i / 4, (uint8_t)bytes.data[i]);
+        *letters++ = byte_as_letter((uint8_t)bytes.data[i]);
+    }
+    buffer_commit(out, PUT_TEXT(letters, "\n"));
+}
+
+static void dump_contents(const struct dump *dump, const struct elf_section *section)
+{
+    struct stream *out = dump->job->out;
+    buffer_append_text(&out->text, "Contents of section ");
+    append_printable(&out->text, section->name);
+    buffer_append_text(&out->text, ":\n");
+    if (section->type == SHT_NOBITS)
+        buffer_printf(&out->text, "<skipping contents of bss section at [%04" PRIx64 ", %04" PRIx64 ")>\n",
+                      section->address, section->address + section->size);
+    for (size_t at = 0; at < section->contents.size && !out->failed; at += BYTES_IN_A_ROW) {
+        const size_t left = section->contents.size - at;
+        dump_row(&out->text, section->address + at,
+                 (struct slice){section->contents.data + at, left < BYTES_IN_A_ROW ? left : BYTES_IN_A_ROW});
+        stream_flush_if_full(out);
+    }
+}
+
+// The sections of a relocatable file have no addresses yet.
+static void check_range(const struct dump *dump)
+{
+    const struct elf_file *elf = dump->elf;
+    const struct dump_options *options = dump->options;
+    bool overlaps = elf->type == ET_REL || (!options->start_address && options->stop_address == UINT64_MAX);
+    for (const struct elf_section *section = elf->sections; section < elf->sections + elf->section_count; section++)
+        overlaps |= section->flags & SHF_ALLOC && section->address < options->stop_address &&
+                    section->address + section->size > options->start_address;
+    if (!overlaps)
+        diagnostics_report(dump->job->diagnostics, SEVERITY_WARNING, elf->name,
+                           "no section overlaps the range [0x%" PRIx64 ",0x%" PRIx64 ")", options->start_address,
+                           options->stop_address);
 }
 
 bool dump_file(const struct job *job, const struct elf_file *elf, const struct dump_options *options)
@@ -207,6 +263,7 @@ bool dump_file(const struct job *job, const struct elf_file *elf, const struct d
     buffer_append_char(out, '\n');
     append_printable(out, slice_of(elf->name));
     buffer_append_text(out, ":\tfile format elf64-amdgpu\n");
+    check_range(&dump);
     if (options->section_headers)
         dump_section_headers(&dump);
     if (options->symbols)
@@ -215,5 +272,10 @@ bool dump_file(const struct job *job, const struct elf_file *elf, const struct d
         dump_symbol(&dump, &dump.symbols.items[i]);
     if (dump.relocations && !options->code)
         dump_relocations(&dump);
+    for (size_t i = 1; options->contents && i < elf->section_count; i++)
+        if (elf->sections[i].size && is_chosen(&dump, &elf->sections[i]))
+            dump_contents(&dump, &elf->sections[i]);
+    if ((options->line_numbers || options->source_text) && !(dump.source_lines = source_lines_read(&dump)))
+        return false;
     return !options->code || dump_code(&dump);
 }

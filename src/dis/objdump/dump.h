@@ -12,11 +12,20 @@ struct name_list {
     size_t count;
 };
 
+// `read` gives a text that lasts as long as the job's memory, or returns false. It may be NULL.
+struct source_reader {
+    bool (*read)(void *context, const char *path, struct slice *text);
+    void *context;
+};
+
 struct dump_options {
-    bool section_headers, symbols, relocations, code;
-    bool all_sections;       // Reads every section as code.
-    bool symbolize_operands; // Makes up labels for branch targets.
-    bool show_zeros;         // Does not skip runs of zeros.
+    bool section_headers, symbols, relocations, contents, code;
+    bool line_numbers, source_text; // Comments from the debug information.
+    struct source_reader sources;
+    uint64_t start_address, stop_address; // The stop is UINT64_MAX if there is none.
+    bool all_sections;                    // Reads every section as code.
+    bool symbolize_operands;              // Makes up labels for branch targets.
+    bool show_zeros;                      // Does not skip runs of zeros.
     bool demangle;
     bool hides_addresses;          // Of labels and relocations.
     struct name_list sections;     // If not empty, only these.

@@ -14,6 +14,7 @@ struct dump {
     const struct dump_options *options;
     struct elf_symbols symbols;              // Of .symtab.
     struct section_relocations *relocations; // By the index of the section that they apply to; NULL unless asked for.
+    struct source_lines *source_lines;       // NULL unless asked for.
 };
 
 bool name_list_has(struct name_list list, struct slice name);

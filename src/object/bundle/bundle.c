@@ -14,12 +14,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { MAGIC_SIZE = sizeof BUNDLE_MAGIC - 1, HEADER_SIZE = MAGIC_SIZE + 8, ENTRY_HEADER_SIZE = 24 };
-enum { HASH_SIZE = 8 };
-enum { METHOD_ZLIB, METHOD_ZSTD };
-
-// The runtime loads a code object in place if it starts on a page.
-enum { CODE_OBJECT_ALIGNMENT = 4096 };
+enum { MAGIC_SIZE = sizeof BUNDLE_MAGIC - 1, HASH_SIZE = 8 };
 
 struct compressed_header {
     unsigned method;
@@ -44,22 +39,21 @@ static bool read_plain(const struct bundle_reader *reader, struct slice bytes, s
 {
     if (!slice_starts_with(bytes, BUNDLE_MAGIC))
         return damaged(reader, "does not start with " BUNDLE_MAGIC);
-    if (bytes.size < HEADER_SIZE)
+    if (bytes.size < BUNDLE_HEADER_SIZE)
         return damaged(reader, "is cut off in its header");
     const uint64_t count = load64(bytes.data + MAGIC_SIZE);
-    size_t at = HEADER_SIZE;
+    size_t at = BUNDLE_HEADER_SIZE;
     size_t end = 0;
     size_t unclaimed = bytes.size;
     for (uint64_t i = 1; i <= count; i++) {
         const char *const header = bytes.data + at;
-        if (bytes.size - at < ENTRY_HEADER_SIZE || load64(header + 16) > bytes.size - at - ENTRY_HEADER_SIZE)
+        if (bytes.size - at < BUNDLE_ENTRY_HEADER_SIZE ||
+            load64(header + 16) > bytes.size - at - BUNDLE_ENTRY_HEADER_SIZE)
             return damaged(reader, "is cut off in its table, at entry %" PRIu64 " of %" PRIu64, i, count);
-        const uint64_t offset = load64(header);
         const uint64_t size = load64(header + 8);
-        const struct slice id = {header + ENTRY_HEADER_SIZE, load64(header + 16)};
-        at += ENTRY_HEADER_SIZE + id.size;
-        if (!size)
-            continue;
+        const uint64_t offset = size ? load64(header) : 0;
+        const struct slice id = {header + BUNDLE_ENTRY_HEADER_SIZE, load64(header + 16)};
+        at += BUNDLE_ENTRY_HEADER_SIZE + id.size;
         if (offset > bytes.size || size > bytes.size - offset)
             return damaged(reader,
                            "is cut off: its entry '%.*s' has %" PRIu64 " bytes at 0x%" PRIx64
@@ -81,7 +75,7 @@ static bool read_compressed_header(const struct bundle_reader *reader, struct sl
     const unsigned version = bytes.size < 8 ? 1 : load16(bytes.data + 4);
     if (version < 1 || version > 3)
         return damaged(reader, "is compressed in version %u of the format; versions 1 to 3 are known", version);
-    const size_t size = version == 1 ? 20 : version == 2 ? 24 : 32;
+    const size_t size = compressed_header_size(version);
     if (bytes.size < size)
         return damaged(reader, "is cut off in its compression header");
     const char *const sizes = bytes.data + 8;
@@ -95,7 +89,7 @@ static bool read_compressed_header(const struct bundle_reader *reader, struct sl
                       : version == 2 ? load32(sizes + 4)
                                      : load64(sizes + 8),
     };
-    if (header->method != METHOD_ZLIB && header->method != METHOD_ZSTD)
+    if (header->method != COMPRESSION_ZLIB && header->method != COMPRESSION_ZSTD)
         return damaged(reader, "is compressed by method %u, which is neither zlib nor zstd", header->method);
     if (header->stored_size < size || header->stored_size > bytes.size)
         return damaged(reader, "is cut off: its compression header gives it %" PRIu64 " bytes, but there are %zu",
@@ -130,7 +124,7 @@ static const char *unpack_zstd(struct memory *memory, struct slice *packed, char
     return ZSTD_isError(*size) ? ZSTD_getErrorName(*size) : NULL;
 }
 
-static uint64_t hash_of(struct slice plain)
+uint64_t bundle_hash(struct slice plain)
 {
     MD5_CTX state;
     uint8_t digest[MD5_DIGEST_LENGTH];
@@ -149,13 +143,13 @@ static bool read_compressed(const struct bundle_reader *reader, struct slice byt
     size_t size = header.plain_size;
     char *const plain = memory_resize(reader->memory, NULL, size, 1);
     const char *const problem =
-        (header.method == METHOD_ZLIB ? unpack_zlib : unpack_zstd)(reader->memory, &packed, plain, &size);
+        (header.method == COMPRESSION_ZLIB ? unpack_zlib : unpack_zstd)(reader->memory, &packed, plain, &size);
     if (problem)
-        return damaged(reader, "has damaged %s data: %s", header.method == METHOD_ZLIB ? "zlib" : "zstd", problem);
+        return damaged(reader, "has damaged %s data: %s", header.method == COMPRESSION_ZLIB ? "zlib" : "zstd", problem);
     if (size != header.plain_size)
         return damaged(reader, "decompresses to %zu bytes, but its header says %" PRIu64, size, header.plain_size);
     // Clang's zstd data has no checksum of its own, so a flipped bit may well decompress.
-    if (hash_of((struct slice){plain, size}) != load64(bytes.data + header.size - HASH_SIZE))
+    if (bundle_hash((struct slice){plain, size}) != load64(bytes.data + header.size - HASH_SIZE))
         return damaged(reader, "is damaged: what it decompresses to does not have the hash that its header gives");
     if (!read_plain(reader, (struct slice){plain, size}, out))
         return false;
@@ -167,49 +161,4 @@ bool bundle_read(const struct bundle_reader *reader, struct slice bytes, struct 
 {
     *out = (struct bundle){0};
     return (slice_starts_with(bytes, COMPRESSED_BUNDLE_MAGIC) ? read_compressed : read_plain)(reader, bytes, out);
-}
-
-struct slice bundle_id(struct memory *memory, const struct target *target, struct identity identity)
-{
-    char processor[TARGET_ID_CAPACITY];
-    struct buffer id = {.memory = memory};
-    buffer_printf(&id, "%s-%s--%s", identity_version(identity) >= 4 ? "hipv4" : "hip",
-                  triple_name((enum os_abi)identity.os_abi), target_id(target, processor));
-    return buffer_slice(&id);
-}
-
-static void append64(struct buffer *out, uint64_t value)
-{
-    buffer_append(out, &value, sizeof value);
-}
-
-static void append_entry_header(struct buffer *table, uint64_t offset, struct bundle_entry entry)
-{
-    append64(table, offset);
-    append64(table, entry.bytes.size);
-    append64(table, entry.id.size);
-    buffer_append_slice(table, entry.id);
-}
-
-void bundle_write(const struct bundle_entry *entries, size_t count, struct image *out)
-{
-    const struct bundle_entry host = {.id = SLICE("host-x86_64-unknown-linux-gnu-")};
-    uint64_t offset = HEADER_SIZE + ENTRY_HEADER_SIZE + host.id.size;
-    for (size_t i = 0; i < count; i++)
-        offset += ENTRY_HEADER_SIZE + entries[i].id.size;
-
-    struct buffer table = {.memory = out->memory};
-    buffer_append_text(&table, BUNDLE_MAGIC);
-    append64(&table, count + 1);
-    append_entry_header(&table, align_up(offset, CODE_OBJECT_ALIGNMENT), host);
-    for (size_t i = 0; i < count; i++) {
-        offset = align_up(offset, CODE_OBJECT_ALIGNMENT);
-        append_entry_header(&table, offset, entries[i]);
-        offset += entries[i].bytes.size;
-    }
-    image_append(out, table.data, table.size);
-    for (size_t i = 0; i < count; i++) {
-        image_pad_to(out, align_up(out->size, CODE_OBJECT_ALIGNMENT));
-        image_append(out, entries[i].bytes.data, entries[i].bytes.size);
-    }
 }

@@ -2,12 +2,22 @@
 #ifndef WAVESMITH_OBJECT_BUNDLE_BUNDLE_H
 #define WAVESMITH_OBJECT_BUNDLE_BUNDLE_H
 
+#include "base/buffer.h"
 #include "base/diagnostic.h"
-#include "object/identity.h"
-#include "object/image.h"
+
+#include <stdint.h>
 
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define COMPRESSED_BUNDLE_MAGIC "CCOB"
+
+enum { BUNDLE_HEADER_SIZE = sizeof BUNDLE_MAGIC - 1 + 8, BUNDLE_ENTRY_HEADER_SIZE = 24 };
+
+struct bundle_format {
+    uint64_t alignment; // Of each entry; at least 1.
+    unsigned version;   // Of the compressed format; 0 for a plain bundle.
+    enum compression { COMPRESSION_ZLIB, COMPRESSION_ZSTD } method;
+    int level; // Of zstd; 0 for its default.
+};
 
 struct bundle_entry {
     struct slice id; // Such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+".
@@ -30,10 +40,12 @@ struct bundle_reader {
 // Reads the bundle at the start of `bytes`, or reports why it cannot.
 bool bundle_read(const struct bundle_reader *reader, struct slice bytes, struct bundle *out);
 
-// The id under which the HIP runtime looks for a code object.
-struct slice bundle_id(struct memory *memory, const struct target *target, struct identity identity);
+static inline size_t compressed_header_size(unsigned version)
+{
+    return version == 1 ? 20 : version == 2 ? 24 : 32;
+}
 
-// Writes the entries after the empty host entry that readers expect. `out` is empty to start with, and borrows them.
-void bundle_write(const struct bundle_entry *entries, size_t count, struct image *out);
+// What the header of a compressed bundle says of the plain one.
+uint64_t bundle_hash(struct slice plain);
 
 #endif

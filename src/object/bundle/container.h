@@ -1,4 +1,4 @@
-// Finds the GPU files in whatever users have: a code object, an offload bundle, or a host file with a HIP fat binary.
+// Finds the GPU files in whatever users have: a code object, a bundle or an offload binary, or a host file with those.
 // The first bytes tell which it is, and in a host file the names of the sections do. The walk reads one bundle after
 // another (bundle.h), and holds only one decompressed bundle at a time.
 #ifndef WAVESMITH_OBJECT_BUNDLE_CONTAINER_H
@@ -20,7 +20,13 @@ struct container {
     const char *name;
     struct slice bytes;
     uint64_t decompressed_limit; // For one bundle.
+    // Only what clang's bundler sees: the entries of bundles and of an object's bundle sections. The host's and the
+    // empty ones count too, and a file with none is no error.
+    bool entries_only;
 };
+
+// Whether the bytes start a bundle, plain or compressed, or an offload binary.
+bool starts_bundle(struct slice bytes);
 
 // Returns false to stop. Decompressed members hold only during the call.
 typedef bool container_visitor(void *context, const struct container_member *members, size_t count);
