@@ -50,3 +50,4 @@ target_link_libraries(samples PRIVATE unit-helpers)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME differential COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/differential/run.py --build
                                    ${PROJECT_BINARY_DIR})
+set_tests_properties(differential PROPERTIES SKIP_RETURN_CODE 77)

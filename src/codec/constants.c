@@ -110,6 +110,20 @@ static void set_literal(struct constant *out, uint64_t value, uint8_t size)
     out->literal_size = size;
 }
 
+// LLVM makes the float literals of some 16-bit operands as 32-bit ones. In the scalar unit, all those are halves.
+static bool mend_wide_float(const struct slot *slot, struct number number, struct constant *out)
+{
+    const enum constant_kind kind = slot_constants(slot);
+    if (kind != CONSTANT_KIND_INT16 && !(kind == CONSTANT_KIND_INT32 && value_type_table[slot->type].halves))
+        return true;
+    if (slot->accepts & VECTOR_CLASSES) {
+        out->doubt = DOUBT_FLOAT_AS_INTEGER;
+        return true;
+    }
+    out->beyond_llvm = true;
+    return narrow_float((uint64_t)number.bits, 5, 10, &out->literal);
+}
+
 static bool make_narrow(const struct target *target, const struct slot *slot, struct number number, unsigned folded,
                         struct constant *out)
 {
@@ -132,14 +146,12 @@ static bool make_narrow(const struct target *target, const struct slot *slot, st
         const bool is_splat = kind == CONSTANT_KIND_SPLAT_HALF && number.is_float;
         out->code = (uint8_t)inline_code(target, kind, is_splat ? bits * 0x10001U : bits);
         out->beyond_llvm = is_splat && out->code > LAST_INTEGER_CODE;
+        out->needs_op_sel = is_in_high_half(target, slot, out->code);
         if (out->code)
             return true;
     }
-    const bool is_made_wide =
-        kind == CONSTANT_KIND_INT16 || (kind == CONSTANT_KIND_INT32 && value_type_table[slot->type].halves);
-    out->doubt = is_made_wide && number.is_float ? DOUBT_FLOAT_AS_INTEGER : DOUBT_NONE;
     set_literal(out, bits, 4);
-    return true;
+    return !number.is_float || mend_wide_float(slot, number, out);
 }
 
 // An integer of 32 bits stands for the high half of a double, unless it is an inline constant or inside lit64().
@@ -190,7 +202,7 @@ static bool make_wide(const struct target *target, const struct slot *slot, stru
         set_literal(out, (uint64_t)number.bits, 8);
         return true;
     }
-    out->doubt = number.bits < 0 ? DOUBT_LOST_SIGN : DOUBT_NONE;
+    out->doubt = number.bits < 0 && !(slot->flags & SLOT_EITHER) ? DOUBT_LOST_SIGN : DOUBT_NONE;
     set_literal(out, (uint64_t)number.bits, 4);
     return fits_either(number.bits, 32) && !(has_literal64 && number.forced == FORCED_LITERAL64);
 }
@@ -211,6 +223,12 @@ bool make_constant(const struct target *target, const struct slot *slot, struct 
                    struct constant *out)
 {
     *out = (struct constant){0};
+    if (number.forced == FORCED_INLINE) {
+        number.forced = FORCED_NONE;
+        const bool is_inline = make_constant(target, slot, number, folded, out) && !out->literal_size;
+        out->beyond_llvm = true;
+        return is_inline;
+    }
     if (number.is_bits && !folded && take_bits(target, slot, number, out))
         return true;
     if (is_64bit_kind(slot_constants(slot)))

@@ -4,26 +4,30 @@
 
 #include "isa/forms.h"
 
-enum forced_literal { FORCED_NONE, FORCED_LITERAL, FORCED_LITERAL64 };
+enum forced_literal { FORCED_NONE, FORCED_LITERAL, FORCED_LITERAL64, FORCED_INLINE };
 
 // A number as the source gave it.
 struct number {
     int64_t bits; // An integer, or the bits of a double.
     bool is_float;
     bool is_bits;           // Not from text: already in the operand's own format, or in the literal's.
-    uint8_t forced;         // An enum forced_literal, from lit() or lit64().
+    uint8_t forced;         // An enum forced_literal, from lit(), lit64() or inline().
     bool is_computed_float; // An expression has changed the bits of a float.
 };
 
-// Why something can be encoded, but may not mean what it says.
+// Why something can be encoded, but does not do what it says. The worse come later.
 enum doubt {
     DOUBT_NONE,
-    DOUBT_LOST_SIGN,        // A negative literal of a 64-bit integer operand.
-    DOUBT_INEXACT_DOUBLE,   // Only the high half of a double is kept.
-    DOUBT_FLOAT_AS_INTEGER, // A 16-bit operand reads the low half of a 32-bit float.
-    DOUBT_COMPUTED_FLOAT,   // Integer arithmetic was done on the bits of a double.
-    DOUBT_SCALAR_HALF,      // A packed 32-bit instruction selects the high half of a scalar source.
-    DOUBT_UNHEEDED_BITS,    // The field holds the number, but the hardware looks only at its low bits.
+    DOUBT_UNHEEDED_BITS, // The field holds the number, but the hardware looks only at its low bits.
+    DOUBT_BF16_HALF,     // A bf16 source reads the empty half of an inline constant.
+    DOUBT_SCALAR_HALF,   // A packed 32-bit instruction selects the high half of a scalar source.
+    // From here on, the bytes hold another number than the text.
+    FIRST_LOSS,
+    DOUBT_LOST_SIGN = FIRST_LOSS, // A negative literal of a 64-bit operand that extends it with zeros.
+    DOUBT_INEXACT_DOUBLE,         // Only the high half of a double is kept.
+    DOUBT_FLOAT_AS_INTEGER,       // A 16-bit integer operand reads the low half of a 32-bit float.
+    DOUBT_COMPUTED_FLOAT,         // Integer arithmetic was done on the bits of a double.
+    DOUBT_MIXED_LITERAL,          // A 16-bit float is read as 32 bits.
 };
 
 struct constant {
@@ -33,6 +37,7 @@ struct constant {
     uint8_t doubt;
     bool is_cut; // Does not fit, and this is what LLVM makes of it.
     bool beyond_llvm;
+    bool needs_op_sel; // See is_in_high_half().
 };
 
 // False if the type cannot hold the number. `folded` is MARK_NEG and MARK_ABS, to be worked into the number.
@@ -58,6 +63,14 @@ static inline bool is_16bit_kind(enum constant_kind kind)
 static inline bool is_64bit_kind(enum constant_kind kind)
 {
     return kind == CONSTANT_KIND_INT64 || kind == CONSTANT_KIND_DOUBLE;
+}
+
+// Whether the code is an inline constant that a bf16 source finds only through op_sel.
+static inline bool is_in_high_half(const struct target *target, const struct slot *slot, unsigned code)
+{
+    return code > LAST_INTEGER_CODE && code < LITERAL64_CODE && target_has(target, FEATURE_HIGH_BF16_CONSTANTS) &&
+           (slot_constants(slot) == CONSTANT_KIND_BRAIN || slot_constants(slot) == CONSTANT_KIND_PACKED_BRAIN) &&
+           slot->count == 1;
 }
 
 static inline bool is_inline_integer(int64_t value)

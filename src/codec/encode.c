@@ -47,8 +47,7 @@ bool encode_number(struct encoder *encoder, const struct slot *slot, const struc
         if (!llvm_cuts || !encoder->allow_truncation)
             return refuse(encoder, REASON_RANGE, slot, argument, value);
     } else if (argument && has_unheeded_bits(slot, value)) {
-        encoder->doubt = DOUBT_UNHEEDED_BITS;
-        encoder->doubted = argument;
+        doubt(encoder, DOUBT_UNHEEDED_BITS, argument);
     }
     put_value(encoder->instruction, slot, (uint64_t)(slot->flags & SLOT_STEP ? slot->initial + (value != 0) : value));
     return true;
@@ -107,10 +106,11 @@ static bool encode_constant(struct encoder *encoder, const struct slot *slot, co
         constant = (struct constant){.literal = constant.literal << 32, .code = LITERAL64_CODE, .literal_size = 8};
     *code = constant.code;
     encoder->beyond_llvm |= constant.beyond_llvm;
-    if (constant.doubt || argument->number.is_computed_float) {
-        encoder->doubt = constant.doubt ? constant.doubt : DOUBT_COMPUTED_FLOAT;
-        encoder->doubted = argument;
-    }
+    doubt(encoder, argument->number.is_computed_float ? DOUBT_COMPUTED_FLOAT : constant.doubt, argument);
+    // Dual issue has no op_sel, and takes the right half by itself.
+    if (constant.needs_op_sel && !argument->number.is_bits && !argument->number.forced &&
+        !(encoder->form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF)))
+        encoder->high_half_constants |= (uint8_t)(1U << (argument - encoder->arguments[0][0]));
     if (constant.literal_size && slot->notation != NOTATION_LITERAL && !(slot->accepts & CLASS(LITERAL)))
         return refuse(encoder, REASON_NO_LITERAL, slot, argument, 0);
     // LLVM prints a double's high half inside neg() or abs(), but does not take it back.
@@ -398,8 +398,31 @@ static bool encode_sized_operands(struct encoder *encoder)
     return true;
 }
 
+// An inline constant that its source would miss becomes a literal, which has the number in its low half.
+static bool move_bf16_constant(struct encoder *encoder, size_t index)
+{
+    struct instruction *instruction = encoder->instruction;
+    const struct slot *slot = layout_slot(form_layout(encoder->form), index);
+    const struct argument *argument = encoder->arguments[0][index];
+    if (get_field(instruction, FIELD_OP_SEL) >> (index - 1) & 1 || is_mixed_as_32_bits(instruction, index))
+        return true;
+    // Who asks for the bytes of LLVM 22 in `as` may be assembling older disassembly, which must come back as it was.
+    if (encoder->allow_truncation || (encoder->lenient && target_has(encoder->target, FEATURE_ZERO_UNUSED_SOURCES))) {
+        doubt(encoder, DOUBT_BF16_HALF, argument);
+        return true;
+    }
+    const uint64_t value = (uint64_t)inline_value(slot_constants(slot), get_code(instruction, slot));
+    put_piece(instruction, slot->pieces[0], LITERAL_CODE);
+    encoder->beyond_llvm = true;
+    return (slot->accepts & CLASS(LITERAL) && take_literal(encoder, slot, argument, value, 4)) ||
+           refuse(encoder, REASON_BF16_HALF, slot, argument, 0);
+}
+
 bool encode_finish(struct encoder *encoder)
 {
+    for (unsigned left = encoder->high_half_constants; left; left &= left - 1)
+        if (!move_bf16_constant(encoder, (size_t)__builtin_ctz(left)))
+            return false;
     if (encoder->needs_sizing && !(check_buffer_address(encoder) && encode_sized_operands(encoder)))
         return false;
     append_literal(encoder);

@@ -43,6 +43,7 @@ enum reason {
     REASON_ADDRESS_SHAPE,
     REASON_ALIGNMENT,
     REASON_TWO_LITERALS,
+    REASON_BF16_HALF,
     REASON_CONSTANT_BUS,
     REASON_HALF_CONFLICT,
     REASON_ELEMENT_REFUSED,
@@ -54,6 +55,7 @@ enum reason {
     REASON_ATOMIC_MASK,
     REASON_MULTISAMPLED,
     REASON_MATRIX_OVERLAP,
+    REASON_SCALE_FORMATS,
     REASON_DUAL_DESTINATION,
     REASON_DUAL_BANK,
 };
@@ -82,6 +84,7 @@ struct encoder {
     uint8_t doubt;
     uint8_t shared_acc; // The bit that chooses between VGPRs and AGPRs for several operands, once one has set it.
     bool needs_sizing;  // Some operand's size depends on modifiers.
+    uint8_t high_half_constants; // A bit for each operand whose constant `needs_op_sel`.
     bool beyond_llvm;
 };
 
@@ -92,12 +95,24 @@ static inline bool refuse(struct encoder *encoder, enum reason reason, const str
     return false;
 }
 
+static inline void doubt(struct encoder *encoder, enum doubt doubt, const struct argument *argument)
+{
+    if (doubt > encoder->doubt) {
+        encoder->doubt = (uint8_t)doubt;
+        encoder->doubted = argument;
+    }
+}
+
 // Whether the form exists on the target and the mnemonic's suffix and the 16-bit syntax allow it.
 static inline bool is_candidate(const struct encoder *encoder, const struct form *form, enum suffix suffix)
 {
-    const bool takes_halves =
-        encoder->lenient || form->flags & FORM_ALWAYS_HALVES || target_has(encoder->target, FEATURE_TRUE16);
-    const unsigned unwanted = FORM_DECODE_ONLY | (takes_halves ? 0 : FORM_TRUE16);
+    unsigned unwanted = FORM_DECODE_ONLY;
+    if (!encoder->lenient && target_has(encoder->target, FEATURE_ONE_16BIT_SYNTAX)) {
+        if (!target_has(encoder->target, FEATURE_TRUE16))
+            unwanted |= form->flags & FORM_ALWAYS_HALVES ? 0 : FORM_TRUE16;
+        else if (form_layout(form)->rules >> RULE_ONLY_HALVES & 1)
+            unwanted |= FORM_FAKE16;
+    }
     return !(form->flags & unwanted) && suffix_allows(suffix, form) && target_meets(encoder->target, form->condition);
 }
 
@@ -136,6 +151,7 @@ static inline void start_form(struct encoder *encoder, const struct form *form)
     encoder->doubt = DOUBT_NONE;
     encoder->shared_acc = NO_BIT;
     encoder->needs_sizing = false;
+    encoder->high_half_constants = 0;
     encoder->beyond_llvm = false;
 }
 

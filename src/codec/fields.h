@@ -112,6 +112,13 @@ static inline uint64_t get_literal(const struct instruction *instruction)
     return instruction->literal_size == 8 ? load64(literal) : *literal;
 }
 
+// Whether a source of a mixed-precision instruction is read as 32 bits. `index` is the operand's.
+static inline bool is_mixed_as_32_bits(const struct instruction *instruction, size_t index)
+{
+    return form_has_trait(instruction->form, TRAIT_MIXES) &&
+           !(get_field(instruction, FIELD_OP_SEL_HI) >> (index - 1) & 1);
+}
+
 // In a compressed export each register holds two sources, so the four of the text are two fields, each shown twice.
 static inline const struct slot *export_register_slot(const struct instruction *instruction, const struct slot *slot)
 {

@@ -187,6 +187,8 @@ static void describe_rule(const struct target *target, const struct refusal *ref
             "on this processor these vector registers must start at an even number",
         [REASON_TWO_LITERALS - FIRST_RULE_REASON] =
             "an instruction has room for one literal; move one of the two values into a register",
+        [REASON_BF16_HALF - FIRST_RULE_REASON] =
+            "this inline constant is in the high half: set the source's op_sel, or move the value into a register",
         [REASON_HALF_CONFLICT - FIRST_RULE_REASON] =
             "op_sel disagrees with the .l and .h of the operands; leave it out",
         [REASON_EXPORT_PAIR - FIRST_RULE_REASON] =
@@ -199,6 +201,8 @@ static void describe_rule(const struct target *target, const struct refusal *ref
         [REASON_GATHER_MASK - FIRST_RULE_REASON] = "this instruction reads one channel, so dmask must be 1, 2, 4 or 8",
         [REASON_MULTISAMPLED - FIRST_RULE_REASON] = "dim must be 2D_MSAA or 2D_MSAA_ARRAY",
         [REASON_MATRIX_OVERLAP - FIRST_RULE_REASON] = "the accumulator must be the destination, or not overlap it",
+        [REASON_SCALE_FORMATS - FIRST_RULE_REASON] =
+            "only an FP4 matrix takes a scale format other than E8, and two FP4 matrices take the same one",
         [REASON_DUAL_BANK - FIRST_RULE_REASON] = "",
     };
     const int value = (int)refusal->value;
@@ -261,6 +265,9 @@ static void describe_pinned(const struct refusal *refusal, struct message *out)
                     is_missing ? "an atomic instruction with a destination needs %s"
                                : "with %s an atomic instruction returns a value, and needs a destination",
                     field == FIELD_TH ? "th:TH_ATOMIC_RETURN" : field_names[field]);
+    else if (field == FIELD_NEG_LO)
+        message_add(out, "this name says that both sources are signed, and neg_lo does not; write %s",
+                    mnemonic_name(refusal->form->mnemonic).data);
     else if (field == FIELD_DIM)
         message_add(out, "this instruction needs a dimension such as dim:2D");
     else if (field == FIELD_DPP_CTRL)
@@ -283,7 +290,9 @@ static void describe_number(const struct refusal *refusal, struct message *out)
     const struct slot *slot = refusal->slot;
     const struct number number = refusal->argument->number;
     const enum constant_kind kind = slot_constants(slot);
-    if (number.forced == FORCED_LITERAL64 && is_64bit_kind(kind)) {
+    if (number.forced == FORCED_INLINE) {
+        message_add(out, "%s has no inline constant for this number", slot_name(slot));
+    } else if (number.forced == FORCED_LITERAL64 && is_64bit_kind(kind)) {
         message_add(out, "this form has no room for a 64-bit literal; use lit(), or move the value into registers");
     } else if (number.is_float) {
         double value;

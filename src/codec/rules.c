@@ -150,6 +150,25 @@ static bool check_matrix_overlap(struct encoder *encoder)
            refuse(encoder, REASON_MATRIX_OVERLAP, NULL, accumulator, 0);
 }
 
+static bool takes_any_scale(const struct instruction *instruction, enum field format)
+{
+    const uint32_t value = get_field(instruction, format);
+    return value < MATRIX_FORMAT_ROWS && matrix_format_table[value].any_scale;
+}
+
+static bool check_scale_formats(struct encoder *encoder)
+{
+    const struct instruction *instruction = encoder->instruction;
+    const uint32_t a = get_field(instruction, FIELD_MATRIX_A_SCALE_FMT);
+    const uint32_t b = get_field(instruction, FIELD_MATRIX_B_SCALE_FMT);
+    const bool any_a = takes_any_scale(instruction, FIELD_MATRIX_A_FMT);
+    const bool any_b = takes_any_scale(instruction, FIELD_MATRIX_B_FMT);
+    return (any_a && any_b ? a == b : (any_a || !a) && (any_b || !b)) ||
+           refuse(encoder, REASON_SCALE_FORMATS,
+                  find_slot(form_layout(encoder->form), a ? FIELD_MATRIX_A_SCALE_FMT : FIELD_MATRIX_B_SCALE_FMT), NULL,
+                  0);
+}
+
 // A scalar source of a packed 32-bit instruction has only its low half.
 static bool check_scalar_halves(struct encoder *encoder)
 {
@@ -165,8 +184,7 @@ static bool check_scalar_halves(struct encoder *encoder)
         if (llvm_refuses && !encoder->lenient)
             return refuse(encoder, REASON_SCALAR_HALF, NULL, source, 0);
         encoder->beyond_llvm |= llvm_refuses;
-        encoder->doubt = DOUBT_SCALAR_HALF;
-        encoder->doubted = source;
+        doubt(encoder, DOUBT_SCALAR_HALF, source);
     }
     return true;
 }
@@ -246,5 +264,6 @@ bool check_other_rules(struct encoder *encoder)
            (!has_rule(form, RULE_SCALAR_HALVES) || check_scalar_halves(encoder)) &&
            (!has_rule(form, RULE_WIDE_DPP) || check_wide_dpp(encoder)) &&
            (!has_rule(form, RULE_IMAGE_RULE) || check_image(encoder)) &&
+           (!has_rule(form, RULE_SCALE_FORMATS) || check_scale_formats(encoder)) &&
            (!has_rule(form, RULE_MATRIX_OVERLAP) || check_matrix_overlap(encoder));
 }

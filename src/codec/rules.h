@@ -28,7 +28,8 @@ static inline bool rules_surely_hold(const struct encoder *encoder)
 {
     const struct form *form = encoder->instruction->form;
     const unsigned bus_rules = 1U << RULE_CONSTANT_BUS | 1U << RULE_NARROW_BUS | 1U << RULE_FREE_M0;
-    const unsigned rules = form_layout(form)->rules;
+    const unsigned checked_earlier = 1U << RULE_ONLY_HALVES | 1U << RULE_IGNORES_OMOD | 1U << RULE_IGNORES_CLAMP;
+    const unsigned rules = form_layout(form)->rules & ~checked_earlier;
     if (!rules)
         return true;
     if (rules & ~(bus_rules | (form->suffix < SUFFIX_DPP ? 1U << RULE_WIDE_DPP : 0U)))

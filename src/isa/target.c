@@ -184,19 +184,24 @@ static bool apply_attribute(struct target *target, struct slice attribute, struc
     const enum setting *setting = setting_named(target, suggestion.typed);
     if (setting)
         return (!on && *setting == SETTING_UNSUPPORTED) || choose_setting(target, suggestion.typed, on, error);
-    for (const struct attribute_row *row = attribute_table; row < attribute_table + ATTRIBUTE_ROWS; row++) {
-        suggestion_offer(&suggestion, slice_of(row->name));
+    bool is_known = false;
+    FOR_ROWS (attribute, row) {
         if (!slice_is(suggestion.typed, row->name))
             continue;
+        is_known = true;
         const enum attribute_effect effect = on ? row->plus : row->minus;
         const bool wanted = effect == ATTRIBUTE_EFFECT_ON;
         if (effect == ATTRIBUTE_EFFECT_NONE || target_has(target, row->feature) == wanted)
-            return true;
+            continue;
         if (target_meets(target, row->when))
             target_set_feature(target, row->feature, wanted);
-        return target_meets(target, row->when) || !row->matters ||
-               refuse(error, "%s does not take %.*s", target->processor->name, SLICE_ARGS(attribute));
+        else if (row->matters)
+            return refuse(error, "%s does not take %.*s", target->processor->name, SLICE_ARGS(attribute));
     }
+    if (is_known)
+        return true;
+    FOR_ROWS (attribute, row)
+        suggestion_offer(&suggestion, slice_of(row->name));
     return refuse_name(error, "attribute", &suggestion);
 }
 

@@ -1,4 +1,4 @@
-// tests/differential/differences.tsv has a row for each gap, and the differential test holds this file against them.
+// tests/differential/differences.toml has a row for each gap, and the differential test holds this file against them.
 #include "syntax/llvm_gaps.h"
 
 #include "codec/encode.h"
@@ -32,6 +32,7 @@ static bool is_operand_in_gap(const struct target *target, const struct instruct
         return loses_lit(target, instruction, slot);
     if (target->scalar_codes[WIDTH_ONE][code].operand_class == OPERAND_CLASS_INLINE)
         return slot_constants(slot) == CONSTANT_KIND_SPLAT_HALF ||
+               (instruction->second && get_bit(instruction, slot->neg)) ||
                (slot_constants(slot) == CONSTANT_KIND_PACKED32 && !(slot->accepts & CLASS(SGPR))) ||
                (slot_constants(slot) == CONSTANT_KIND_HALF && get_bit(instruction, slot->sext)) ||
                (code == inline_float_table[INLINE_FLOAT_ROWS - 1].code && lacks_inverse_two_pi(form, slot));

@@ -1,4 +1,4 @@
-// The operands that name hardware registers, messages, indexing modes and microcode versions.
+// The operands that name hardware registers, messages, events, indexing modes and microcode versions.
 #include "syntax/notations.h"
 
 enum { HWREG_ID_BITS = 6, HWREG_OFFSET_LOW = 6, HWREG_SIZE_LOW = 11, HWREG_WIDTH = 32 };
@@ -246,6 +246,28 @@ char *print_gpr_index(unsigned value, char *out)
         if (value >> mode & 1)
             out = put_text(put_text(out, gpr_index_mode_table[mode].name), value >> mode > 1 ? "," : "");
     return put_text(out, ")");
+}
+
+// event = '{' [NAME ':' BIT] '}' | expression
+bool parse_event(struct parser *parser, int64_t *value)
+{
+    if (!accept_char(parser, '{'))
+        return parse_integer(parser, "the event", value);
+    *value = 0;
+    if (accept_char(parser, '}'))
+        return true;
+    const struct slice name = take_name(parser);
+    FOR_ROWS (wait_event, row) {
+        if (!NAMES_ROW(name, row))
+            continue;
+        if (!target_meets(parser->target, row->when))
+            return not_on_processor(parser, name);
+        if (!expect_char(parser, ':') || !parse_bounded(parser, row->name, 0, 1, value))
+            return false;
+        *value <<= row->bit;
+        return expect_char(parser, '}');
+    }
+    return UNKNOWN_ROW(parser, name, "event", wait_event_table);
 }
 
 // version = part ('|' part)*      part = NAME | '(' version ')' | primary expression

@@ -67,6 +67,23 @@ static bool has_stray_element(const struct modifier_text *modifier)
     return false;
 }
 
+// A last word such as nolds may deny a flag that only a later form has.
+static bool denies_other_form(const struct modifier_text *modifier)
+{
+    if (!modifier->word->negated || !at_statement_end(skip_blanks(modifier->name.data + modifier->name.size)))
+        return false;
+    FOR_FORMS (modifier->form, later)
+        if (later->suffix == modifier->form->suffix && find_modifier(form_layout(later), modifier->word->field))
+            return true;
+    return false;
+}
+
+static bool is_ignored(const struct layout *layout, const struct slot *slot)
+{
+    return (slot->field == FIELD_OMOD && layout->rules >> RULE_IGNORES_OMOD & 1) ||
+           (slot->field == FIELD_CLAMP && layout->rules >> RULE_IGNORES_CLAMP & 1);
+}
+
 static bool match_modifier(struct reading *reading)
 {
     struct statement *statement = reading->statement;
@@ -77,6 +94,10 @@ static bool match_modifier(struct reading *reading)
         return report_unknown(statement, modifier.name);
     statement->refused_place = parser->p;
     const size_t index = modifier_index(reading->layout, modifier.word->field);
+    if (index == reading->layout->modifier_count && denies_other_form(&modifier)) {
+        advance(parser, modifier.name.size);
+        return true;
+    }
     if (index == reading->layout->modifier_count)
         return refuse(&statement->encoder, REASON_MODIFIER_NOT_TAKEN, NULL, NULL, modifier.word->field);
     modifier.slot = layout_modifier(reading->layout, index);
@@ -92,6 +113,8 @@ static bool match_modifier(struct reading *reading)
     }
     if (modifier.element_count && has_stray_element(&modifier))
         statement->ignored_element = modifier.name.data;
+    if (modifier.value && is_ignored(reading->layout, modifier.slot))
+        statement->ignored_modifier = modifier.name.data;
     accept_char(parser, ',');
     return encode_number(&statement->encoder, modifier.slot, NULL, modifier.value);
 }
@@ -116,7 +139,7 @@ bool match_modifiers(struct statement *statement, struct half *half)
     struct parser *parser = &statement->parser;
     struct reading reading = {.statement = statement, .layout = form_layout(statement->encoder.form)};
     parser->p = half->places[half->count];
-    statement->ignored_element = NULL;
+    statement->ignored_element = statement->ignored_modifier = NULL;
     if (statement->early_format >= 0) {
         reading.furthest = reading.given = 1;
         statement->refused_place = half->places[half->count - 1];
@@ -149,6 +172,7 @@ const char *put_plain_modifiers(const struct parser *parser, struct instruction 
     encoder->allow_truncation = encoder->beyond_llvm = false;
     half->count = 0;
     half->places[0] = parser->p;
-    const bool is_plain = match_modifiers(&statement, half) && !statement.ignored_element && !encoder->beyond_llvm;
+    const bool is_plain = match_modifiers(&statement, half) && !statement.ignored_element &&
+                          !statement.ignored_modifier && !encoder->beyond_llvm;
     return is_plain && at_statement_end(half->end) ? half->end : NULL;
 }

@@ -74,6 +74,8 @@ bool parse_own_syntax(struct parser *parser, const struct slot *slot, struct exp
         return parse_gpr_index(parser, &out->number);
     case NOTATION_VERSION:
         return parse_version(parser, &out->number);
+    case NOTATION_EVENT:
+        return parse_event(parser, &out->number);
     case NOTATION_EXPORT_TARGET:
         return parse_export_target(parser, &out->number);
     case NOTATION_ATTRIBUTE:
@@ -128,6 +130,7 @@ char *print_value(const struct printer *printer, const struct slot *slot, int64_
     case NOTATION_SIGNED:
     case NOTATION_BOUND_CTRL:
         return put_signed(out, value);
+    case NOTATION_EVENT:
     case NOTATION_HEX:
     case NOTATION_SIGNED_HEX:
         return value < 0 ? put_hex(put_text(out, "-"), (uint64_t)-value)

@@ -64,6 +64,7 @@ bool parse_sendmsg(struct parser *parser, int64_t *value);
 char *print_sendmsg(const struct target *target, unsigned value, char *out);
 bool parse_gpr_index(struct parser *parser, int64_t *value);
 char *print_gpr_index(unsigned value, char *out);
+bool parse_event(struct parser *parser, int64_t *value);
 bool parse_version(struct parser *parser, int64_t *value);
 char *print_version(unsigned value, char *out);
 

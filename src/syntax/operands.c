@@ -256,7 +256,7 @@ static bool parse_number(struct parser *parser, enum expression_extent extent, s
     return true;
 }
 
-// plain = register | run | ('lit(' | 'lit64(') number ')' | number
+// plain = register | run | ('lit(' | 'lit64(' | 'inline(') number ')' | number
 static bool parse_plain(struct statement *statement, enum expression_extent extent, struct argument *out)
 {
     struct parser *parser = &statement->parser;
@@ -268,10 +268,11 @@ static bool parse_plain(struct statement *statement, enum expression_extent exte
     const enum outcome outcome = parse_single_register(statement, out);
     if (outcome != ABSENT)
         return outcome == FOUND;
-    out->number.forced = *where != 'l'                       ? FORCED_NONE
-                         : accept_call(parser, "lit", '(')   ? FORCED_LITERAL
-                         : accept_call(parser, "lit64", '(') ? FORCED_LITERAL64
-                                                             : FORCED_NONE;
+    out->number.forced = *where != 'l' && *where != 'i'       ? FORCED_NONE
+                         : accept_call(parser, "inline", '(') ? FORCED_INLINE
+                         : accept_call(parser, "lit", '(')    ? FORCED_LITERAL
+                         : accept_call(parser, "lit64", '(')  ? FORCED_LITERAL64
+                                                              : FORCED_NONE;
     const struct slice name = scan_name(where);
     if (slice_is(name, "abs") || slice_is(name, "neg") || slice_is(name, "sext"))
         return parse_error(parser, where,
@@ -283,7 +284,8 @@ static bool parse_plain(struct statement *statement, enum expression_extent exte
         return parse_number(parser, extent, out);
     if (!parse_number(parser, EXPRESSION_WHOLE, out))
         return false;
-    return (!out->deferred || parse_error(parser, where, "lit() needs a number that is known here")) &&
+    return (!out->deferred ||
+            parse_error(parser, where, "%.*s() needs a number that is known here", SLICE_ARGS(name))) &&
            expect_char(parser, ')');
 }
 

@@ -225,7 +225,7 @@ bool parse_instruction(const struct target *target, const struct parse_host *hos
     statement.encoder.allow_truncation = host->allow_truncation;
     statement.encoder.lenient = host->lenient;
     statement.early_format = -1;
-    statement.ignored_element = NULL;
+    statement.ignored_element = statement.ignored_modifier = NULL;
     statement.has_reported = false;
     out->vgpr_end = out->agpr_end = out->sgpr_end = 0;
 
@@ -235,14 +235,17 @@ bool parse_instruction(const struct target *target, const struct parse_host *hos
     if (!match_statement(&statement))
         return false;
     statement.parser.p = statement.halves[statement.is_dual].end;
-    out->beyond_llvm = statement.encoder.beyond_llvm || form_has_trait(out->instruction.form, TRAIT_NOT_IN_LLVM);
+    const unsigned flags = out->instruction.form->flags;
+    out->beyond_llvm =
+        statement.encoder.beyond_llvm || form_has_trait(out->instruction.form, TRAIT_NOT_IN_LLVM) ||
+        ((flags & (FORM_TRUE16 | FORM_ALWAYS_HALVES)) == FORM_TRUE16 && !target_has(target, FEATURE_TRUE16));
     if (!at_statement_end(statement.parser.p) && !parse_flip(&statement))
         return false;
     find_fixup(&statement, out);
-    if (statement.encoder.doubt ||
-        (statement.encoder.literal_argument && form_has_trait(out->instruction.form, TRAIT_MIXES)) ||
-        statement.ignored_element || statement.halves[0].mnemonic != out->instruction.form->mnemonic)
-        warn_of_doubts(&statement);
+    if ((statement.encoder.doubt || statement.ignored_element || statement.ignored_modifier ||
+         (statement.encoder.literal_argument && form_has_trait(out->instruction.form, TRAIT_MIXES))) &&
+        !report_doubts(&statement))
+        return false;
     *cursor = statement.parser.p;
     return true;
 }

@@ -63,6 +63,8 @@ static char *print_literal32(const struct printer *printer, const struct slot *s
 
 char *print_constant(const struct printer *printer, const struct slot *slot, unsigned code, char *out)
 {
+    if (printer->is_explicit && code < LITERAL64_CODE && is_in_high_half(printer->target, slot, code))
+        return put_text(print_inline(printer, slot_constants(slot), code, put_text(out, "inline(")), ")");
     if (code < LITERAL64_CODE)
         return print_inline(printer, slot_constants(slot), code, out);
     if (printer->symbol.size)

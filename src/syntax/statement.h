@@ -28,9 +28,10 @@ struct statement {
     struct address address;
     int64_t early_format; // A format that came before the last operand, or -1.
 
-    const char *refused_place;   // Of the modifier that encoder.refusal is about, or NULL.
-    const char *ignored_element; // A list with a stray element, or NULL.
-    bool has_reported;           // The text is wrong whatever the form.
+    const char *refused_place;    // Of the modifier that encoder.refusal is about, or NULL.
+    const char *ignored_element;  // A list with a stray element, or NULL.
+    const char *ignored_modifier; // One that the hardware does not look at, or NULL.
+    bool has_reported;            // The text is wrong whatever the form.
 };
 
 // operands.c
@@ -55,8 +56,8 @@ struct miss {
 void explain_unknown_mnemonic(const struct statement *statement, const struct half *half);
 void explain_miss(const struct statement *statement, const struct miss *miss);
 
-// warnings.c
-void warn_of_doubts(const struct statement *statement);
+// doubts.c: false if one of them is an error.
+bool report_doubts(struct statement *statement);
 
 // exact.c: flip = 'flip:[' WORD (',' WORD)* ']'
 bool parse_flip(struct statement *statement);

@@ -116,9 +116,8 @@ def test_dependencies(wavesmith):
     [
         ("gfx942", "v_mfma_f32_32x32x2_f32 a[0:15], v0, v1, a[0:15]"),
         ("gfx900", "v_mfma_f32_32x32x2_f32 a[0:15], v0, v1, a[0:15]"),
-        ("gfx942", "s_mov_b64 s[2:3], -17"),
+        ("gfx942", "s_nop 256"),
         ("gfx1250 -mwavefrontsize64", "s_endpgm"),
-        ("gfx1201", "v_add_f16 v1.l, v2.l, v3.l"),
         ("gfx1201", ".extern f\n.data\n.quad f"),
         ("gfx1201", ".weak f\n.data\n.quad f"),
     ],

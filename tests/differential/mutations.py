@@ -16,7 +16,7 @@ MODIFIERS = words("""
     slc dlc sc0 sc1 nt scc nv gds lds tfe lwe d16 a16 r128 da unorm offen idxen addr64 offset:4 offset:-4
     offset:4096 offset:65536 offset1:3 row_shl:1 row_share:2 row_mask:0x13 bound_ctrl:0 fi:1 dpp8:[1,0,3,2,5,4,7,6]
     src0_sel:WORD_1 dst_sel:BYTE_1 byte_sel:1 cbsz:1 blgp:9 index_key:1 scope:SCOPE_SE th:TH_LOAD_NT
-    th:TH_ATOMIC_RETURN scale_offset high
+    th:TH_ATOMIC_RETURN scale_offset high nolds
 """)
 
 SUFFIX = re.compile(r"^(\w+?)(_e32|_e64_dpp|_e64|_sdwa|_dpp)?(?= |$)")
@@ -49,3 +49,11 @@ def mutate(rng, text):
     if choice < 0.87:
         return replace_one(rng, MODIFIER, text, " " + rng.choice(MODIFIERS))
     return f"{text} {rng.choice(MODIFIERS)}"
+
+
+def flip_bits(rng, code):
+    """Mostly in the first word, which has the opcode. Spare words follow, in case it now needs more."""
+    bits = int.from_bytes(bytes.fromhex(code), "little")
+    for _ in range(rng.randint(1, 3)):
+        bits ^= 1 << rng.randrange(rng.choice([26, 4 * len(code)]))
+    return (bits.to_bytes(len(code) // 2, "little") + rng.randbytes(8)).hex()

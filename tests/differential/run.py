@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Compares `wavesmith mc` with llvm-mc-22 on random instructions of every form, for every processor.
+"""Compares `wavesmith mc` with LLVM 23 on random instructions of every form, for every processor.
 
-Each sample is disassembled by both, and its text, a mutation or another spelling of it, is assembled by both. They may
-differ only where LLVM crashes, where --allow-truncation gives LLVM's bytes, or as differences.tsv says.
+Each sample is disassembled by both, and its text, a mutation or another spelling of it, is assembled by both. Some
+samples get bits flipped and take their text from LLVM, which finds the instructions that only LLVM has. The two may
+differ only where LLVM crashes, where --allow-truncation gives LLVM's bytes, or as differences.toml says.
 """
 
 import argparse
@@ -14,142 +15,128 @@ from collections import Counter
 from multiprocessing import Pool
 from pathlib import Path
 
-from mutations import mutate
+from differences import ROWS, Finding, compare_assembly, explain
+from mutations import flip_bits, mutate
 from spellings import respell
-from tools import CRASH, ERROR, assemble, disassemble
+from tools import CLANG23, CRASH, ERROR, ROOT, Llvm, Wavesmith
 
-HERE = Path(__file__).resolve().parent
-ZERO = "-mattr=+zero-unused-sources"
 BATCH = 20000
 NOT_IN_LLVM = ("gfx940", "gfx941")
-
-
-def read_differences():
-    lines = (HERE / "differences.tsv").read_text().splitlines()
-    rows = [line.split("\t") for line in lines if line and not line.startswith("#")]
-    return [(re.compile(kind), re.compile(cpu), re.compile(finding), reason) for kind, cpu, finding, reason in rows]
-
-
-DIFFERENCES = read_differences()
-
-
-def listed_reason(processor, kind, finding):
-    for kinds, processors, pattern, reason in DIFFERENCES:
-        if kinds.fullmatch(kind) and processors.fullmatch(processor) and pattern.search(finding):
-            return reason
-    return None
+SKIPPED = 77
 
 
 def targets():
     """Every processor, and from gfx10 on each of its wave sizes and 16-bit syntaxes."""
-    description = (HERE.parents[1] / "isa" / "processors.isa").read_text()
+    description = (ROOT / "isa" / "processors.isa").read_text()
     for name, major, minor in re.findall(r"^  (gfx\S+) +(\d+)\.(\d+)", description, re.M):
         version = (int(major), int(minor))
-        waves = [""] if version < (10, 0) else ["+wavefrontsize32", "+wavefrontsize64"][: 1 + (version < (12, 5))]
+        waves = [""] if version < (10, 0) else ["+wavefrontsize32", "+wavefrontsize64"][: 1 + (version != (12, 5))]
         syntaxes = [""] if version < (11, 0) else [",+real-true16", ",-real-true16"]
         if name not in NOT_IN_LLVM:
             yield from ((name, wave + syntax) for wave in waves for syntax in syntaxes)
 
 
-def compare_assembly(ours, theirs, texts):
-    differing = [
-        (text, our_code, their_code)
-        for text, our_code, their_code in zip(texts, assemble(ours, texts), assemble(theirs, texts), strict=True)
-        if their_code not in (our_code, CRASH) and not (our_code.startswith(ERROR) and their_code.startswith(ERROR))
-    ]
-    truncated = assemble([*ours, "--allow-truncation"], [text for text, _, _ in differing])
-    for (text, our_code, their_code), cut_code in zip(differing, truncated, strict=True):
-        if not our_code.startswith(ERROR):
-            yield "accepts" if their_code.startswith(ERROR) else "bytes", text, our_code, their_code
-        elif cut_code != their_code:
-            yield "refuses", text, our_code, their_code
-
-
-def prefer_originals(ours, theirs, originals, found):
-    """If a text's original gets the same two answers, the change is not the cause, and the original is reported."""
-    plain = set(compare_assembly(ours, theirs, [originals[text] for _, text, _, _ in found]))
-    return [
-        (kind, originals[text] if (kind, originals[text], *answers) in plain else text, *answers)
-        for kind, text, *answers in found
-    ]
-
-
-def compare_disassembly(ours, theirs, samples):
-    # Only legal instructions have a text that both must agree on, and LLVM crashes on many of the others.
-    codes = assemble(ours, [text for _, text in samples])
+def compare_disassembly(ours, llvm, samples):
+    """Only legal instructions have a text that both must agree on, and LLVM crashes on many of the others."""
+    codes = ours.assemble([text for _, text in samples])
     samples = [(code, text) for (code, text), again in zip(samples, codes, strict=True) if again == code]
-    for (code, text), their_text in zip(samples, disassemble(theirs, [code for code, _ in samples]), strict=True):
-        if their_text not in (text, CRASH):
-            yield "decodes" if their_text == ERROR else "prints", text, code, their_text
+    answers = llvm.disassemble([code for code, _ in samples])
+    pairs = zip(samples, answers, strict=True)
+    return [Finding(text, text, answer, code) for (code, text), answer in pairs if answer not in (text, CRASH)]
 
 
-def compare_portable_text(ours, theirs, lister, codes):
-    """Where LLVM refuses or changes a text of ours, `dis --llvm-syntax` must print data or another text."""
-    listing = subprocess.check_output(lister, input=bytes.fromhex("".join(codes))).decode()
-    texts = re.findall(r"^\t([a-z].*)", listing, re.M)
-    for text, our_code, their_code in zip(texts, assemble(ours, texts), assemble(theirs, texts), strict=True):
-        if our_code != their_code:
-            yield "unportable", text, our_code, their_code
+def prefer_originals(ours, llvm, originals, findings):
+    """If a text's original gets the same answers, the change is not the cause, and the original is reported."""
+    plain = {f.text: f for f in compare_assembly(ours, llvm, [originals[f.text] for f in findings])}
+    for finding in findings:
+        original = plain.get(originals[finding.text], finding)
+        both_refused = original.llvm.startswith(ERROR) and finding.llvm.startswith(ERROR)
+        yield original if original.ours == finding.ours and (both_refused or original.llvm == finding.llvm) else finding
 
 
-def make_samples(build, target, seed, count):
-    made = subprocess.check_output(
-        [build / "tests" / "samples", target[0], target[1] + ",+zero-unused-sources", str(seed), str(count)], text=True
-    )
-    return [line.split("\t") for line in made.splitlines()]
+def compare(ours, llvm, texts, originals, samples):
+    """Findings, and the row that explains each."""
+    decoded = compare_disassembly(ours, llvm, samples)
+    assembled = compare_assembly(ours, llvm, texts)
+    findings = decoded + list(prefer_originals(ours, llvm, dict(zip(texts, originals, strict=True)), assembled))
+    # Where LLVM prints another text, its assembler has to vouch for ours.
+    findings += compare_assembly(ours, llvm, [finding.text for finding in decoded])
+    rows = explain(ours, llvm, findings)
+    # `dis --llvm-syntax` must print data or another text for these.
+    disputed = [f.ours for f in findings if not f.code and re.fullmatch("[0-9a-f]+", f.ours)]
+    unportable = [
+        f for f in compare_assembly(ours, llvm, ours.portable_texts(disputed)) if not f.ours.startswith(ERROR)
+    ]
+    unportable = [Finding(f"(--llvm-syntax) {f.text}", f.ours, f.llvm) for f in unportable]
+    return [*zip(findings, rows, strict=True), *((finding, None) for finding in unportable)]
 
 
 def run_batch(job):
     build, target, seed, count = job
-    processor, attributes = target
-    flags = ["-triple=amdgcn", f"-mcpu={processor}", f"-mattr={attributes}"]
-    ours, theirs = [str(build / "wavesmith"), "mc", *flags, ZERO], ["llvm-mc-22", *flags]
-    samples = make_samples(build, target, seed, count)
+    ours, llvm = Wavesmith(build, target), Llvm(target)
+    made = subprocess.check_output([build / "tests" / "samples", *target, str(seed), str(count)], text=True)
+    samples = [line.split("\t") for line in made.splitlines()]
     rng = random.Random(seed)
-    changes = rng.choices([mutate, respell, None], [5, 2, 3], k=len(samples))
-    # A change to the end of a comment would swallow the lines after it.
-    texts = [
-        change(rng, text) if change and "/*" not in text else text
-        for change, (_, text) in zip(changes, samples, strict=True)
-    ]
-    originals = {text: sample[1] for text, sample in zip(texts, samples, strict=True)}
-    found = prefer_originals(ours, theirs, originals, list(compare_assembly(ours, theirs, texts)))
-    lister = [ours[0], "dis", "--raw", "--llvm-syntax", *flags[1:], ZERO, "-"]
-    disputed = [code for kind, _, code, _ in found if kind in ("accepts", "bytes") and "A" not in code]
-    found += compare_portable_text(ours, theirs, lister, disputed)
-    if not re.match("gfx[67]", processor):
-        found += compare_disassembly(ours, theirs, samples)
-    return target, len(samples), [(kind, "{} ours: {} llvm: {}".format(*parts)) for kind, *parts in found]
+    can_decode = not re.match("gfx[67]", target[0])
+    changes = rng.choices([mutate, respell, flip_bits, None], [10, 4, 2 * can_decode, 4], k=len(samples))
+    flipped = [flip_bits(rng, code) for change, (code, _) in zip(changes, samples, strict=True) if change is flip_bits]
+    their_texts = iter(llvm.disassemble(flipped))
+    texts = []
+    for change, (_, text) in zip(changes, samples, strict=True):
+        if change is flip_bits:
+            theirs = next(their_texts).partition(" ;")[0]
+            texts.append(text if theirs in (ERROR, CRASH) or "/*" in theirs else theirs)
+        else:
+            # A change to the end of a comment would swallow the lines after it.
+            texts.append(change(rng, text) if change and "/*" not in text else text)
+    found = compare(ours, llvm, texts, [text for _, text in samples], samples if can_decode else [])
+    return target, len(samples), [(str(finding), row and row.why) for finding, row in found]
+
+
+def check_examples(build):
+    """The rows that do not explain their own example, and so are stale."""
+    for target in sorted({row.example_target for row in ROWS}):
+        ours, rows = Wavesmith(build, target), [row for row in ROWS if row.example_target == target]
+        texts = [row.example for row in rows]
+        printed = [row.example for row in rows if row.prints is not None]
+        found = compare(ours, Llvm(target), texts, texts, list(zip(ours.assemble(printed), printed, strict=True)))
+        yield from (row for row in rows if not any(by is row and f.text == row.example for f, by in found))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build")
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--count", type=int, default=100000, help="instructions in all; 10000000 is a long run")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--only", default="", help="regex on the processor's name")
+    parser.add_argument("--only", default="", help="regex on the processor's name and its attributes")
+    parser.add_argument("--jobs", type=int, help="processes; the default is one for each core")
     parser.add_argument("--show", type=int, default=50, help="findings to print")
     parser.add_argument("--rows", action="store_true", help="count the findings that each listed difference explains")
     options = parser.parse_args()
+    if not CLANG23.exists():
+        print("clang23 is missing: run scripts/install-llvm23")
+        return SKIPPED
 
-    chosen = [target for target in targets() if re.search(options.only, target[0])]
+    stale = [] if options.only else list(check_examples(options.build))
+    print("".join(f"This row does not explain its example: {row.why}\n" for row in stale), end="")
+    chosen = [target for target in targets() if re.search(options.only, " ".join(target))]
     each = -(-options.count // len(chosen))
     sizes = [min(BATCH, each - start) for start in range(0, each, BATCH)]
     rng = random.Random(options.seed)
     jobs = [(options.build, target, rng.getrandbits(63), size) for size in sizes for target in chosen]
     instructions, others, listed = 0, 0, Counter()
-    with Pool() as pool:
+    with Pool(options.jobs) as pool:
         for target, count, findings in pool.imap_unordered(run_batch, jobs):
             instructions += count
-            for kind, finding in findings:
-                if reason := listed_reason(target[0], kind, finding):
-                    listed[reason] += 1
+            for finding, why in findings:
+                if why:
+                    listed[why] += 1
                 elif (others := others + 1) <= options.show:
-                    print(*target, kind, finding, sep="\t", flush=True)
+                    print(" ".join(target), finding, sep="\t", flush=True)
     if options.rows:
-        print("".join(f"{listed[reason]:7} {reason}\n" for *_, reason in DIFFERENCES), end="")
+        print("".join(f"{listed[row.why]:7} {row.why}\n" for row in ROWS), end="")
     print(f"{instructions} instructions, {listed.total()} listed differences, {others} others")
-    return others > 0
+    return bool(others or stale)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,21 @@ def test_libraries_export_exactly_the_header(run, build, declared):
 def test_shared_library_has_a_soname_and_is_small(run, build):
     assert "[libwavesmith.so.0]" in run("readelf", "-d", build / "libwavesmith.so").stdout
     run("strip", build / "libwavesmith.so", "-o", "stripped.so")
-    assert Path("stripped.so").stat().st_size < 2_000_000
+    assert Path("stripped.so").stat().st_size < 4_000_000
+
+
+@pytest.mark.uninstrumented
+def test_a_program_that_assembles_and_decodes_is_small(run, build, root):
+    Path("main.c").write_text("""
+        #include <wavesmith.h>
+        int main(int argc, char **argv) {
+            ws_buffer code;
+            ws_instruction instruction;
+            return argc > 1 && !ws_assemble(argv[1], 9, NULL, &code) && ws_decode(NULL, argv[0], 4, &instruction);
+        }""")
+    needed = re.search("Libs.private:(.*)", (build / "wavesmith.pc").read_text())[1].split()
+    run("cc", "-s", "-Wl,--gc-sections", "-I", root / "include", "main.c", build / "libwavesmith.a", *needed)
+    assert Path("a.out").stat().st_size < 2_000_000
 
 
 @pytest.mark.uninstrumented

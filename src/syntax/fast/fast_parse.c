@@ -36,7 +36,7 @@ static bool put_constant(const struct target *target, const struct slot *slot, c
     const bool is_own_literal = slot->notation == NOTATION_LITERAL;
     struct constant constant;
     if (!make_constant(target, slot, (struct number){.bits = value}, 0, &constant) ||
-        constant.is_cut + constant.doubt + constant.beyond_llvm ||
+        constant.is_cut + constant.doubt + constant.beyond_llvm + constant.needs_op_sel ||
         !(is_own_literal || meaning_fits(constant.code, step)))
         return false;
     if (!is_own_literal)

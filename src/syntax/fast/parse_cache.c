@@ -188,26 +188,21 @@ static struct template_step plan_step(const struct target *target, const struct 
     return step;
 }
 
-static bool may_warn(const struct form *form, size_t mnemonic)
+static bool may_warn(const struct form *form)
 {
-    FOR_ROWS (unsigned_alias, row)
-        if (mnemonic != form->mnemonic && slice_is(mnemonic_name(mnemonic), row->name))
-            return true;
     return form_has_trait(form, TRAIT_NOT_IN_LLVM) || form_has_trait(form, TRAIT_MIXES);
 }
 
-static void write_template(const struct target *target, const struct form *form, size_t mnemonic,
-                           struct encode_template *template)
+static void write_template(const struct target *target, const struct form *form, struct encode_template *template)
 {
     const struct layout *layout = form_layout(form);
-    *template =
-        (struct encode_template){.form = form,
-                                 .size = layout->size,
-                                 .step_count = layout->operand_count,
-                                 .controls_flow = form_controls_flow(form),
-                                 .safe_reads = count_safe_reads(target, form),
-                                 .is_usable = !layout->has_required && layout->most_written == layout->operand_count &&
-                                              !may_warn(form, mnemonic)};
+    *template = (struct encode_template){.form = form,
+                                         .size = layout->size,
+                                         .step_count = layout->operand_count,
+                                         .controls_flow = form_controls_flow(form),
+                                         .safe_reads = count_safe_reads(target, form),
+                                         .is_usable = !layout->has_required &&
+                                                      layout->most_written == layout->operand_count && !may_warn(form)};
     template->is_single =
         template->is_usable && template->safe_reads && !(form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF));
     initial_words(target, layout, template->initial);
@@ -245,7 +240,7 @@ static const struct encode_template *learn_mnemonic(struct parse_cache *cache, s
     FOR_FORMS (first_form(target->processor->generation, (size_t)mnemonic), form) {
         if (count == MOST_FORMS || !is_candidate(&encoder, form, suffix))
             continue;
-        write_template(target, form, (size_t)mnemonic, &first[count]);
+        write_template(target, form, &first[count]);
         // What a suffix means on half of a dual-issue instruction is the parser's to say.
         if (suffix && form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF))
             first[count].is_usable = false;
