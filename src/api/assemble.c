@@ -63,7 +63,8 @@ static struct build_options build_options_of(const struct assembly *assembly)
 static void build(struct building *building)
 {
     struct call *call = &building->assembly.call;
-    const struct build_options options = build_options_of(&building->assembly);
+    struct build_options options = build_options_of(&building->assembly);
+    options.is_part = options.kind != OUTPUT_LOADABLE || building->count > 1;
     struct source_file *files = MEMORY_ARRAY(&call->memory, struct source_file, building->count);
     for (size_t i = 0; i < building->count; i++)
         files[i] = input_file(&building->assembly, i);

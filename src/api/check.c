@@ -103,9 +103,10 @@ static void check(void *context)
     convert_options(assembly);
     const uint64_t wanted = DEFAULT_FINDINGS | (checking->flags & WS_CHECK_STRICT ? STRICT_FINDINGS : 0) |
                             (checking->flags & WS_CHECK_REDUNDANT ? REDUNDANCY_FINDINGS : 0);
+    const uint64_t excused = assembly->options.output == WS_OUTPUT_RELOCATABLE ? LINK_FINDINGS : 0;
     struct inspection inspection;
     inspection_init(&inspection, &assembly->call.memory, assembly->options.name,
-                    without_silenced(wanted, &assembly->assemble));
+                    without_silenced(wanted & ~excused, &assembly->assemble));
     if (!inspect(checking, &inspection))
         return;
     if (assembly->options.on_report) {

@@ -38,6 +38,8 @@ void check_code(const struct code_object *code, struct findings *findings, struc
             wanted & REDUNDANCY_FINDINGS ? MEMORY_ARRAY(findings->memory, bool, program->instructions.count + 1) : NULL;
         check_paths(program, findings);
         check_resources(program, findings);
+        if (wanted & LAUNCH_FINDINGS)
+            check_launch(program, findings);
         if (wanted & (WAIT_FINDINGS | REDUNDANCY_FINDINGS))
             check_waits(program, findings, is_needed);
         if (wanted & (HAZARD_FINDINGS | REDUNDANCY_FINDINGS))

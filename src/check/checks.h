@@ -19,8 +19,8 @@ void check_resources(const struct ir_program *program, struct findings *findings
 // Descriptors and metadata, without a look at the code.
 void check_declarations(const struct code_object *code, struct findings *findings);
 
-// Code that was assembled for one wave size, under a descriptor for the other.
-void check_assembled_wave_size(const struct code_object *code, struct findings *findings);
+// Whether the kernels can be loaded, and get at their start what their code needs.
+void check_launch(const struct ir_program *program, struct findings *findings);
 
 // One more than the highest register of each file that some code names.
 struct register_use {

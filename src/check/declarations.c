@@ -1,7 +1,6 @@
 // Checks descriptors and metadata against each other and against the hardware's limits.
 #include "base/name_map.h"
-#include "check/checks.h"
-#include "object/figures.h"
+#include "check/launch/launch.h"
 
 #include <inttypes.h>
 
@@ -121,18 +120,7 @@ static void check_entry(const struct target *target, const struct kernel *kernel
     check_register_count(kernel, ".vgpr_count", allocated.vectors, findings);
     check_register_count(kernel, ".agpr_count", allocated.agprs, findings);
     check_register_count(kernel, ".sgpr_count", allocated.sgprs, findings);
-    const uint64_t size = metadata_number(entry, ".kernarg_segment_size", UINT64_MAX);
-    const struct metadata *arguments = metadata_get(entry, ".args");
-    for (size_t i = 0; arguments && arguments->kind == METADATA_LIST && i < arguments->count; i++) {
-        const uint64_t end =
-            metadata_number(&arguments->items[i], ".offset", 0) + metadata_number(&arguments->items[i], ".size", 0);
-        if (end > size) {
-            add_finding(findings, FINDING_KIND_KERNARG_RANGE, site,
-                        "argument %zu of '%.*s' ends at byte %" PRIu64 ", but .kernarg_segment_size is %" PRIu64, i + 1,
-                        SLICE_ARGS(kernel->name), end, size);
-            return;
-        }
-    }
+    check_dispatch(target, kernel, findings);
 }
 
 // The linker narrows the header's "any" to what another input says, so only a setting that the metadata has counts.
@@ -159,10 +147,25 @@ static void check_target(const struct code_object *code, const struct metadata_d
                     triple_name(OS_ABI_HSA), target_id(&code->target, id));
 }
 
+// ROCm takes 1.0 for code object version 3, 1.1 for 4, and 1.2 for the later ones.
+static void check_version(const struct metadata_document *document, struct findings *findings)
+{
+    enum { MAJOR = 1, LAST_MINOR = 2 };
+    const struct metadata version = metadata_list(document->root, "amdhsa.version");
+    if (version.count != 2 || version.items[0].kind > METADATA_UNSIGNED || version.items[1].kind > METADATA_UNSIGNED)
+        return;
+    if (version.items[0].number != MAJOR || version.items[1].number > LAST_MINOR)
+        add_finding(findings, FINDING_KIND_METADATA_VERSION,
+                    (struct site){.document = document->where, .yaml_offset = version.place},
+                    "amdhsa.version is %" PRId64 ".%" PRId64 ", but the runtime knows only %d.0 to %d.%d",
+                    (int64_t)version.items[0].number, (int64_t)version.items[1].number, MAJOR, MAJOR, LAST_MINOR);
+}
+
 static void check_document(const struct code_object *code, const struct metadata_document *document,
                            const struct name_map *kernels, struct findings *findings)
 {
     check_target(code, document, findings);
+    check_version(document, findings);
     const struct metadata entries = metadata_list(document->root, "amdhsa.kernels");
     // A file of metadata alone is for the linker to join.
     for (size_t i = 0; (code->kernels.count || code->functions.count) && i < entries.count; i++) {

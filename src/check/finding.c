@@ -49,6 +49,14 @@ void offer_fix(struct findings *findings, struct finding *finding, struct slice 
     finding->message = slice_copy(findings->memory, buffer_slice(text));
 }
 
+bool has_finding(const struct findings *findings, enum finding_kind kind)
+{
+    for (size_t i = 0; i < findings->list.count; i++)
+        if (findings->list.items[i].kind == kind)
+            return true;
+    return false;
+}
+
 static int compare_findings(const void *left, const void *right)
 {
     const struct finding *a = left;

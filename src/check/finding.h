@@ -12,9 +12,14 @@
 #define WAIT_FINDINGS FINDINGS(MISSING_WAIT, BARRIER_WAIT)
 #define HAZARD_FINDINGS FINDINGS(SGPR_HAZARD, STRICT_HAZARD)
 #define STRUCTURE_FINDINGS FINDINGS(REGISTER_COUNT, UNKNOWN_INSTRUCTION)
+#define LAUNCH_FINDINGS FINDINGS(UNSET_REGISTER, METADATA_LEVEL)
+// What another input of the link may put right.
+#define LINK_FINDINGS FINDINGS(LOADER_SYMBOL, MISSING_METADATA)
 #define REDUNDANCY_FINDINGS FINDINGS(REDUNDANT_WAIT, REDUNDANT_NOP)
 #define STRICT_FINDINGS (FINDING(STRICT_HAZARD) | FINDING(LOOSE_METADATA))
-#define DEFAULT_FINDINGS ((WAIT_FINDINGS | HAZARD_FINDINGS | STRUCTURE_FINDINGS) & ~STRICT_FINDINGS)
+#define DEFAULT_FINDINGS ((WAIT_FINDINGS | HAZARD_FINDINGS | STRUCTURE_FINDINGS | LAUNCH_FINDINGS) & ~STRICT_FINDINGS)
+
+_Static_assert(FINDING_KIND_COUNT < 64, "a set of kinds has a bit for each");
 
 // An instruction, or else a symbol, or else the code object as a whole.
 struct site {
@@ -58,6 +63,8 @@ __attribute__((format(printf, 4, 5))) struct finding *add_finding(struct finding
 
 // Sets the fix, and ends the message with it.
 void offer_fix(struct findings *findings, struct finding *finding, struct slice instructions);
+
+bool has_finding(const struct findings *findings, enum finding_kind kind);
 
 // By their places in the code; those about symbols come first.
 void sort_findings(struct findings *findings);

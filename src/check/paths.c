@@ -23,7 +23,9 @@ static void check_end(const struct ir_program *program, const struct ir_block *b
     const struct ir_instruction *last = ir_last(program, block);
     while (ir_has_trait(last, TRAIT_PADDING) && last > ir_first(program, block))
         last--;
-    if (!ir_has_trait(last, TRAIT_TRAPS) && !ir_has_trait(last, TRAIT_CALL))
+    // A graphics driver joins a shader from parts, each of which runs on into the next.
+    const bool may_be_part = program->code->object.identity.os_abi != OS_ABI_HSA && !block->function->kernel;
+    if (!may_be_part && !ir_has_trait(last, TRAIT_TRAPS) && !ir_has_trait(last, TRAIT_CALL))
         add_finding(findings, FINDING_KIND_MISSING_END, site_of(last), "a path runs off the end of the %s",
                     block->function->kernel ? "kernel: s_endpgm is missing" : "function");
 }

@@ -2,7 +2,6 @@
 // does not count.
 #include "check/checks.h"
 #include "object/figures.h"
-#include "object/occupancy.h"
 
 #include <stdlib.h>
 
@@ -113,10 +112,14 @@ static void raise_peak(const struct ir_program *program, const struct ir_block *
 static enum finding_kind kind_of_stale_count(const struct target *target, const struct kernel *kernel,
                                              enum register_file file, unsigned used, uint64_t stated)
 {
-    return file == FILE_VGPR &&
-                   waves_for_vgprs(target, kernel->wave64, used) != waves_for_vgprs(target, kernel->wave64, stated)
-               ? FINDING_KIND_STALE_METADATA
-               : FINDING_KIND_LOOSE_METADATA;
+    struct target own;
+    launch_target(target, kernel, &own);
+    struct kernel_demands demands = demands_of(target, kernel);
+    demands.vgprs = used;
+    const unsigned waves = kernel_occupancy(&own, &demands).waves;
+    demands.vgprs = stated;
+    return file == FILE_VGPR && kernel_occupancy(&own, &demands).waves != waves ? FINDING_KIND_STALE_METADATA
+                                                                                : FINDING_KIND_LOOSE_METADATA;
 }
 
 static void report_excess(const struct target *target, const struct kernel *kernel, enum register_file file,

@@ -33,12 +33,13 @@ struct object *assemble_with_warnings(struct memory *memory, const struct source
 }
 
 struct object *assemble_checked(struct memory *memory, const struct source_file *file,
-                                const struct source_file *baseline, const struct assemble_options *options,
-                                struct diagnostics *diagnostics)
+                                const struct build_options *build, struct diagnostics *diagnostics)
 {
+    const struct assemble_options *options = &build->assemble;
+    const uint64_t wanted = (DEFAULT_FINDINGS | STRUCTURE_FINDINGS) & ~(build->is_part ? LINK_FINDINGS : 0);
     struct inspection inspection;
-    inspection_init(&inspection, memory, file->name, without_silenced(DEFAULT_FINDINGS | STRUCTURE_FINDINGS, options));
-    if (baseline && !set_baseline(&inspection, baseline, false, options, diagnostics))
+    inspection_init(&inspection, memory, file->name, without_silenced(wanted, options));
+    if (build->baseline && !set_baseline(&inspection, build->baseline, false, options, diagnostics))
         return NULL;
     struct object *object = inspect_source(&inspection, file, options, diagnostics);
     report_findings(&inspection, diagnostics);

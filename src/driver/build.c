@@ -11,7 +11,7 @@ struct object *build_object(struct memory *memory, const struct source_file *fil
                             struct diagnostics *diagnostics)
 {
     if (options->checks == CHECK_OR_FAIL)
-        return assemble_checked(memory, file, options->baseline, &options->assemble, diagnostics);
+        return assemble_checked(memory, file, options, diagnostics);
     if (options->checks == CHECK_STRUCTURE)
         return assemble_with_warnings(memory, file, &options->assemble, diagnostics);
     return assemble(memory, file, &options->assemble, diagnostics);

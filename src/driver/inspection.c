@@ -173,6 +173,8 @@ bool inspect_binary(struct inspection *inspection, struct slice bytes, const str
             !read_metadata_documents(&elf, &elf.sections[i], &inspection->code.object))
             return false;
     attach_metadata(&inspection->code);
+    if (!inspection->code.is_linked)
+        inspection->findings.wanted &= ~LINK_FINDINGS;
     check_code(&inspection->code, &inspection->findings, &inspection->program);
     drop_old_findings(&inspection->code, &inspection->findings);
     return true;

@@ -2,8 +2,8 @@
 #ifndef WAVESMITH_DRIVER_INSPECTION_H
 #define WAVESMITH_DRIVER_INSPECTION_H
 
-#include "asm/assemble.h"
 #include "check/check.h"
+#include "driver/build.h"
 
 // Where an instruction of a source came from.
 struct origin {
@@ -57,12 +57,11 @@ void report_findings(struct inspection *inspection, struct diagnostics *diagnost
 void report_unchecked(const struct inspection *inspection, struct diagnostics *diagnostics);
 
 // Both stand in for assemble(). The first warns of wrong descriptors and paths. The second runs every default check,
-// and fails if there are findings that `baseline`, which may be NULL, lacks.
+// and fails if there are findings that the baseline lacks.
 struct object *assemble_with_warnings(struct memory *memory, const struct source_file *file,
                                       const struct assemble_options *options, struct diagnostics *diagnostics);
 struct object *assemble_checked(struct memory *memory, const struct source_file *file,
-                                const struct source_file *baseline, const struct assemble_options *options,
-                                struct diagnostics *diagnostics);
+                                const struct build_options *build, struct diagnostics *diagnostics);
 
 // Takes the names in options->silenced_warnings out of a set of findings.
 uint64_t without_silenced(uint64_t wanted, const struct assemble_options *options);

@@ -7,9 +7,6 @@
 
 #include <inttypes.h>
 
-// What a launch may have if the metadata does not say.
-enum { LARGEST_WORKGROUP = 1024 };
-
 struct info_reader {
     const struct elf_file *elf;
     const struct code_object *code;
@@ -85,7 +82,7 @@ static void read_version2(const struct metadata *metadata, struct kernel_info *i
     info->uses_dynamic_stack = version2_field(kernel, "is_dynamic_callstack");
     info->demands.lds_size = version2_field(kernel, "workgroup_group_segment_byte_size");
     info->demands.workgroup_size =
-        metadata_number(metadata_get(metadata, "CodeProps"), "MaxFlatWorkGroupSize", LARGEST_WORKGROUP);
+        metadata_number(metadata_get(metadata, "CodeProps"), "MaxFlatWorkGroupSize", workgroup_limit_table->size);
     info->demands.needs_that_size = metadata_list(metadata_get(metadata, "Attrs"), "ReqdWorkGroupSize").count;
 }
 
@@ -97,9 +94,6 @@ static void read_descriptor(const struct target *target, const struct kernel *ke
     info->scratch_size = size_at_launch(target, kernel, &shared_sizes[SHARED_SCRATCH]);
     info->kernarg_size = size_at_launch(target, kernel, &shared_sizes[SHARED_KERNARGS]);
     info->uses_dynamic_stack = kernel_field(target, kernel, "uses_dynamic_stack", 0);
-    info->demands.lds_size = size_at_launch(target, kernel, &shared_sizes[SHARED_LDS]);
-    info->demands.workgroup_size = metadata_number(metadata, ".max_flat_workgroup_size", LARGEST_WORKGROUP);
-    info->demands.needs_that_size = metadata_list(metadata, ".reqd_workgroup_size").count;
 }
 
 static void warn_of_sizes(const struct elf_file *elf, const struct target *target, const struct kernel *kernel)
@@ -151,20 +145,17 @@ static uint64_t code_size_of(const struct target *target, const struct kernel *k
 
 static void read_kernel(const struct info_reader *reader, struct kernel *kernel, struct kernel_info *info)
 {
-    struct target target = reader->code->target;
-    target_set_feature(&target, FEATURE_WAVE64, kernel->wave64);
-    target_set_feature(&target, FEATURE_CUMODE, !kernel_field(&target, kernel, "workgroup_processor_mode", 1));
+    struct target target;
+    launch_target(&reader->code->target, kernel, &target);
     const struct descriptor_registers_row *units = descriptor_registers(&target);
-    const struct register_counts allocated = allocated_registers(&target, kernel);
     const struct metadata *metadata = name_map_get(&reader->metadata, kernel->descriptor->name);
+    kernel->metadata = kernel->is_version2 ? NULL : metadata;
     info->kernel = kernel;
     info->metadata = metadata;
-    info->demands.vgprs = allocated.vectors;
-    info->demands.sgprs = units->sgprs ? allocated.sgprs : 0;
+    info->demands = demands_of(&target, kernel);
     if (kernel->is_version2) {
         read_version2(metadata, info);
     } else {
-        kernel->metadata = metadata;
         read_descriptor(&target, kernel, info);
         warn_of_sizes(reader->elf, &target, kernel);
     }

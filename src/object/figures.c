@@ -55,6 +55,24 @@ bool sizes_disagree(const struct target *target, const struct kernel *kernel, co
     return (stated || !size->may_be_unstated) && stated != metadata_number(kernel->metadata, size->key, stated);
 }
 
+void launch_target(const struct target *target, const struct kernel *kernel, struct target *out)
+{
+    *out = *target;
+    target_set_feature(out, FEATURE_WAVE64, kernel->wave64);
+    target_set_feature(out, FEATURE_CUMODE, !kernel_field(target, kernel, "workgroup_processor_mode", 1));
+}
+
+struct kernel_demands demands_of(const struct target *target, const struct kernel *kernel)
+{
+    const struct register_counts allocated = allocated_registers(target, kernel);
+    return (struct kernel_demands){
+        .vgprs = allocated.vectors,
+        .sgprs = allocated.sgprs == NO_REGISTER_LIMIT ? 0 : allocated.sgprs,
+        .lds_size = size_at_launch(target, kernel, &shared_sizes[SHARED_LDS]),
+        .workgroup_size = metadata_number(kernel->metadata, ".max_flat_workgroup_size", workgroup_limit_table->size),
+        .needs_that_size = metadata_list(kernel->metadata, ".reqd_workgroup_size").count};
+}
+
 void attach_metadata(struct code_object *code)
 {
     struct name_map kernels = {0};

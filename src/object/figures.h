@@ -4,6 +4,7 @@
 
 #include "object/kernels.h"
 #include "object/metadata/metadata.h"
+#include "object/occupancy.h"
 
 struct register_counts {
     unsigned vgprs, agprs, sgprs;
@@ -36,6 +37,12 @@ uint64_t size_in_descriptor(const struct target *target, const struct kernel *ke
 uint64_t size_at_launch(const struct target *target, const struct kernel *kernel, const struct shared_size *size);
 
 bool sizes_disagree(const struct target *target, const struct kernel *kernel, const struct shared_size *size);
+
+// The target with the kernel's wave size and its CU mode.
+void launch_target(const struct target *target, const struct kernel *kernel, struct target *out);
+
+// What the hardware sets aside for a kernel that is not of version 2.
+struct kernel_demands demands_of(const struct target *target, const struct kernel *kernel);
 
 // Gives each kernel its entry in the object's documents.
 void attach_metadata(struct code_object *code);

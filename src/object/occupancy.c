@@ -28,10 +28,11 @@ static const struct simd_capacity_row *simd_of(const struct target *target)
     return simd;
 }
 
-unsigned waves_for_vgprs(const struct target *target, bool wave64, uint64_t vgprs)
+static unsigned waves_for_vgprs(const struct target *target, uint64_t vgprs)
 {
     const struct simd_capacity_row *simd = simd_of(target);
-    const uint64_t granules = divide_up(vgprs ? vgprs : 1, (uint64_t)simd->granule << !wave64);
+    const uint64_t granules =
+        divide_up(vgprs ? vgprs : 1, (uint64_t)simd->granule << !target_has(target, FEATURE_WAVE64));
     return (unsigned)smaller(simd->waves, simd->vgprs / simd->granule / granules);
 }
 
@@ -43,12 +44,24 @@ uint64_t waves_for_sgprs(uint64_t generation, uint64_t sgprs, uint64_t most)
     return most;
 }
 
-// The waves on the fullest SIMD, if workgroups have `size` waves each.
-static uint64_t waves_for_workgroups(const struct target *target, uint64_t most_waves, uint64_t size, uint64_t lds_size)
+static const struct workgroup_capacity_row *unit_of(const struct target *target)
 {
     const struct workgroup_capacity_row *unit = workgroup_capacity_table;
     while (!target_meets(target, unit->when))
         unit++;
+    return unit;
+}
+
+uint64_t largest_workgroup(const struct target *target, uint64_t vgprs)
+{
+    return (uint64_t)waves_for_vgprs(target, vgprs) * unit_of(target)->simds *
+           (target_has(target, FEATURE_WAVE64) ? 64 : 32);
+}
+
+// The waves on the fullest SIMD, if workgroups have `size` waves each.
+static uint64_t waves_for_workgroups(const struct target *target, uint64_t most_waves, uint64_t size, uint64_t lds_size)
+{
+    const struct workgroup_capacity_row *unit = unit_of(target);
     uint64_t workgroups = most_waves * unit->simds / size;
     if (size > 1)
         workgroups = smaller(workgroups, unit->barriers);
@@ -75,7 +88,7 @@ struct occupancy kernel_occupancy(const struct target *target, const struct kern
     limit_to(&occupancy, waves_for_best_workgroup(target, simd->waves, demands, 0), LIMIT_WORKGROUP_SIZE);
     limit_to(&occupancy, waves_for_best_workgroup(target, simd->waves, demands, demands->lds_size), LIMIT_LDS);
     // Registers come last: a compiler gives a kernel all that it can have at the occupancy that it has anyway.
-    limit_to(&occupancy, waves_for_vgprs(target, target_has(target, FEATURE_WAVE64), demands->vgprs), LIMIT_VGPRS);
+    limit_to(&occupancy, waves_for_vgprs(target, demands->vgprs), LIMIT_VGPRS);
     limit_to(&occupancy, waves_for_sgprs((uint64_t)simd->generation, demands->sgprs, simd->waves), LIMIT_SGPRS);
     return occupancy;
 }

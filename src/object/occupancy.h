@@ -21,10 +21,11 @@ struct occupancy {
 // The target has the kernel's wave size and its CU mode.
 struct occupancy kernel_occupancy(const struct target *target, const struct kernel_demands *demands);
 
-// How many waves a SIMD holds if only their VGPRs count.
-unsigned waves_for_vgprs(const struct target *target, bool wave64, uint64_t vgprs);
+// In work-items: all waves of a workgroup must have their VGPRs at once.
+uint64_t largest_workgroup(const struct target *target, uint64_t vgprs);
 
-// The same for SGPRs, on a SIMD that holds `most`. isa/language.isa numbers the generations.
+// How many waves a SIMD holds if only their SGPRs count, for one that holds `most`. isa/language.isa numbers the
+// generations.
 uint64_t waves_for_sgprs(uint64_t generation, uint64_t sgprs, uint64_t most);
 
 // "hardware", "vgprs", "sgprs", "lds" or "workgroup_size".

@@ -116,6 +116,7 @@ SOUND = [
 ]
 
 KERNEL = """.amdgcn_target "amdgcn-amd-amdhsa--gfx90a"
+.globl k
 .p2align 8
 .type k, @function
 k:
@@ -148,11 +149,11 @@ FAULTS = [
     ("missing-symbol", "k.kd", "other.kd"),
     ("kernarg-range", ".offset: 0", ".offset: 4"),
     ("missing-end", "s_endpgm", ""),
-    ("missing-end", "s_endpgm", "s_cbranch_scc0 1f\ns_endpgm\n1: s_mov_b32 s0, 0"),
+    ("missing-end", "s_endpgm", "s_cbranch_execz 1f\ns_endpgm\n1: s_mov_b32 s0, 0"),
     ("register-count", "s_endpgm", "s_call_b64 s[0:1], f\ns_endpgm\n.type f, @function\nf: s_setpc_b64 s[40:41]"),
     ("register-count", "v_mov_b32 v3, 0", ".long 0xbea80080"),
-    ("branch-target", "v_mov_b32 v3, 0", "s_cbranch_scc0 1f + 4\n1: v_mov_b32 v3, 1234"),
-    ("branch-target", "v_mov_b32 v3, 0", "s_cbranch_scc0 1\nv_mov_b32 v3, 1234"),
+    ("branch-target", "v_mov_b32 v3, 0", "s_cbranch_execz 1f + 4\n1: v_mov_b32 v3, 1234"),
+    ("branch-target", "v_mov_b32 v3, 0", "s_cbranch_execz 1\nv_mov_b32 v3, 1234"),
     ("unknown-instruction", "v_mov_b32 v3, 0", ".long 0xffffffff"),
 ]
 

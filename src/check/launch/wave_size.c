@@ -1,7 +1,8 @@
 // Finds code that was assembled for one wave size under a descriptor for the other.
 //
-// Most instructions are the same in both sizes. The first one whose lane mask would have another width is reported.
-#include "check/checks.h"
+// Most instructions are the same in both sizes. In a source, the first one whose lane mask would have another width is
+// reported. A code object does not say what it was assembled for, but wave32 code never sets the high half of EXEC.
+#include "check/launch/launch.h"
 #include "codec/operands.h"
 #include "object/code_summary.h"
 
@@ -74,4 +75,47 @@ void check_assembled_wave_size(const struct code_object *code, struct findings *
     for (size_t i = 0; code->summary && i < code->summary->count; i++)
         if (has_kernel_of_size[!code->summary->runs[i].wave64])
             check_run(code, &code->summary->runs[i], is_reported, findings);
+}
+
+// The first scalar write of EXEC's low half, if the function has none of its high half; or NULL.
+static const struct ir_instruction *half_write(const struct ir_program *program, size_t index)
+{
+    const struct ir_instruction *all = program->instructions.items;
+    const size_t end =
+        index + 1 < program->functions.count ? program->functions.items[index + 1].first : program->instructions.count;
+    const struct ir_instruction *found = NULL;
+    for (const struct ir_instruction *instruction = all + program->functions.items[index].first;
+         instruction < all + end; instruction++) {
+        if (!instruction->code.form || instruction_class(&instruction->code) != INSTRUCTION_CLASS_SALU)
+            continue;
+        // An instruction that also saves EXEC is as wide as the copy that it makes.
+        const struct span result = ir_operands(program, instruction)->registers;
+        FOR_OPERANDS (program, instruction, operand) {
+            if (!has_roles(operand, ROLE(WRITE) | ROLE(EXEC)))
+                continue;
+            if (result.count == 2 || result.first == SPECIAL(EXEC_HI))
+                return NULL;
+            found = found ? found : instruction;
+        }
+    }
+    return found;
+}
+
+void check_exec_width(const struct ir_program *program, struct findings *findings)
+{
+    if (has_finding(findings, FINDING_KIND_WAVE_SIZE))
+        return;
+    for (size_t i = 0; target_has(program->target, FEATURE_WAVE32_SUPPORT) && i < program->functions.count; i++) {
+        const struct kernel *kernel = program->functions.items[i].function->kernel;
+        const struct ir_instruction *write = kernel && kernel->wave64 ? half_write(program, i) : NULL;
+        if (!write)
+            continue;
+        struct finding *finding =
+            add_finding(findings, FINDING_KIND_WAVE_SIZE, site_of(write),
+                        "'%.*s' only ever sets exec_lo, as wave32 code does, but its descriptor asks for wave64",
+                        SLICE_ARGS(kernel->name));
+        finding->subject = 1;
+        finding->cause.symbol = kernel->descriptor;
+        finding->cause_message = "the descriptor is here";
+    }
 }

@@ -101,3 +101,12 @@ bool metadata_check(struct metadata *root, const struct metadata_reporter *repor
 {
     return metadata_check_schema(root, &(struct metadata_schema){.keys = root_keys, .reporter = reporter});
 }
+
+enum metadata_level metadata_level_of(const struct metadata *key, enum metadata_level found)
+{
+    const struct metadata_key *const levels[] = {root_keys, kernel_keys, argument_keys};
+    for (unsigned i = 0; i < METADATA_LEVEL_COUNT; i++)
+        if (metadata_find_key(levels[(found + i) % METADATA_LEVEL_COUNT], key))
+            return (found + i) % METADATA_LEVEL_COUNT;
+    return found;
+}

@@ -83,6 +83,11 @@ bool metadata_check(struct metadata *root, const struct metadata_reporter *repor
 // The same for one item of amdhsa.kernels, with no reports.
 bool metadata_check_kernel(struct metadata *kernel);
 
+enum metadata_level { METADATA_IN_ROOT, METADATA_IN_KERNEL, METADATA_IN_ARGUMENT, METADATA_LEVEL_COUNT };
+
+// The level that a key of HSA metadata belongs at. That is `found` if it does, or if it belongs nowhere.
+enum metadata_level metadata_level_of(const struct metadata *key, enum metadata_level found);
+
 // Checks the metadata of a version 2 code object, and appends the text of its note. Changes the tree.
 bool metadata_to_version2(struct metadata *root, const struct metadata_reporter *reporter, struct buffer *out);
 

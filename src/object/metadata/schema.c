@@ -88,7 +88,7 @@ static bool check_list(struct metadata *list, enum shape item, const struct meta
     return sound;
 }
 
-static const struct metadata_key *find_key(const struct metadata_key *keys, const struct metadata *key)
+const struct metadata_key *metadata_find_key(const struct metadata_key *keys, const struct metadata *key)
 {
     if (key->kind != METADATA_STRING || !key->text.size || key->text.size >= sizeof keys->name)
         return NULL;
@@ -107,8 +107,9 @@ static bool check_unknown_key(const struct metadata *typed, const struct metadat
         if (!(*seen >> i & 1))
             suggestion_offer(&suggestion, slice_of(keys[i].name));
     const struct metadata_key *meant =
-        suggestion.best.size ? find_key(keys, &(struct metadata){.kind = METADATA_STRING, .text = suggestion.best})
-                             : NULL;
+        suggestion.best.size
+            ? metadata_find_key(keys, &(struct metadata){.kind = METADATA_STRING, .text = suggestion.best})
+            : NULL;
     if (!meant)
         return !schema->closed || REFUSE(schema, typed->place, "unknown key '%.*s'", SLICE_ARGS(typed->text));
     *seen |= UINT32_C(1) << (meant - keys);
@@ -131,8 +132,8 @@ static bool check_map(struct metadata *map, const struct metadata_key *keys, con
     const struct metadata_key *next = keys;
     for (size_t i = 0; i < map->count; i++) {
         // Keys nearly always come in the table's order.
-        const struct metadata_key *key = find_key(next, &map->entries[i].key);
-        key = key ? key : find_key(keys, &map->entries[i].key);
+        const struct metadata_key *key = metadata_find_key(next, &map->entries[i].key);
+        key = key ? key : metadata_find_key(keys, &map->entries[i].key);
         if (key) {
             next = key + 1;
             sound &= check_value(&map->entries[i].value, key->shape, key, schema);
@@ -141,7 +142,7 @@ static bool check_map(struct metadata *map, const struct metadata_key *keys, con
         }
     }
     for (size_t i = 0; known < map->count && i < map->count; i++)
-        if (!find_key(keys, &map->entries[i].key) && (schema->closed || map->count <= MOST_KEYS_TO_COMPARE))
+        if (!metadata_find_key(keys, &map->entries[i].key) && (schema->closed || map->count <= MOST_KEYS_TO_COMPARE))
             sound &= check_unknown_key(&map->entries[i].key, keys, &seen, schema);
     for (size_t i = 0; keys[i].name[0]; i++)
         if (keys[i].required && !(seen >> i & 1))

@@ -36,6 +36,9 @@ struct metadata_schema {
     const struct metadata_reporter *reporter;
 };
 
+// NULL if the key is none of these.
+const struct metadata_key *metadata_find_key(const struct metadata_key *keys, const struct metadata *key);
+
 bool metadata_check_schema(struct metadata *root, const struct metadata_schema *schema);
 
 // Writes what metadata_to_yaml() does, but without tags, and with lists of numbers on one line.
