@@ -40,6 +40,7 @@ struct fast_run take_fast_run(struct assembler *as, const char *p, char *out, si
             break;
         const bool controls_flow = template->controls_flow;
         const uint16_t vgpr_end = parsed->vgpr_end;
+        const uint16_t agpr_end = parsed->agpr_end;
         const uint16_t sgpr_end = parsed->sgpr_end;
         term_maxima raised = maxima;
         const char *end = fast_parse(cache, template, skip_bytes(words, name.size), &raised, parsed);
@@ -48,6 +49,7 @@ struct fast_run take_fast_run(struct assembler *as, const char *p, char *out, si
             parsed->instruction.form = last_form;
             parsed->fixup = INSTRUCTION_FIXUP_NONE;
             parsed->vgpr_end = vgpr_end;
+            parsed->agpr_end = agpr_end;
             parsed->sgpr_end = sgpr_end;
             break;
         }

@@ -27,6 +27,25 @@ static const char *const other_words[] = {
     "v[5:5]",
     "v1.l",
     "a1",
+    "acc7",
+    "a01",
+    "a0x1",
+    "a256",
+    "a[0:1]",
+    "acc[1:2]",
+    "a[N:N+3]",
+    "a[0:15]",
+    "-a1",
+    "a16",
+    "abs(v1)",
+    "v[0:4]",
+    "0 offen",
+    "0 idxen offen offset:N",
+    "0 tfe",
+    "0 addr64 offen",
+    "a_label",
+    "vcc_label",
+    "src_scc",
     "s0",
     "s1",
     "s101",
@@ -174,7 +193,7 @@ static const char *compute_sum(void *context, const char *p, int64_t *value)
 static bool read_sum(void *context, const char **cursor, enum expression_extent extent, struct expression_value *out)
 {
     (void)extent;
-    if (!strncmp(*cursor, ".L", 2)) {
+    if (!strncmp(*cursor, ".L", 2) || slice_ends_with(scan_name(*cursor), "_label")) {
         out->deferred = *cursor;
         *cursor = skip_name(*cursor);
         return true;

@@ -95,13 +95,16 @@ static struct progress put_wait(struct parse_cache *cache, const struct slot *sl
     }
 }
 
-// A name alone that can be nothing but a symbol, as compilers' labels are. To read it twice does no harm.
+// A name alone that can be nothing but a symbol: no numbered register has a '_'. To read it twice does no harm.
 static struct progress put_label(const struct parse_host *host, const char *p, struct parsed_instruction *out)
 {
     const char *end = skip_name(p);
     const char *cursor = p;
     struct expression_value value;
-    if (p[0] != '.' || p[1] != 'L' || !at_statement_end(skip_blanks(end)) ||
+    const bool is_symbol = *p == '.' ? p[1] == 'L'
+                                     : char_is(*p, CHAR_NAME_START) && memchr(p, '_', (size_t)(end - p)) &&
+                                           !find_word(slice_between(p, end));
+    if (!is_symbol || !at_statement_end(skip_blanks(end)) ||
         !host->expression(host->context, &cursor, EXPRESSION_PRIMARY, &value) || !value.deferred)
         return given_up;
     out->fixup = INSTRUCTION_FIXUP_BRANCH;
@@ -128,39 +131,49 @@ static struct progress put_number(const struct parse_cache *cache, const struct 
                : given_up;
 }
 
-// range = ('v' | 's') '[' expression [':' expression] ']'
-static const char *read_range(const struct parse_cache *cache, const char *p, uint32_t *meaning,
-                              struct parsed_instruction *out)
+// registers = ('v' | 's' | 'a' | 'acc') ('[' expression [':' expression] ']' | DECIMAL)
+// An AGPR gets the meaning of the VGPR with its number.
+static const char *read_registers(const struct parse_cache *cache, const char *p, uint32_t *meaning,
+                                  struct parsed_instruction *out)
 {
-    const bool is_vector = *p == 'v';
+    const char file = *p;
+    p += load16(p) == load16("ac") && p[2] == 'c' ? 3 : 1;
+    const bool is_range = *p == '[';
     int64_t first;
-    if (!(p = cache->compute(cache->host->context, p + 2, &first)))
+    if (!(p = is_range      ? cache->compute(cache->host->context, p + 1, &first)
+              : p[1] == 'x' ? NULL
+                            : scan_integer(p, (uint64_t *)&first)))
         return NULL;
     int64_t last = first;
-    if (*p == ':')
+    if (is_range && *p == ':')
         p = cache->compute(cache->host->context, p + 1, &last);
-    if (!p || *p != ']' || char_is(p[1], CHAR_NAME) || first < 0 || last < first ||
-        last >= (is_vector ? VGPR_COUNT : cache->target->sgpr_count))
+    if (!p || (is_range && (*p++ != ']' || char_is(*p, CHAR_NAME))) || first < 0 || last < first ||
+        last >= (file == 's' ? cache->target->sgpr_count : VGPR_COUNT))
         return NULL;
-    const struct plain_register plain = make_plain_register(is_vector, (unsigned)first, (unsigned)(last - first + 1));
-    *meaning = register_meaning(plain.classes, plain.code, plain.count);
-    if (!*meaning || (!is_vector && plain.code & (scalar_alignment(plain.count) - 1)))
+    const struct plain_register plain = make_plain_register(file != 's', (unsigned)first, (unsigned)(last - first + 1));
+    *meaning = run_meaning(plain.code, plain.count);
+    if (!*meaning || (file == 's' && plain.code & (scalar_alignment(plain.count) - 1)))
         return NULL;
-    note_plain_use(out, plain);
-    return p + 1;
+    note_use(file == 'v'   ? &out->vgpr_end
+             : file == 's' ? &out->sgpr_end
+                           : &out->agpr_end,
+             (unsigned)first, plain.count);
+    return p;
 }
 
-// A term, or a range of registers with expressions. NULL for anything else.
+// Reads a term, or registers that no term holds. NULL for anything else.
 static const char *read_meaning(struct parse_cache *cache, const char *p, uint32_t *meaning,
                                 struct parsed_instruction *out)
 {
     const bool is_range = p[1] == '[' && (*p == 'v' || *p == 's');
+    if (*p == 'a' || (is_range && !char_is(p[2], CHAR_DIGIT)))
+        return read_registers(cache, p, meaning, out);
     // The bar that closes an absolute value is no part of the word.
-    size_t size = is_range && !char_is(p[2], CHAR_DIGIT) ? 0 : short_word_size(p);
+    size_t size = short_word_size(p);
     size -= size && p[size - 1] == '|';
     const struct operand_term *term = find_term(cache, (struct slice){p, size});
     if (!term)
-        return is_range ? read_range(cache, p, meaning, out) : NULL;
+        return is_range ? read_registers(cache, p, meaning, out) : NULL;
     note_maxima(load_bytes16((const char *)term), out);
     *meaning = term->meaning;
     return p + size;
@@ -182,15 +195,36 @@ struct progress put_rare_operand(struct parse_cache *cache, const struct templat
     uint32_t meaning;
     const char *end = step->doubted == UINT32_MAX ? NULL : read_meaning(cache, p + neg + abs, &meaning, out);
     const unsigned marks = (neg ? MARK_NEG : 0) | (abs ? MARK_ABS : 0);
-    if (marks && (!end || (abs && *end != '|') || meaning >> KINDS_SHIFT & TERM_OFF))
-        return given_up;
-    if (end && (meaning >> KINDS_SHIFT & step->misfits || marks & ~(unsigned)slot->marks))
-        return misfit(step);
-    if (!end || !meaning_fits(meaning, step))
+    if (!end)
         return marks ? given_up : put_number(cache, slot, step, p, &out->instruction);
-    set_bit(&out->instruction, slot->neg, neg);
-    set_bit(&out->instruction, slot->abs, abs);
-    return (struct progress){end + abs, put_meaning(meaning, step, &out->instruction)};
+    if (marks && ((abs && *end != '|') || meaning >> KINDS_SHIFT & TERM_OFF))
+        return given_up;
+    const bool names_agpr = p[neg + abs] == 'a';
+    if (names_agpr) {
+        meaning &= ~((uint32_t)TERM_VGPR << KINDS_SHIFT);
+        set_bit(&out->instruction, slot->acc, true);
+    }
+    // Such a size is checked when the modifiers are known.
+    if (has_varying_size(slot)) {
+        if (meaning >> KINDS_SHIFT & ~(unsigned)(TERM_VGPR | TERM_OFF | TERM_ODD_RUN | TERM_SIZES))
+            return given_up;
+        cache->varying_sizes = cache->varying_sizes << KINDS_SHIFT | (meaning >> KINDS_SHIFT & TERM_SIZES);
+        if (meaning >> KINDS_SHIFT & TERM_OFF)
+            return slot->accepts & CLASS(OFF) ? (struct progress){end} : given_up;
+        meaning &= ~((uint32_t)TERM_SIZES << KINDS_SHIFT);
+    }
+    if (meaning >> KINDS_SHIFT & step->misfits || marks & ~(unsigned)slot->marks ||
+        (names_agpr && !(slot->accepts & CLASS(AGPR))))
+        return misfit(step);
+    if (!meaning_fits(meaning, step))
+        return slot->notation == NOTATION_VCC ? misfit(step)
+               : marks                        ? given_up
+                                              : put_number(cache, slot, step, p, &out->instruction);
+    if (marks) {
+        set_bit(&out->instruction, slot->neg, neg);
+        set_bit(&out->instruction, slot->abs, abs);
+    }
+    return (struct progress){end + abs, put_meaning(meaning, step, &out->instruction) + (names_agpr ? ONE_AGPR : 0)};
 }
 
 // Unlike other modifiers, it is often an expression.
@@ -212,6 +246,32 @@ const char *finish_rare_line(const struct parse_cache *cache, const char *p, str
     const bool is_offset = load32(p) == load32("offs") && load32(p + 3) == load32("set:");
     const char *end = is_offset ? put_offset(cache, p + strlen("offset:"), instruction) : NULL;
     return end ? end : put_plain_modifiers(&(struct parser){cache->target, &silent_host, p}, instruction);
+}
+
+const char *finish_checked_line(const struct parse_cache *cache, struct progress line, struct instruction *instruction)
+{
+    const char *end = finish_rare_line(cache, line.p, instruction);
+    if (!end)
+        return NULL;
+    const struct layout *layout = form_layout(instruction->form);
+    uint64_t sizes = cache->varying_sizes;
+    unsigned agprs = 0;
+    for (size_t i = layout->operand_count; i-- > 0;) {
+        const struct slot *slot = layout_slot(layout, i);
+        // Operands may share the bit that makes an AGPR, and a VGPR among them would then become one.
+        agprs += line.scalar_reads >= ONE_AGPR && slot->accepts & CLASS(AGPR) &&
+                 get_code(instruction, slot) >= VGPR_CODE && is_agpr(instruction, slot);
+        if (!has_varying_size(slot))
+            continue;
+        const unsigned count = register_count(cache->target, instruction, slot);
+        if ((uint16_t)sizes != size_kind(count) || (count && !size_kind(count)))
+            return NULL;
+        sizes >>= KINDS_SHIFT;
+    }
+    return agprs == line.scalar_reads / ONE_AGPR &&
+                   passes_rules(cache->target, instruction, line.scalar_reads % ONE_AGPR)
+               ? end
+               : NULL;
 }
 
 static const struct encode_template *find_half(const struct encode_template *template, enum form_flag half)
@@ -250,6 +310,7 @@ const char *fast_parse_dual(struct parse_cache *cache, const struct encode_templ
     const struct progress second = put_cached_operands(cache, &adapted, skip_bytes(words, size), &maxima, out);
     note_maxima(maxima, out);
     return second.p && at_statement_end(p = skip_blanks(second.p)) &&
+                   first.scalar_reads + second.scalar_reads < ONE_AGPR &&
                    passes_rules(cache->target, instruction, first.scalar_reads + second.scalar_reads)
                ? p
                : NULL;

@@ -21,7 +21,8 @@ struct progress {
     unsigned scalar_reads; // Then MISFIT if the form surely refuses the line, so that the next form has its turn.
 };
 
-enum { MISFIT = UINT16_MAX };
+// Each AGPR adds ONE_AGPR to the reads, which sends its line to finish_checked_line().
+enum { ONE_AGPR = 1 << 8, MISFIT = UINT16_MAX };
 
 // `p` is after an operand. Gives the start of what follows it, or NULL if that may be the rest of an expression.
 const char *skip_separator(const char *p);
@@ -32,6 +33,9 @@ struct progress put_rare_operand(struct parse_cache *cache, const struct templat
 
 // Reads what follows the operands: modifiers or a comment.
 const char *finish_rare_line(const struct parse_cache *cache, const char *p, struct instruction *instruction);
+
+// Does the same for a line that may break a rule, and then checks it as the general parser would.
+const char *finish_checked_line(const struct parse_cache *cache, struct progress line, struct instruction *instruction);
 
 const char *fast_parse_dual(struct parse_cache *cache, const struct encode_template *template, struct words operands,
                             struct parsed_instruction *out);
@@ -117,6 +121,8 @@ __attribute__((always_inline)) static inline const char *fast_parse(struct parse
         const struct progress line = put_cached_operands(cache, template, operands, maxima, out);
         if (USUALLY(line.p && line.scalar_reads < template->safe_reads))
             return USUALLY(*line.p == '\n') ? line.p : finish_rare_line(cache, line.p, &out->instruction);
+        if (line.p)
+            return finish_checked_line(cache, line, &out->instruction);
         if (line.scalar_reads != MISFIT || !template->has_next)
             return NULL;
     }

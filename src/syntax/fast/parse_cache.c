@@ -4,7 +4,7 @@
 #include "codec/recheck.h"
 #include "syntax/fast/plain_register.h"
 
-enum { ANY_TERM = UINT16_MAX, ANY_SIZE = ANY_TERM & ~(TERM_ONE_REGISTER - 1), MOST_FORMS = 4 };
+enum { MOST_FORMS = 4 };
 
 // The classes of the first bits of enum term_kind.
 static const uint32_t term_classes[] = {
@@ -23,7 +23,7 @@ void parse_cache_init(struct parse_cache *cache, const struct target *target, co
                       compute_function *compute)
 {
     memset(cache->terms, UINT8_MAX, sizeof cache->terms);
-    cache->term_count = 0;
+    cache->term_count = cache->varying_sizes = 0;
     memset(cache->waits, 0, sizeof cache->waits);
     forget_mnemonics(cache);
     memset(cache->templates, UINT8_MAX, sizeof *cache->templates);
@@ -33,22 +33,6 @@ void parse_cache_init(struct parse_cache *cache, const struct target *target, co
     cache->compute = compute;
 }
 
-// 0 for a size that no term has.
-static unsigned size_kind(unsigned count)
-{
-    const int place = count >= 1 && count <= 4 ? (int)count - 1 : count == 8 ? 4 : count == 16 ? 5 : -1;
-    return place < 0 ? 0 : (unsigned)TERM_ONE_REGISTER << place;
-}
-
-uint32_t register_meaning(uint32_t classes, unsigned code, unsigned count)
-{
-    const bool is_odd_run = code >= VGPR_CODE && code % 2 && count > 1;
-    for (unsigned i = 0; i < COUNT_OF(term_classes); i++)
-        if (classes == term_classes[i] && (size_kind(count) || classes == CLASS(NULL)))
-            return (1U << i | size_kind(count) | (is_odd_run ? TERM_ODD_RUN : 0)) << KINDS_SHIFT | code;
-    return 0;
-}
-
 static bool describe_numbered(const struct target *target, const char *text, struct operand_term *term)
 {
     struct plain_register plain;
@@ -56,7 +40,7 @@ static bool describe_numbered(const struct target *target, const char *text, str
         return false;
     const unsigned end = plain.code % VGPR_CODE + plain.count;
     *(plain.code < VGPR_CODE ? &term->sgpr_end : &term->vgpr_end) = (uint8_t)end;
-    term->meaning = register_meaning(plain.classes, plain.code, plain.count);
+    term->meaning = run_meaning(plain.code, plain.count);
     return end <= UINT8_MAX && term->meaning;
 }
 
@@ -68,8 +52,12 @@ static bool describe_named(const struct target *target, struct slice name, struc
         return false;
     struct argument argument;
     make_named_argument(&argument, row);
-    term->meaning = register_meaning(argument.classes, argument.code, argument.count);
-    return term->meaning;
+    for (unsigned i = 0; i < COUNT_OF(term_classes); i++) {
+        term->meaning = (1U << i | size_kind(argument.count)) << KINDS_SHIFT | argument.code;
+        if (argument.classes == term_classes[i])
+            return size_kind(argument.count) || argument.classes == CLASS(NULL);
+    }
+    return false;
 }
 
 static bool describe_constant(const struct target *target, struct slice text, struct operand_term *term)
@@ -141,15 +129,15 @@ const struct wait_part *find_wait_part(struct parse_cache *cache, enum notation 
 
 static void plan_register(const struct target *target, const struct slot *slot, struct template_step *step)
 {
-    const bool varies = slot->flags & SLOT_VARIES && !(slot->flags & SLOT_WAVE_SIZED);
-    if (varies || !slot->pieces[0].width || slot->half != NO_BIT || slot->given != NO_BIT)
+    if (!slot->pieces[0].width || slot->half != NO_BIT || slot->given != NO_BIT)
         return;
     const struct piece field = slot->pieces[0];
     step->base = slot->base;
     step->word = field.low / 32;
     step->rotation = (uint8_t)(field.low - slot->shift) % 32;
-    const unsigned count = fixed_count(target, slot);
-    unsigned misfits = ANY_SIZE & ~size_kind(count);
+    // Where the size varies, every size is doubted, so that put_rare_operand() sees the operand.
+    const unsigned varying = has_varying_size(slot) ? UINT16_MAX & ~(unsigned)(TERM_VGPR | TERM_ODD_RUN) : 0;
+    unsigned misfits = varying ? 0 : TERM_SIZES & ~size_kind(fixed_count(target, slot));
     for (unsigned i = 0; i < COUNT_OF(term_classes); i++)
         misfits |= term_classes[i] & slot->accepts ? 0 : 1U << i;
     misfits |= slot->accepts & NUMBER_CLASSES ? 0 : TERM_INTEGER | TERM_FLOAT;
@@ -158,7 +146,8 @@ static void plan_register(const struct target *target, const struct slot *slot, 
     const bool has_plain_floats =
         kind == CONSTANT_KIND_INT32 || kind == CONSTANT_KIND_HALF || kind == CONSTANT_KIND_DOUBLE;
     const bool is_aligned = target_has(target, FEATURE_ALIGNED_TUPLES) && !(slot->flags & SLOT_UNALIGNED);
-    const unsigned doubts = misfits | TERM_OFF | (slot->accepts & CLASS(INLINE) ? 0 : TERM_INTEGER | TERM_FLOAT) |
+    const unsigned doubts = misfits | varying | TERM_OFF |
+                            (slot->accepts & CLASS(INLINE) ? 0 : TERM_INTEGER | TERM_FLOAT) |
                             (has_plain_floats ? 0 : TERM_FLOAT) | (is_aligned ? TERM_ODD_RUN : 0) |
                             (slot->scalar != NO_BIT ? TERM_SCALAR | TERM_INTEGER | TERM_FLOAT : 0);
     const uint32_t codes = (uint32_t)low_mask(field.width) << slot->shift & ~(slot->flags & SLOT_EVEN ? 1U : 0U);
@@ -203,16 +192,20 @@ static void write_template(const struct target *target, const struct form *form,
                                          .safe_reads = count_safe_reads(target, form),
                                          .is_usable = !layout->has_required &&
                                                       layout->most_written == layout->operand_count && !may_warn(form)};
-    template->is_single =
-        template->is_usable && template->safe_reads && !(form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF));
+    template->is_single = template->is_usable && !(form->flags & (FORM_FIRST_HALF | FORM_SECOND_HALF));
     initial_words(target, layout, template->initial);
     template->initial[0] |= form->opcode;
     for (size_t i = 0; i < layout->operand_count; i++) {
         template->steps[i] = plan_step(target, layout_slot(layout, i));
-        // With operands left out, the others fit other slots.
-        if (layout->least_written != layout->operand_count)
-            template->steps[i].misfits = 0;
+        if (has_varying_size(layout_slot(layout, i)))
+            template->safe_reads = 0;
     }
+    // With operands left out, the others fit other slots. So a misfit says nothing if a later form has that few.
+    FOR_FORMS (form, later)
+        if (layout->least_written != layout->operand_count &&
+            form_layout(later)->operand_count == layout->least_written)
+            for (size_t i = 0; i < layout->operand_count; i++)
+                template->steps[i].misfits = 0;
 }
 
 static uint16_t *template_place(struct parse_cache *cache, struct long_word name)

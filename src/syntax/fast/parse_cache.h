@@ -23,6 +23,8 @@ enum term_kind {
     TERM_OFF = 1 << 8,
     TERM_ODD_RUN = 1 << 9,
     TERM_ONE_REGISTER = 1 << 10, // The bits from here on are the sizes 1, 2, 3, 4, 8 and 16.
+    TERM_SIZES = UINT16_MAX & ~(TERM_ONE_REGISTER - 1),
+    TERM_VGPR = TERM_LOW_VGPR | TERM_HIGH_VGPR,
     TERM_SCALAR = TERM_SGPR | TERM_EXEC | TERM_M0 | TERM_NULL,
 };
 
@@ -84,6 +86,8 @@ struct parse_cache {
     uint16_t template_places[1 << TEMPLATE_PLACE_BITS]; // A hash table of indices into `templates`; 0 is free.
     struct wait_word waits[1 << WAIT_PLACE_BITS];
     size_t term_count, template_count;
+    uint64_t
+        varying_sizes; // The size kinds of the last operands whose size depends on modifiers; the very last is lowest.
     struct target_key key;
     const struct target *target;
     const struct parse_host *host;
@@ -114,8 +118,28 @@ static inline struct operand_term *first_term_place(struct parse_cache *cache, c
     return &cache->terms[(text[0] + text[1]) * 0xd6e8feb86659fd93U >> (64 - TERM_PLACE_BITS)];
 }
 
-// The meaning of `count` registers from `code` on, or 0 if no term can say it.
-uint32_t register_meaning(uint32_t classes, unsigned code, unsigned count);
+// The kind for so many registers, or 0 for a size that no term has.
+static inline unsigned size_kind(unsigned count)
+{
+    static const uint8_t kinds[] = {[1] = 1, [2] = 2, [3] = 4, [4] = 8, [8] = 16, [16] = 32};
+    return count < COUNT_OF(kinds) ? kinds[count] * (unsigned)TERM_ONE_REGISTER : 0;
+}
+
+// The meaning of `count` VGPRs or SGPRs from `code` on, or 0 if no term can say it.
+static inline uint32_t run_meaning(unsigned code, unsigned count)
+{
+    const unsigned file = code < VGPR_CODE                    ? TERM_SGPR
+                          : code < VGPR_CODE + LOW_VGPR_COUNT ? TERM_LOW_VGPR
+                                                              : TERM_HIGH_VGPR;
+    const bool is_odd_run = code >= VGPR_CODE && code % 2 && count > 1;
+    return size_kind(count) ? (file | size_kind(count) | (is_odd_run ? TERM_ODD_RUN : 0)) << KINDS_SHIFT | code : 0;
+}
+
+// Whether the number of registers in a slot depends on the instruction's modifiers.
+static inline bool has_varying_size(const struct slot *slot)
+{
+    return slot->notation == NOTATION_REGISTER && (slot->flags & (SLOT_VARIES | SLOT_WAVE_SIZED)) == SLOT_VARIES;
+}
 
 // Learns the word if it is a new term. NULL if it is none.
 const struct operand_term *find_term(struct parse_cache *cache, struct slice word);
