@@ -33,7 +33,7 @@ bool passes_rules(const struct target *target, const struct instruction *instruc
             encoder.arguments[half][i] = argument;
         }
     }
-    return check_buffer_address(&encoder) && check_other_rules(&encoder);
+    return check_buffer_address(&encoder) && check_other_rules(&encoder) && encoder.doubt == DOUBT_NONE;
 }
 
 uint8_t count_safe_reads(const struct target *target, const struct form *form)

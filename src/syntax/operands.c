@@ -453,7 +453,8 @@ static enum outcome parse_any(struct statement *statement, struct half *half, co
         make_value_argument(out, value);
         return FOUND;
     }
-    if (char_is(*parser->p, CHAR_DIGIT))
+    // A name with a relocation's suffix is a symbol even if it looks like a register, as a function named v0 does.
+    if (char_is(*parser->p, CHAR_DIGIT) || (char_is(*parser->p, CHAR_NAME_START) && *skip_name(parser->p) == '@'))
         return outcome_of(parse_number(parser, EXPRESSION_WHOLE, out));
     // After the last operand, a16 is a modifier and not an AGPR.
     const bool may_be_register = lead || (*parser->p == 'a' && half->count < most_operands(half));

@@ -40,8 +40,8 @@ bool parse_operands(struct statement *statement, struct half *half);
 // modifiers.c: puts in the modifiers of the form that the encoder has started, and sets the half's end.
 bool match_modifiers(struct statement *statement, struct half *half);
 
-// The same for a single instruction that has all its operands, and no rule that depends on its modifiers. Returns the
-// statement's end, or NULL if they are wrong or give cause for any doubt.
+// The same for a single instruction that has all its operands. It checks no rules. Returns the statement's end, or
+// NULL if they are wrong or give cause for any doubt.
 const char *put_plain_modifiers(const struct parser *parser, struct instruction *instruction);
 
 // The nearest miss among the forms that were tried.

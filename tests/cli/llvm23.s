@@ -115,6 +115,17 @@ s_endpgm
 .amdgcn_target "amdgpu9.42-amd-amdhsa--:sramecc-:xnack+"
 s_endpgm
 
+//--- named-like-a-register gfx942
+.globl v0, s1, vcc
+.hidden v0, s1, vcc
+s_add_u32 s0, s0, v0@rel32@lo+4
+s_addc_u32 s1, s1, s1@rel32@hi+12
+s_add_u32 s0, s0, vcc@rel32@lo+4
+.rodata
+v0:
+s1:
+vcc: .long 0
+
 //--- versions gfx942 no-link
 .globl a, b, c, e
 a: s_nop 0

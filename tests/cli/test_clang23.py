@@ -107,7 +107,8 @@ def test_the_frames_of_two_objects_are_linked_as_by_lld(wavesmith, llvm, clang23
 
 
 PROCESSORS = [
-    f"gfx{name}" for name in ["700", "803", "900", "908", "90a", "942", "950", "1010", "1030", "1100", "1151"]
+    f"gfx{name}"
+    for name in ["700", "803", "900", "908", "90a", "942", "950", "1010", "1030", "1100", "1151", "1201", "1250"]
 ]
 KERNELS = ["calls", "tables", "reduce", "formats"]
 LEVELS = ["-O2", "-O2 -g", "-O0"]
