@@ -120,7 +120,7 @@ static void add_file(struct line_program *program, struct file_list *list, struc
 // From version 5 on, a list starts with the meaning and the form of each of its columns.
 static void read_described_list(struct line_program *program, struct dwarf_reader *header, struct file_list *list)
 {
-    uint64_t columns[MOST_COLUMNS][2];
+    uint64_t columns[MOST_COLUMNS][2] = {0};
     const uint64_t column_count = dwarf_number(header, 1);
     header->is_damaged |= column_count > MOST_COLUMNS;
     for (size_t i = 0; i < 2 * column_count && !header->is_damaged; i++)
