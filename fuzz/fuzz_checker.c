@@ -1,6 +1,6 @@
 // The checker, on code objects, on sources, and on any bytes as the code of a source. What --fix writes must assemble.
 #include "dis/source/source.h"
-#include "driver/inspection.h"
+#include "driver/fix/fix.h"
 #include "harness.h"
 
 enum { IS_CODE = 1, EVERY_CHECK = 2, WAVE64 = 4 };

@@ -1,6 +1,7 @@
 // The checker's findings, as diagnostics or as structs.
 #include "api/assembly.h"
 #include "driver/baseline.h"
+#include "driver/fix/fix.h"
 #include "driver/groups.h"
 
 struct checking {

@@ -8,7 +8,7 @@
 #include "base/bytes.h"
 #include "base/sort.h"
 #include "check/checks.h"
-#include "ir/pc_sequence.h"
+#include "ir/address/addresses.h"
 
 struct verdict {
     struct code_run peak;
@@ -70,23 +70,17 @@ static void raise_peak(struct code_run *peak, const struct code_run *other)
 static void note_addresses(struct survey *survey, uint64_t offset)
 {
     const struct code_object *code = survey->code;
-    const struct function *function = survey->function;
-    struct instruction first;
-    struct pc_sequence sequences[MOST_PC_SEQUENCES];
-    if (!decode_instruction(&code->target, function->section->data + offset, function->end - offset, &first))
+    struct destination destination;
+    if (!is_plain_address(code->object.memory, code, (struct place){survey->function->section, offset}, &destination)) {
+        survey->has_other_address = true;
         return;
-    const size_t count = find_pc_sequences(&code->target, function, offset, &first, sequences);
-    // The search ends at an instruction that needs the other wave size.
-    survey->has_other_address |= !count;
-    for (size_t i = 0; i < count; i++) {
-        const struct destination destination = pc_sequence_destination(code, &sequences[i]);
-        const struct function *callee = function_at(code, destination.place);
-        const struct verdict *verdict = callee ? &survey->verdicts[callee - code->functions.items] : NULL;
-        if (verdict && verdict->is_sound && !callee->kernel && destination.place.offset == callee->start)
-            raise_peak(&survey->peak, &verdict->peak);
-        else if (callee || !destination.symbol)
-            survey->has_other_address = true;
     }
+    const struct function *callee = function_at(code, destination.place);
+    const struct verdict *verdict = callee ? &survey->verdicts[callee - code->functions.items] : NULL;
+    if (verdict && verdict->is_sound && !callee->kernel && destination.place.offset == callee->start)
+        raise_peak(&survey->peak, &verdict->peak);
+    else if (callee || !destination.symbol)
+        survey->has_other_address = true;
 }
 
 static bool keeps_banks(const struct target *target, const struct code_run *run, const char *bytes)
@@ -108,7 +102,7 @@ static bool note_last(struct survey *survey, const struct code_run *run)
     const bool is_indirect =
         instruction_has_trait(&last, TRAIT_INDIRECT) || instruction_has_trait(&last, TRAIT_ADDS_TO_PC);
     survey->is_indirect |= is_indirect;
-    if (starts_pc_sequence(&last))
+    if (instruction_has_trait(&last, TRAIT_READS_PC) || instruction_has_trait(&last, TRAIT_ADDS_TO_PC))
         note_addresses(survey, run->end - last.size);
     if (exit == IR_ENDS || exit == IR_RETURNS || exit == IR_JUMPS)
         survey->closed_end = run->end;

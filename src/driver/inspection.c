@@ -21,9 +21,9 @@ void inspection_init(struct inspection *inspection, struct memory *memory, const
 static void hear(void *context, const struct placed_instruction *placed)
 {
     struct inspection *inspection = context;
-    struct origin origin = {placed->location, 0, placed->section, placed->offset};
-    instruction_branch_distance(placed->instruction, &origin.stated_distance);
-    *VECTOR_PUSH(inspection->findings.memory, inspection->origins) = origin;
+    *VECTOR_PUSH(inspection->findings.memory, inspection->origins) =
+        (struct origin){placed->location, placed->section, placed->offset, placed->instruction->size,
+                        form_uses_address(placed->instruction->form)};
 }
 
 static int compare_origins(const void *left, const void *right)
@@ -126,8 +126,8 @@ uint64_t code_size(const struct object *object)
     return size;
 }
 
-struct object *inspect_source(struct inspection *inspection, const struct source_file *file,
-                              const struct assemble_options *options, struct diagnostics *diagnostics)
+struct object *assemble_with_origins(struct inspection *inspection, const struct source_file *file,
+                                     const struct assemble_options *options, struct diagnostics *diagnostics)
 {
     struct code_summary summary = {0};
     struct assemble_options listening = *options;
@@ -142,8 +142,16 @@ struct object *inspect_source(struct inspection *inspection, const struct source
         return NULL;
     }
     sort_unless_sorted(inspection->origins.items, inspection->origins.count, sizeof(struct origin), compare_origins);
-    if (object && summary.target) {
+    if (object && summary.target)
         index_assembled(inspection, object, &summary);
+    return object;
+}
+
+struct object *inspect_source(struct inspection *inspection, const struct source_file *file,
+                              const struct assemble_options *options, struct diagnostics *diagnostics)
+{
+    struct object *object = assemble_with_origins(inspection, file, options, diagnostics);
+    if (object && inspection->code.target.processor) {
         check_code(&inspection->code, &inspection->findings, &inspection->program);
         drop_ignored(inspection);
         drop_old_findings(&inspection->code, &inspection->findings);

@@ -8,9 +8,10 @@
 // Where an instruction of a source came from.
 struct origin {
     struct location location;
-    int64_t stated_distance; // Of a branch whose operand is a number and no label; else 0.
     size_t section;
     uint64_t offset;
+    uint8_t size;
+    bool uses_address;
 };
 
 // Start one with inspection_init(). It must not move.
@@ -33,6 +34,10 @@ struct object *inspect_source(struct inspection *inspection, const struct source
                               const struct assemble_options *options, struct diagnostics *diagnostics);
 bool inspect_binary(struct inspection *inspection, struct slice bytes, const struct target *target,
                     struct diagnostics *diagnostics);
+
+// inspect_source() without the checks: it fills in only `code` and `origins`.
+struct object *assemble_with_origins(struct inspection *inspection, const struct source_file *file,
+                                     const struct assemble_options *options, struct diagnostics *diagnostics);
 
 // For a source whose diagnostics and .print text have been given once already.
 bool inspect_source_again(struct inspection *inspection, const struct source_file *file,
@@ -65,10 +70,5 @@ struct object *assemble_checked(struct memory *memory, const struct source_file 
 
 // Takes the names in options->silenced_warnings out of a set of findings.
 uint64_t without_silenced(uint64_t wanted, const struct assemble_options *options);
-
-// Appends the source with each finding's fix put in, and drops those findings. The others get an `obstacle` if they
-// have a fix. `file` is the one that was inspected, and must be padded.
-void fix_source(struct inspection *inspection, const struct source_file *file, const struct assemble_options *options,
-                struct buffer *out);
 
 #endif

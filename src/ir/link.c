@@ -59,7 +59,7 @@ static void connect_blocks(struct ir_program *program)
     }
     for (uint32_t i = 0; i < program->blocks.count; i++) {
         struct ir_block *block = &blocks[i];
-        block->exit = ir_exit_of(&ir_last(program, block)->code);
+        block->exit = ir_last(program, block)->never_runs ? IR_ENDS : ir_exit_of(&ir_last(program, block)->code);
         if (block->exit == IR_RETURNS && block->jump_count)
             block->exit = IR_JUMPS;
         if (i + 1 < program->blocks.count && runs_into(block, block + 1))

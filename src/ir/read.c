@@ -1,8 +1,7 @@
 #include "ir/read.h"
 
-#include "ir/addresses.h"
+#include "ir/address/addresses.h"
 #include "ir/build.h"
-#include "ir/pc_sequence.h"
 
 static void decode_function(struct ir_builder *builder, const struct function *function)
 {
@@ -21,15 +20,38 @@ static void decode_function(struct ir_builder *builder, const struct function *f
     }
 }
 
-static void add_direct_jumps(struct ir_program *program)
+// A jump that may also return stays a return, which leads to the most places.
+static void add_indirect_jumps(struct ir_program *program, const struct function *function)
 {
-    for (size_t i = 0; i < program->instructions.count; i++) {
+    struct addresses found = {0};
+    find_addresses(program->memory, program->code, function, &found);
+    for (size_t i = 0; i < found.jumps.count; i++) {
+        const struct indirect_jump *jump = &found.jumps.items[i];
+        const struct ir_instruction *from = ir_instruction_around(program, jump->place);
+        if (!from || from->place.offset != jump->place.offset || jump->may_return)
+            continue;
+        program->instructions.items[ir_number(program, from)].never_runs = !jump->count && !jump->may_go_elsewhere;
+        for (size_t j = 0; j < jump->count; j++)
+            ir_add_jump_to(program, from, found.destinations.items[jump->first + j]);
+    }
+    free_addresses(program->memory, &found);
+}
+
+static void add_jumps(struct ir_program *program, const struct ir_function *function, size_t end)
+{
+    bool has_indirect = false;
+    for (size_t i = function->first; i < end; i++) {
         const struct ir_instruction *instruction = &program->instructions.items[i];
         struct destination destination;
-        if (ir_has_trait(instruction, TRAIT_JUMPS) &&
-            branch_destination(program->code, instruction->place, &instruction->code, &destination))
+        if (!ir_has_trait(instruction, TRAIT_JUMPS))
+            continue;
+        if (branch_destination(program->code, instruction->place, &instruction->code, &destination))
             ir_add_jump_to(program, instruction, destination);
+        else
+            has_indirect = true;
     }
+    if (has_indirect)
+        add_indirect_jumps(program, function->function);
 }
 
 static void read_functions(struct memory *memory, const struct code_object *code, const struct function *first,
@@ -41,9 +63,10 @@ static void read_functions(struct memory *memory, const struct code_object *code
     for (size_t i = 0; i < count; i++)
         if (!first[i].is_data && (!is_wanted || is_wanted[i]))
             decode_function(&builder, &first[i]);
-    add_direct_jumps(out);
+    for (size_t i = 0; i < out->functions.count; i++)
+        add_jumps(out, &out->functions.items[i],
+                  i + 1 < out->functions.count ? out->functions.items[i + 1].first : out->instructions.count);
     ir_link(out);
-    add_indirect_jumps(out);
 }
 
 void ir_read(struct memory *memory, const struct code_object *code, const bool *functions, struct ir_program *out)

@@ -11,6 +11,14 @@ struct place {
     uint64_t offset;
 };
 
+// By section and offset. A place that is not known comes first.
+static inline int compare_places(struct place a, struct place b)
+{
+    if (a.section != b.section)
+        return !a.section || (b.section && a.section->ordinal < b.section->ordinal) ? -1 : 1;
+    return (a.offset > b.offset) - (a.offset < b.offset);
+}
+
 struct kernel {
     struct slice name;
     const struct object_symbol *descriptor; // NAME.kd. In version 2 it is NAME itself, and the code follows it.
@@ -71,6 +79,12 @@ void function_target(const struct code_object *code, const struct function *func
 
 // The function that holds the place, or NULL.
 const struct function *function_at(const struct code_object *code, struct place place);
+
+static inline bool is_in_code(const struct code_object *code, struct place place)
+{
+    const struct function *function = function_at(code, place);
+    return function && !function->is_data;
+}
 
 // The index in the section's symbols, or relocations, of the first at `offset` or after it.
 size_t first_symbol_from(const struct section_index *index, uint64_t offset);

@@ -192,3 +192,13 @@ uint32_t largest_lds_symbol(const struct target *target)
         limit++;
     return (uint32_t)limit->size;
 }
+
+uint64_t preloaded_entry(const struct code_object *code, const struct function *function)
+{
+    const size_t index = descriptor_field_with_role(&code->target, DESCRIPTOR_ROLE_PRELOAD_LENGTH);
+    const struct kernel *kernel = function->kernel;
+    if (!kernel || kernel->is_version2 || index == DESCRIPTOR_FIELD_ROWS ||
+        (function->start | function->section->alignment) % KERNEL_ENTRY_ALIGNMENT)
+        return 0;
+    return descriptor_bits(kernel->descriptor_bytes.data, index) ? function->start + KERNEL_ENTRY_ALIGNMENT : 0;
+}

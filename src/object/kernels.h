@@ -6,6 +6,8 @@
 #include "object/descriptor.h"
 #include "object/kernel_code.h"
 
+enum { KERNEL_ENTRY_ALIGNMENT = 256 };
+
 // NAME.kd, with room for a descriptor after it.
 bool is_descriptor_symbol(const struct object_symbol *symbol);
 
@@ -15,6 +17,9 @@ uint32_t descriptor_bits(const char *bytes, size_t field);
 // A field of the kernel's descriptor, named as its directive is, or `absent` if the target lacks it. The two kinds of
 // descriptor have their register words at the same place, so the directives' fields describe both.
 uint64_t kernel_field(const struct target *target, const struct kernel *kernel, const char *name, uint64_t absent);
+
+// Where firmware that preloads a kernel's arguments enters it, past the code that loads them; or 0.
+uint64_t preloaded_entry(const struct code_object *code, const struct function *function);
 
 // Takes either kind of descriptor: they keep the wave size in the same bit.
 bool descriptor_is_wave64(const struct target *target, const char *bytes);

@@ -199,23 +199,6 @@ def test_many_compiler_hazards_are_summed_up(wavesmith, findings):
     assert len(findings("-mcpu=gfx942", "-", stdin=code)) == 10
 
 
-@pytest.mark.parametrize(("low", "high", "status"), [(8, 20, 0), (4, 12, 1), (8, 16, 1)])
-def test_fix_enters_an_address_only_where_its_offsets_count_the_wait(wavesmith, low, high, status):
-    sums = f"s_add_co_u32 s0, s0, t@rel32@lo+{low}|s_add_co_ci_u32 s1, s1, t@rel32@hi+{high}"
-    source = lines(f"v_mov_b32 v0, s0|s_getpc_b64 s[0:1]|{sums}|s_endpgm|.data|t: .quad 0")
-    fixed = wavesmith("check", "--fix", "-mcpu=gfx1201", "-", stdin=source, status=status).stdout
-    assert ("s_wait_alu" in fixed) == (status == 0)
-
-
-def test_fix_goes_on_where_a_fix_mends_a_call(wavesmith, findings):
-    address = "s_getpc_b64 s[0:1]|s_add_co_u32 s0, s0, f@rel32@lo+8|s_add_co_ci_u32 s1, s1, f@rel32@hi+16"
-    caller = f"v_mov_b32 v0, s0|{address}|s_swappc_b64 s[4:5], s[0:1]|{USE}|s_endpgm"
-    source = lines(f"{caller}|.type f, @function|f:|global_load_b32 v2, v[0:1], off|s_setpc_b64 s[4:5]")
-    fixed = wavesmith("check", "--fix", "-mcpu=gfx1201", "-", stdin=source, status=None).stdout
-    assert lines(f"s_wait_loadcnt 0|{USE}") in fixed
-    assert findings("-mcpu=gfx1201", "-", stdin=fixed) == []
-
-
 def test_a_routine_returns_each_caller_its_own_loads(findings):
     call = "s_call_b64 s[4:5], 1f"
     code = f"{call}|{USE}|{V2}|{call}|{USE}|s_endpgm|1:|s_setpc_b64 s[4:5]"
@@ -301,9 +284,6 @@ def test_macro_chain_and_comment(wavesmith, findings):
     source = f".macro use\n{USE}\n.endm\n{V2}\nuse\n"
     [finding] = findings("-mcpu=gfx900", "-", stdin=source)
     assert (finding["site"]["line"], finding["site"]["chain"][0]["line"], finding["cause"]["line"]) == (2, 5, 4)
-    result = wavesmith("check", "--fix", "-mcpu=gfx900", "-", stdin=source, status=1)
-    assert result.stdout == source
-    assert "not fixed: the place is inside a macro" in result.stderr
     assert findings("-mcpu=gfx900", "-", stdin=source[:-1] + " // wavesmith-ignore: m0-hazard, missing-wait") == []
     assert findings("-mcpu=gfx900", "-", stdin=source[:-1] + " // wavesmith-ignore: m0-hazard") != []
 

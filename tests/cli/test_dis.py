@@ -192,6 +192,9 @@ def test_an_edit_gives_what_it_gives_in_the_compilers_source(wavesmith, kernel, 
     result = wavesmith("dis", put("original", linked(assembled(source, processor), version=linker)))
     assert result.stderr == ""
     wavesmith("as", "-", "-o", "ours", stdin=insert_nops(result.stdout, 1))
+    # clang 22 writes the prefetch size as a number, which its own source leaves stale.
+    sizes = iter(re.findall(r"inst_pref_size (\d+)", wavesmith("objdump", "-D", "-j.rodata", "ours").stdout))
+    source = re.sub(r"(inst_pref_size) \d+", lambda match: f"{match[1]} {next(sizes)}", source)
     put("theirs", linked(assembled(insert_nops(source, 1), processor), version=linker))
     ours, theirs = Elf("ours"), Elf("theirs")
     assert len(ours[".text"].data) > len(Elf("original")[".text"].data)
@@ -252,25 +255,9 @@ def test_address_sequences_take_edits_inside_them(wavesmith, round_trip, name):
     assert_same_image("ours", put("theirs", loadable(source("s_nop 5\n" * 30), "gfx900")))
 
 
-@pytest.mark.parametrize(
-    ("body", "problem"),
-    [
-        ("s_getpc_b64 s[0:1]\ns_load_dword s0, s[0:1], 0x40", "no constant is added to this program counter"),
-        ("s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, 12\ns_addc_u32 s1, s1, 0", "is no literal"),
-        ("s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, 0x700000\ns_addc_u32 s1, s1, 0", "lies outside the code and the data"),
-        ("s_branch 1000", "this branch leaves its section"),
-        ("s_mov_b32 s0, 0x12345\ns_branch -2", "lies inside this statement"),
-    ],
-)
-def test_what_cannot_follow_an_edit_is_pointed_out(wavesmith, round_trip, body, problem):
-    source = round_trip(loadable(kernel_source("k", f"s_nop 0\n{body}\ns_endpgm"), "gfx900"), warnings=1)
-    assert re.search(f"\ts_nop 0\n\t; warning: .*{problem}", source)
-    assert re.search(f"original: warning: at k\\+0x4: .*{problem}", wavesmith("dis", "original").stderr)
-
-
 def test_a_branch_that_the_assembler_would_mend_stays_as_it_is(round_trip):
     data = loadable(kernel_source("k", "s_branch 0x3f\n.fill 0x3f, 4, 0xbf800001\ns_endpgm"), "gfx1010")
-    assert "\ts_branch 63\n" in round_trip(data, warnings=1)
+    assert re.search(r"\.wavesmith_keep_distance .*, 252 .*\n.*\ts_branch 63\n", round_trip(data))
 
 
 def test_each_kernel_has_its_own_wave_size(round_trip):

@@ -187,8 +187,41 @@ static bool read_layout(struct assembler *as, int variant)
     return asm_error_at(as, start, "this .wavesmith_layout has no .end_wavesmith_layout");
 }
 
+struct kept_distance {
+    const struct expression *distance;
+    int64_t bytes;
+    struct location location;
+};
+
+static void check_kept_distance(struct assembler *as, void *context)
+{
+    const struct kept_distance *kept = context;
+    int64_t bytes;
+    if (asm_require_number(as, kept->distance, kept->location, &bytes) && bytes != kept->bytes)
+        asm_error_at(as, kept->location,
+                     "this distance is now %" PRId64 " bytes, but the code counts on %" PRId64
+                     "; undo the edit, or mend the code and then mend or delete this line",
+                     bytes, kept->bytes);
+}
+
+// .wavesmith_keep_distance from ',' to ',' bytes
+static bool read_kept_distance(struct assembler *as, int variant)
+{
+    (void)variant;
+    struct kept_distance *kept = ASM_NEW(as, struct kept_distance);
+    const struct expression *from = asm_read_expression(as);
+    const struct expression *to = from && asm_expect(as, ',') ? asm_read_expression(as) : NULL;
+    if (!to || !asm_expect(as, ',') || !asm_read_number(as, &kept->bytes) || !asm_expect_end(as))
+        return false;
+    kept->distance = asm_binary(as, OPERATOR_SUBTRACT, to, from);
+    kept->location = asm_locate(as, as->statement);
+    asm_after_layout(as, check_kept_distance, kept);
+    return true;
+}
+
 const struct directive wavesmith_directives[] = {
     {".wavesmith_attributes", read_attributes, 0},
+    {".wavesmith_keep_distance", read_kept_distance, 0},
     {".wavesmith_layout", read_layout, 0},
     {0},
 };

@@ -4,25 +4,27 @@
 #include "base/bytes.h"
 #include "dis/hex.h"
 #include "object/elf/relocation.h"
+#include "object/kernels.h"
 #include "syntax/fast/print_cache.h"
 #include "syntax/llvm_gaps.h"
 #include "syntax/print.h"
 
-// Sequences may be interleaved, so several can wait for their literals at once.
-enum { MOST_WAITING = 8 * MOST_PC_REFERENCES, LINE_CAPACITY = PRINT_CAPACITY + 128, PLAIN_RUN_SIZE = 4096 };
+#include <inttypes.h>
+
+enum { LINE_CAPACITY = PRINT_CAPACITY + 128, PLAIN_RUN_SIZE = 4096 };
 
 enum { HANGING_BRANCH_DISTANCE = 4 * 0x3f };
 
 struct code_writer {
     struct writer writer;
     const struct function *function;
+    const struct source_function *marks;
     uint64_t preloaded_entry;
     struct target target;
     struct print_cache *print_cache;
     enum exact_syntax syntax;
     struct buffer operand; // What stands in place of the next instruction's branch target or literal.
-    struct pc_reference waiting[MOST_WAITING];
-    size_t waiting_count;
+    struct buffer line;    // That instruction, while what has to stand before it is written.
 };
 
 static char *put_words(char *out, const char *bytes, size_t size)
@@ -34,21 +36,43 @@ static char *put_words(char *out, const char *bytes, size_t size)
 }
 
 // Returns false, and writes nothing, if no text gives the instruction's bytes.
-static inline bool write_text(struct code_writer *code, const struct instruction *instruction, struct slice operand)
+static inline bool write_text(const struct code_writer *code, struct buffer *out, const struct instruction *instruction,
+                              struct slice operand)
 {
-    char *p = buffer_reserve(code->writer.out, LINE_CAPACITY + PRINT_SYMBOL_USES * operand.size);
+    char *p = buffer_reserve(out, LINE_CAPACITY + PRINT_SYMBOL_USES * operand.size);
     p = print_instruction_exact(&code->target, instruction, operand, code->syntax, PUT_TEXT(p, "\t"));
     if (p)
-        buffer_commit(code->writer.out, PUT_TEXT(p, "\n"));
+        buffer_commit(out, PUT_TEXT(p, "\n"));
     return p;
 }
 
-static void write_as_data(struct code_writer *code, const struct instruction *instruction)
+static void end_with_comment(const struct code_writer *code, struct buffer *out, const struct instruction *instruction)
 {
-    char *p =
-        put_words(buffer_reserve(code->writer.out, LINE_CAPACITY), (const char *)instruction->words, instruction->size);
-    p = print_instruction(&code->target, instruction, (struct slice){0}, PUT_TEXT(p, " ; "));
-    buffer_commit(code->writer.out, PUT_TEXT(p, "\n"));
+    char *p = print_instruction(&code->target, instruction, (struct slice){0},
+                                PUT_TEXT(buffer_reserve(out, LINE_CAPACITY), " ; "));
+    buffer_commit(out, PUT_TEXT(p, "\n"));
+}
+
+static void write_plainly(const struct code_writer *code, struct buffer *out, const struct instruction *instruction)
+{
+    if (write_text(code, out, instruction, (struct slice){0}))
+        return;
+    buffer_commit(out,
+                  put_words(buffer_reserve(out, LINE_CAPACITY), (const char *)instruction->words, instruction->size));
+    end_with_comment(code, out, instruction);
+}
+
+// For a distance in the second word of an instruction that has no text with an expression there.
+static void write_words_with_operand(struct code_writer *code, const struct instruction *instruction,
+                                     unsigned field_size)
+{
+    struct buffer *out = &code->line;
+    const uint64_t mask = low_mask(8 * field_size);
+    buffer_printf(out, "\t.long 0x%08" PRIx32 ", (%.*s)&0x%" PRIx64, instruction->words[0],
+                  SLICE_ARGS(buffer_slice(&code->operand)), mask);
+    if (instruction->words[1] & ~mask)
+        buffer_printf(out, "|0x%" PRIx64, instruction->words[1] & ~mask);
+    end_with_comment(code, out, instruction);
 }
 
 static void write_no_instruction(struct code_writer *code, uint64_t at, uint64_t end)
@@ -60,35 +84,6 @@ static void write_no_instruction(struct code_writer *code, uint64_t at, uint64_t
     }
     char *const p = put_words(buffer_reserve(writer->out, LINE_CAPACITY), writer->section->data + at, 4);
     buffer_commit(writer->out, PUT_TEXT(p, "\n"));
-}
-
-static bool take_waiting(struct code_writer *code, uint64_t at, struct pc_reference *out)
-{
-    bool found = false;
-    for (size_t i = code->waiting_count; i-- > 0;) {
-        if (code->waiting[i].literal.instruction > at)
-            continue;
-        if (code->waiting[i].literal.instruction == at) {
-            *out = code->waiting[i];
-            found = true;
-        }
-        code->waiting[i] = code->waiting[--code->waiting_count];
-    }
-    return found;
-}
-
-// Returns whether a label has to follow the instruction.
-static bool start_sequences(struct code_writer *code, uint64_t at, const struct instruction *instruction)
-{
-    const char *problem = "too many address sequences overlap here, so this one will not follow an edit";
-    size_t count = 0;
-    if (code->waiting_count + MOST_PC_REFERENCES <= MOST_WAITING)
-        count = find_pc_references(code->writer.source, &code->target, code->function, at, instruction,
-                                   code->waiting + code->waiting_count, &problem);
-    code->waiting_count += count;
-    if (problem)
-        warn_at(&code->writer, at, problem);
-    return count;
 }
 
 // The instruction's one relocation, if an operand can say it.
@@ -105,44 +100,46 @@ static const struct object_relocation *operand_relocation(const struct writer *w
         return relocation->type == RELOCATION_REL16 && relocation->offset == at ? relocation : NULL;
     const bool fills_literal = relocation->offset == end - instruction->literal_size &&
                                relocation_kind(relocation->type)->size <= instruction->literal_size;
-    return fills_literal && relocation_specifier(relocation->type) && field_is_blank(writer, relocation) ? relocation
-                                                                                                         : NULL;
+    return fills_literal && field_is_blank(writer, relocation) ? relocation : NULL;
 }
 
-static void choose_operand(struct code_writer *code, uint64_t at, const struct instruction *instruction)
+// A branch whose operand has to stay a number.
+struct fixed_branch {
+    const char *why; // NULL for any other instruction.
+    struct point target;
+};
+
+static struct fixed_branch choose_target(struct code_writer *code, uint64_t at, int64_t distance)
 {
-    struct writer *writer = &code->writer;
-    const struct source *source = writer->source;
-    int64_t distance;
-    const bool is_branch = instruction_branch_distance(instruction, &distance);
-    const struct object_relocation *relocation = operand_relocation(writer, at, instruction, is_branch);
-    struct pc_reference reference;
-    const bool in_sequence = take_waiting(code, at, &reference);
-    code->operand.size = 0;
-    if (!relocation && peek_relocation(writer, at + instruction->size))
-        return;
-    if (in_sequence) {
-        append_pc_reference(&code->operand, source, &reference);
-    } else if (relocation) {
-        append_relocation(&code->operand, source, writer->section, relocation,
-                          is_branch ? "" : relocation_specifier(relocation->type), 0);
-    } else if (is_branch) {
-        const struct place target = {writer->section, at + instruction->size + (uint64_t)distance};
-        if (target.offset > writer->section->size) {
-            warn_at(writer, at, "this branch leaves its section, so it will not follow an edit");
-            return;
-        }
-        // Given a label, the assembler would mend this branch with an s_nop.
-        if (distance == HANGING_BRANCH_DISTANCE && target_has(&code->target, FEATURE_BRANCH_OFFSET_3F_BUG)) {
-            warn_at(
-                writer, at,
-                "a branch of this distance can hang this processor; it stays a number, and will not follow an edit");
-            return;
-        }
-        const struct anchor anchor = anchor_for(source, target, ANCHOR_LOCAL);
-        append_anchor(&code->operand, source, anchor);
-        append_addend(&code->operand, (int64_t)(target.offset - anchor.place.offset));
-    }
+    const struct source *source = code->writer.source;
+    const struct place end = {code->writer.section, at + BRANCH_SIZE};
+    const struct place place = branch_target_or_edge(end, distance);
+    const struct point target = point_at(source, place, ANCHOR_LOCAL);
+    if (place.offset != end.offset + (uint64_t)distance)
+        return (struct fixed_branch){source->elf ? "the next branch leaves its section, and counts on this" : NULL,
+                                     target};
+    // Given a label, the assembler would mend this branch with an s_nop.
+    if (distance == HANGING_BRANCH_DISTANCE && target_has(&code->target, FEATURE_BRANCH_OFFSET_3F_BUG))
+        return (struct fixed_branch){
+            "the next branch counts on this; a label would mend its distance, which can hang the GPU", target};
+    append_anchor(&code->operand, source, target.anchor);
+    append_addend(&code->operand, target.addend);
+    return (struct fixed_branch){NULL, target};
+}
+
+static void choose_operand(struct code_writer *code, const struct object_relocation *relocation,
+                           const struct reference *field)
+{
+    const struct writer *writer = &code->writer;
+    const char *const specifier = !relocation                            ? NULL
+                                  : relocation->type == RELOCATION_REL16 ? ""
+                                                                         : relocation_specifier(relocation->type);
+    // A bare symbol in a literal means the distance to it.
+    const bool is_bare = relocation && relocation->type == RELOCATION_REL32 && relocation->symbol->binding != STB_LOCAL;
+    if (field && (relocation ? specifier || is_bare : field->kind != REFERENCE_RELOCATED))
+        append_reference(&code->operand, writer, field);
+    else if (specifier)
+        append_relocation(&code->operand, writer->source, writer->section, relocation, specifier, 0);
 }
 
 // The slow path, for an instruction with a mark on it or an address in it.
@@ -150,30 +147,51 @@ static void write_with_references(struct code_writer *code, uint64_t at, const s
 {
     struct writer *writer = &code->writer;
     const uint64_t end = at + instruction->size;
-    if (writer->next_mark < end)
-        write_marks(writer, at, instruction->size);
-    const bool needs_label = starts_pc_sequence(instruction) && start_sequences(code, at, instruction);
-    choose_operand(code, at, instruction);
+    const struct reference *field = writer->next_mark < end && instruction->size > 4 ? field_at(writer, at) : NULL;
+    int64_t distance;
+    const bool is_branch = instruction_branch_distance(instruction, &distance);
     const bool is_relocated = peek_relocation(writer, end);
-    if (code->operand.size && write_text(code, instruction, buffer_slice(&code->operand))) {
-        if (is_relocated)
-            take_relocation(writer);
-    } else {
-        if (code->operand.size && !is_relocated)
-            warn_at(writer, at, "this instruction is written as data, so its address will not follow an edit");
-        write_relocation_directives(writer, at, end);
-        if (!write_text(code, instruction, (struct slice){0}))
-            write_as_data(code, instruction);
+    const struct object_relocation *relocation =
+        is_relocated ? operand_relocation(writer, at, instruction, is_branch) : NULL;
+    struct fixed_branch branch = {0};
+    code->operand.size = code->line.size = 0;
+    if (is_branch && !is_relocated)
+        branch = choose_target(code, at, distance);
+    else if (!is_relocated || relocation)
+        choose_operand(code, relocation, field);
+
+    bool is_said = code->operand.size && write_text(code, &code->line, instruction, buffer_slice(&code->operand));
+    if (!is_said && code->operand.size && field && field->kind == REFERENCE_DIFFERENCE && instruction->size == 8) {
+        write_words_with_operand(code, instruction, field->size);
+        is_said = true;
+    } else if (!is_said) {
+        write_plainly(code, &code->line, instruction);
+        if (is_branch && !is_relocated && code->operand.size)
+            branch.why = "the next branch is written as data, and counts on this";
     }
-    if (needs_label) {
-        append_label(writer->out, writer->source, "pc_", (struct place){writer->section, end});
-        buffer_append_text(writer->out, ": ; keep this label right after the instruction above\n");
+
+    writer->is_in_code = true;
+    writer->needs_label = branch.why;
+    if (writer->next_mark < end)
+        write_marks_around(writer, at, instruction->size, is_said ? field : NULL);
+    if (is_said && relocation)
+        take_relocation(writer);
+    write_relocation_directives(writer, at, end);
+    const struct place place = {writer->section, at};
+    if (branch.why)
+        write_assertion(writer, (struct point){{NULL, place}, BRANCH_SIZE, POINT_AT_INSTRUCTION}, branch.target,
+                        branch.why);
+    if (writer->needs_label) {
+        append_label(writer->out, writer->source, "pc_", place);
+        buffer_append_char(writer->out, ':');
     }
+    buffer_append_slice(writer->out, buffer_slice(&code->line));
+    writer->is_in_code = false;
 }
 
 static uint64_t write_any_alignment(struct code_writer *code, uint64_t at, uint64_t end)
 {
-    if (at == code->function->start)
+    if (at == code->function->start || code->marks->keeps_size)
         return at;
     if (at < code->preloaded_entry && code->preloaded_entry < end)
         return write_entry_alignment(&code->writer, at, code->preloaded_entry);
@@ -204,30 +222,36 @@ static uint64_t write_plain_lines(const struct code_writer *code, uint64_t at, u
     return at;
 }
 
+// Returns where the statement ends.
+static uint64_t write_statement(struct code_writer *code, uint64_t at, uint64_t end)
+{
+    struct writer *writer = &code->writer;
+    const struct reference *field = at == writer->next_mark ? field_at(writer, at) : NULL;
+    const bool is_entry = field && field->is_data;
+    struct instruction instruction;
+    if (is_entry || !decode_instruction(&code->target, writer->section->data + at, end - at, &instruction)) {
+        const uint64_t size = is_entry ? field->size : 4;
+        const uint64_t next = end - at < size ? end : at + size;
+        write_no_instruction(code, at, next);
+        return next;
+    }
+    if (writer->next_mark < at + instruction.size || form_uses_address(instruction.form))
+        write_with_references(code, at, &instruction);
+    else
+        write_plainly(code, writer->out, &instruction);
+    return at + instruction.size;
+}
+
 static void write_instructions(struct code_writer *code, uint64_t at, uint64_t end)
 {
     struct writer *writer = &code->writer;
-    const char *const bytes = writer->section->data;
-    const uint32_t nop = writer->source->nop;
     while (at < end && !writer->job->out->failed) {
-        if (!code->waiting_count)
-            at = write_plain_lines(code, at, end);
+        at = write_plain_lines(code, at, end);
         if (at == end)
             break;
-        if (at == writer->next_mark || (end - at >= 4 && load32(bytes + at) == nop))
+        if (at == writer->next_mark || (end - at >= 4 && load32(writer->section->data + at) == writer->source->nop))
             at = write_any_alignment(code, at, end);
-        struct instruction instruction;
-        if (!decode_instruction(&code->target, bytes + at, end - at, &instruction)) {
-            const uint64_t next = end - at < 4 ? end : at + 4;
-            write_no_instruction(code, at, next);
-            at = next;
-        } else {
-            if (writer->next_mark < at + instruction.size || code->waiting_count || form_uses_address(instruction.form))
-                write_with_references(code, at, &instruction);
-            else if (!write_text(code, &instruction, (struct slice){0}))
-                write_as_data(code, &instruction);
-            at += instruction.size;
-        }
+        at = write_statement(code, at, end);
         stream_flush_if_full(writer->job->out);
     }
 }
@@ -269,10 +293,11 @@ void write_function(const struct source *source, const struct job *job, const st
 {
     struct code_writer code;
     code.function = function;
-    code.preloaded_entry = preloaded_entry(source, function);
+    code.preloaded_entry = preloaded_entry(&source->code, function);
+    code.marks = &source->functions[function - source->code.functions.items];
     code.syntax = source->options->llvm_syntax ? EXACT_LLVM : EXACT_WAVESMITH;
     code.operand = (struct buffer){.memory = job->memory};
-    code.waiting_count = 0;
+    code.line = code.operand;
     function_target(&source->code, function, &code.target);
     code.print_cache = print_cache;
     print_cache_set_target(print_cache, &code.target);
@@ -291,10 +316,15 @@ void write_function(const struct source *source, const struct job *job, const st
     } else {
         const struct gap gap = gap_after(source, function);
         write_instructions(&code, function->start, gap.start);
+        if (code.marks->has_end_label) {
+            append_label(writer->out, source, "end_", (struct place){function->section, gap.start});
+            buffer_append_text(writer->out, ":\n");
+        }
         write_gap(&code, gap);
     }
     write_sizes(writer, function->limit);
     if (function->limit == function->section->size)
         write_marks(writer, function->limit, 1);
     buffer_free(&code.operand);
+    buffer_free(&code.line);
 }

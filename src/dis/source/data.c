@@ -84,18 +84,20 @@ void write_bytes(struct stream *out, struct slice bytes)
     }
 }
 
-static size_t write_frame_size(struct writer *writer, const struct object_relocation *relocation, uint64_t end)
+// Returns the field's size, or 0 if it cannot be a statement of its own.
+static size_t write_distance(struct writer *writer, const struct reference *field, uint64_t end)
 {
-    struct anchor range[2];
-    const uint64_t after = relocation->offset + 8;
-    if (!frame_range(writer->source, writer->section, relocation, range) || writer->next_mark < after || end < after)
+    if (!field->is_data || field->size > end - field->at || peek_relocation(writer, field->at + field->size))
         return 0;
-    buffer_append_text(writer->out, "\t.long ");
-    append_anchor(writer->out, writer->source, range[1]);
-    buffer_append_char(writer->out, '-');
-    append_anchor(writer->out, writer->source, range[0]);
-    buffer_append_char(writer->out, '\n');
-    return 4;
+    write_marks_around(writer, field->at, field->size, field);
+    if (field->kind == REFERENCE_FRAME_STEP) {
+        write_frame_step(writer, field);
+    } else {
+        buffer_append_text(writer->out, field->size == 8 ? "\t.quad " : "\t.long ");
+        append_reference(writer->out, writer, field);
+        buffer_append_char(writer->out, '\n');
+    }
+    return field->size;
 }
 
 // Returns the field's size, or 0 if the relocation needs a directive of its own.
@@ -116,7 +118,7 @@ static size_t write_address(struct writer *writer, const struct object_relocatio
     append_relocation(writer->out, writer->source, writer->section, relocation, specifier, 0);
     buffer_append_text(writer->out, relocation->type == RELOCATION_REL32 ? "-.\n" : "\n");
     take_relocation(writer);
-    return size + write_frame_size(writer, relocation, end);
+    return size;
 }
 
 // The original alignment is not recorded, so a variable keeps as much of it as any instruction can need.
@@ -151,7 +153,10 @@ static uint64_t write_statement(struct writer *writer, uint64_t at, uint64_t end
     }
     keep_aligned(writer, at);
     const struct object_relocation *relocation = peek_relocation(writer, at + 1);
-    const size_t size = relocation && relocation->offset == at ? write_address(writer, relocation, end) : 0;
+    const struct reference *field = field_at(writer, at);
+    const size_t size = relocation && relocation->offset == at ? write_address(writer, relocation, end)
+                        : field                                ? write_distance(writer, field, end)
+                                                               : 0;
     if (size)
         return at + size;
     write_marks(writer, at, 1);

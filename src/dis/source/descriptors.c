@@ -169,6 +169,50 @@ static void write_kernel_code(struct buffer *out, const struct target *target, c
     buffer_append_text(out, "\t.end_amd_kernel_code_t\n");
 }
 
+static const struct instruction_prefetch_row *prefetch_rule(const struct target *target)
+{
+    const struct instruction_prefetch_row *row = instruction_prefetch_table;
+    while (!target_meets(target, row->when))
+        row++;
+    return row;
+}
+
+struct point prefetched_end(const struct source *source, const struct kernel *kernel)
+{
+    const size_t field = descriptor_field_with_role(&source->code.target, DESCRIPTOR_ROLE_PREFETCH_SIZE);
+    const struct function *function = kernel->function;
+    if (field == DESCRIPTOR_FIELD_ROWS || !function || !function->symbol || kernel->is_version2 ||
+        function_is_left_out(source, function))
+        return (struct point){0};
+    const struct instruction_prefetch_row *rule = prefetch_rule(&source->code.target);
+    const struct place end = {function->section, gap_after(source, function).start};
+    const uint64_t lines = (end.offset - kernel->entry.offset + rule->line - 1) / rule->line;
+    const uint64_t asked = descriptor_bits(kernel->descriptor_bytes.data, field);
+    // LLVM 22 counts from an estimate of the size, which can be somewhat too low. Any other figure is a choice.
+    const uint64_t shortfall = asked == rule->most ? 0 : lines - asked;
+    if (!asked || asked > lines || 4 * shortfall > lines + 2)
+        return (struct point){0};
+    struct point point = end_point(source, end);
+    point.addend -= (int64_t)(shortfall * rule->line);
+    return point;
+}
+
+static void write_prefetch_size(const struct writer *writer, const struct kernel *kernel, size_t field,
+                                struct point end)
+{
+    const struct source *source = writer->source;
+    const struct instruction_prefetch_row *rule = prefetch_rule(&source->code.target);
+    const struct point entry = {{kernel->function->symbol, kernel->entry}, 0, POINT_AT_ANCHOR};
+    // LLVM 22 has neither instprefsize() nor min().
+    const bool is_for_llvm = source->options->llvm_syntax;
+    buffer_printf(writer->out, "\t\t.amdhsa_%s %s", descriptor_field_table[field].name,
+                  is_for_llvm ? "0-max(-((" : "instprefsize(");
+    append_difference(writer->out, source, entry, end, is_for_llvm ? rule->line - 1 : 0);
+    if (is_for_llvm)
+        buffer_printf(writer->out, ")/%u), -%u", (unsigned)rule->line, (unsigned)rule->most);
+    buffer_append_text(writer->out, ")\n");
+}
+
 static void write_kernel_block(struct writer *writer, const struct target *target, const struct kernel *kernel)
 {
     struct buffer *out = writer->out;
@@ -182,9 +226,15 @@ static void write_kernel_block(struct writer *writer, const struct target *targe
     buffer_append_text(out, "\t.amdhsa_kernel ");
     buffer_append_slice(out, writer->source->names[kernel->function->symbol->ordinal]);
     buffer_append_char(out, '\n');
-    for (size_t i = 0; i < DESCRIPTOR_FIELD_ROWS; i++)
-        if (text.values.given[i])
+    const struct point prefetched = prefetched_end(writer->source, kernel);
+    for (size_t i = 0; i < DESCRIPTOR_FIELD_ROWS; i++) {
+        if (!text.values.given[i])
+            continue;
+        if (prefetched.anchor.place.section && descriptor_field_table[i].role == DESCRIPTOR_ROLE_PREFETCH_SIZE)
+            write_prefetch_size(writer, kernel, i, prefetched);
+        else
             WRITE_FIELD(out, "\t\t.amdhsa_", descriptor_field_table[i].name, " ", text.values.numbers[i]);
+    }
     for (size_t offset = 0; offset < DESCRIPTOR_SIZE; offset += 4)
         if (load32(text.wrong + offset))
             buffer_printf(out, "\t\t.wavesmith_descriptor_bits %zu, 0x%" PRIx32 "\n", offset,

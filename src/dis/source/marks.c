@@ -52,6 +52,24 @@ const struct object_relocation *peek_relocation(const struct writer *writer, uin
     return relocation->offset < end ? relocation : NULL;
 }
 
+static const struct reference *peek_reference(const struct writer *writer, size_t ahead, uint64_t end)
+{
+    const struct source_section *section = &writer->source->sections[writer->section->ordinal];
+    const size_t next = writer->next_reference + ahead;
+    return next < section->references.count && section->references.items[next].at < end
+               ? &section->references.items[next]
+               : NULL;
+}
+
+const struct reference *field_at(const struct writer *writer, uint64_t at)
+{
+    const struct reference *reference;
+    for (size_t i = 0; (reference = peek_reference(writer, i, at + 1)); i++)
+        if (reference->at == at && reference->kind >= REFERENCE_DIFFERENCE)
+            break;
+    return reference;
+}
+
 // The search for a label stops at the next other mark, so that no span of bits is searched many times.
 static void find_next_mark(struct writer *writer, uint64_t from)
 {
@@ -59,6 +77,7 @@ static void find_next_mark(struct writer *writer, uint64_t from)
     next = peek_symbol(writer) ? lower(next, peek_symbol(writer)->value) : next;
     next = peek_size(writer) ? lower(next, end_of(peek_size(writer))) : next;
     next = peek_relocation(writer, next) ? peek_relocation(writer, next)->offset : next;
+    next = peek_reference(writer, 0, next) ? peek_reference(writer, 0, next)->at : next;
     writer->next_mark = next_label(writer, from, next);
     writer->written = from;
 }
@@ -76,6 +95,7 @@ static void skip_to(struct writer *writer, uint64_t at, uint64_t sizes_from)
     writer->next_symbol = first_symbol_from(section_index(&source->code, writer->section), at);
     writer->next_size = PARTITION_POINT(section->by_end.count, i, end_of(section->by_end.items[i]) < sizes_from);
     writer->next_relocation = first_relocation_from(&source->code, (struct place){writer->section, at});
+    writer->next_reference = PARTITION_POINT(section->references.count, i, section->references.items[i].at < at);
     find_next_mark(writer, at);
 }
 
@@ -144,18 +164,55 @@ void write_symbol_type(struct buffer *out, const struct source *source, const st
         buffer_printf(out, "\t.size %.*s, %" PRIu64 "\n", SLICE_ARGS(name), symbol->size);
 }
 
-// What comes after the name in a definition: a colon, or for a place inside the next statement, its distance.
-static void write_definition(struct writer *writer, const struct object_symbol *symbol, uint64_t offset, uint64_t at)
+// A place in the statement at `at`, which is the next.
+static void append_inner_place(struct writer *writer, uint64_t offset, uint64_t at)
+{
+    if (writer->is_in_code)
+        append_label(writer->out, writer->source, "pc_", (struct place){writer->section, at});
+    else
+        buffer_append_char(writer->out, '.');
+    writer->needs_label |= writer->is_in_code;
+    append_addend(writer->out, (int64_t)(offset - at));
+}
+
+// `kind` is that of a label, or NULL for the anchor's own name.
+static void write_definition(struct writer *writer, const char *kind, struct anchor anchor, uint64_t at)
 {
     struct buffer *out = writer->out;
-    if (offset != at) {
-        warn_at(writer, at, "a label or symbol lies inside this statement, and will not follow a change to it");
-        buffer_append_text(out, "\t.set ");
-    }
-    append_anchor(out, writer->source, (struct anchor){symbol, {writer->section, offset}});
-    buffer_append_text(out, offset == at ? ":" : ", .");
-    append_addend(out, (int64_t)(offset - at));
+    buffer_append_text(out, anchor.place.offset == at ? "" : "\t.set ");
+    if (kind)
+        append_label(out, writer->source, kind, anchor.place);
+    else
+        append_anchor(out, writer->source, anchor);
+    buffer_append_text(out, anchor.place.offset == at ? ":" : ", ");
+    if (anchor.place.offset != at)
+        append_inner_place(writer, anchor.place.offset, at);
     buffer_append_char(out, '\n');
+}
+
+static void write_label(struct writer *writer, const char *kind, uint64_t offset, uint64_t at)
+{
+    write_definition(writer, kind, (struct anchor){NULL, {writer->section, offset}}, at);
+}
+
+static void write_references(struct writer *writer, uint64_t at, uint64_t end, const struct reference *said)
+{
+    uint64_t labelled = UINT64_MAX;
+    for (const struct reference *reference; (reference = peek_reference(writer, 0, end)); writer->next_reference++) {
+        const bool needs_label =
+            reference->kind == REFERENCE_LABEL || (reference->kind == REFERENCE_RELOCATED && reference != said);
+        if (needs_label && writer->is_in_code && reference->at == at)
+            writer->needs_label = true;
+        else if (needs_label && reference->at != labelled)
+            write_label(writer, "pc_", labelled = reference->at, at);
+        if (reference->kind == REFERENCE_WARNING)
+            warn_at(writer, at, reference->text);
+        else if (reference->kind == REFERENCE_ASSERTION)
+            write_assertion(writer, reference->from, reference->to, reference->text);
+        else if (reference->kind != REFERENCE_LABEL && reference != said)
+            write_assertion_for(writer, reference);
+        stream_flush_if_full(writer->job->out);
+    }
 }
 
 static void write_demangled_comment(struct buffer *out, struct slice name)
@@ -168,7 +225,7 @@ static void write_demangled_comment(struct buffer *out, struct slice name)
         out->size = start;
 }
 
-void write_marks(struct writer *writer, uint64_t at, uint64_t size)
+void write_marks_around(struct writer *writer, uint64_t at, uint64_t size, const struct reference *said)
 {
     write_sizes(writer, at);
     for (; peek_symbol(writer) && peek_symbol(writer)->value - at < size; writer->next_symbol++) {
@@ -177,15 +234,16 @@ void write_marks(struct writer *writer, uint64_t at, uint64_t size)
             continue;
         write_demangled_comment(writer->out, symbol->name);
         write_symbol_type(writer->out, writer->source, symbol);
-        write_definition(writer, symbol, symbol->value, at);
+        write_definition(writer, NULL, (struct anchor){symbol, {writer->section, symbol->value}}, at);
         stream_flush_if_full(writer->job->out);
     }
     const uint64_t end = at + size;
     for (uint64_t label = next_label(writer, at < writer->written ? writer->written : at, end); label < end;
          label = next_label(writer, label + 1, end))
-        write_definition(writer, NULL, label, at);
+        write_label(writer, "_", label, at);
     for (; peek_size(writer) && end_of(peek_size(writer)) < end; writer->next_size++)
         write_size(writer, peek_size(writer), at);
+    write_references(writer, at, end, said);
     find_next_mark(writer, end);
 }
 
@@ -195,7 +253,7 @@ void write_labels_alone(const struct source *source, const struct job *job, cons
     struct writer writer;
     writer_start(&writer, source, job, (struct place){function->section, function->start}, end);
     for (uint64_t at = next_label(&writer, function->start, end); at < end; at = next_label(&writer, at + 1, end))
-        write_definition(&writer, NULL, at, at);
+        write_label(&writer, "_", at, at);
     // What follows must stay on whole words.
     if ((function->limit - function->start) % 4)
         buffer_printf(writer.out, "\t.zero %" PRIu64 "\n", (function->limit - function->start) % 4);
@@ -215,8 +273,8 @@ void write_relocation_directives(struct writer *writer, uint64_t at, uint64_t en
     for (const struct object_relocation *relocation; (relocation = peek_relocation(writer, end));) {
         if (relocation->symbol && !can_name_target(writer->source, writer->section, relocation))
             warn_at(writer, at, "this relocation loses its symbol, which has no name or is left out");
-        buffer_append_text(writer->out, "\t.reloc .");
-        append_addend(writer->out, (int64_t)(relocation->offset - at));
+        buffer_append_text(writer->out, "\t.reloc ");
+        append_inner_place(writer, relocation->offset, at);
         buffer_printf(writer->out, ", %s, ", relocation_kind(relocation->type)->name);
         append_relocation(writer->out, writer->source, writer->section, relocation, "", 0);
         buffer_append_char(writer->out, '\n');

@@ -101,7 +101,7 @@ static void choose_label_prefix(struct source *source)
         while (size < name.size && char_is(name.data[size], CHAR_DIGIT))
             size++;
         const struct slice rest = {name.data + size, name.size - size};
-        if (slice_starts_with(rest, "_") || slice_starts_with(rest, "pc_"))
+        if (slice_starts_with(rest, "_") || slice_starts_with(rest, "pc_") || slice_starts_with(rest, "end_"))
             *name_map_slot(object->memory, &taken, (struct slice){name.data, size}) = source;
     }
     memcpy(source->label_prefix, ".L", sizeof ".L");

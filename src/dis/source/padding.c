@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { KERNEL_ALIGNMENT = 8, INSTRUCTION_ALIGNMENT = 2 };
+enum { KERNEL_ALIGNMENT = __builtin_ctz(KERNEL_ENTRY_ALIGNMENT), INSTRUCTION_ALIGNMENT = 2 };
 
 static bool is_filled(const struct object_section *section, uint64_t start, uint64_t end, uint32_t word)
 {
@@ -95,16 +95,6 @@ static uint64_t write_padding_up_to(struct writer *writer, uint64_t at, uint64_t
         write_marks(writer, at, 1);
     buffer_printf(writer->out, "\t.p2align %u\n", alignment);
     return aligned;
-}
-
-uint64_t preloaded_entry(const struct source *source, const struct function *function)
-{
-    const size_t index = descriptor_field_with_role(&source->code.target, DESCRIPTOR_ROLE_PRELOAD_LENGTH);
-    const struct kernel *kernel = function->kernel;
-    if (!kernel || kernel->is_version2 || index == DESCRIPTOR_FIELD_ROWS ||
-        (function->start | function->section->alignment) % (1U << KERNEL_ALIGNMENT))
-        return 0;
-    return descriptor_bits(kernel->descriptor_bytes.data, index) ? function->start + (1U << KERNEL_ALIGNMENT) : 0;
 }
 
 uint64_t write_entry_alignment(struct writer *writer, uint64_t at, uint64_t entry)

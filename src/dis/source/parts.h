@@ -1,12 +1,9 @@
 // What the files behind source.h share.
-//
-// A first pass over the code marks the places that need a label. The second writes the text in pieces, each of which is
-// a parallel job that only reads `struct source`.
 #ifndef WAVESMITH_DIS_SOURCE_PARTS_H
 #define WAVESMITH_DIS_SOURCE_PARTS_H
 
 #include "dis/source/source.h"
-#include "ir/pc_sequence.h"
+#include "ir/address/addresses.h"
 #include "isa/forms.h"
 #include "isa/generated_tables.h"
 
@@ -17,10 +14,59 @@ enum loop_mark { LOOP_STARTS = 1, LOOP_IS_SHORT = 2 };
 // What a .amdhsa_kernel block does for a symbol, so that the source must not.
 enum descriptor_makes { MAKES_NOTHING, MAKES_VISIBILITY, MAKES_DEFINITION };
 
+// What an expression counts from: a symbol, or else the label at `place`.
+struct anchor {
+    const struct object_symbol *symbol;
+    struct place place;
+};
+
+enum point_kind {
+    POINT_AT_ANCHOR,
+    POINT_AT_INSTRUCTION, // The label is on the instruction's own line, so that no line can come between the two.
+    POINT_AT_END,         // The label follows a function's last instruction, before any alignment.
+};
+
+// A place, as a label or symbol and a number of bytes.
+struct point {
+    struct anchor anchor;
+    int64_t addend;
+    enum point_kind kind;
+};
+
+enum reference_kind {
+    REFERENCE_LABEL, // The instruction needs a label of its own.
+    REFERENCE_WARNING,
+    REFERENCE_ASSERTION,
+    // From here on, the statement has a field that holds a distance.
+    REFERENCE_DIFFERENCE,
+    REFERENCE_LINKED,    // The linker has worked it out, and will do so again.
+    REFERENCE_RELOCATED, // Its relocation says where it leads, and `to` is empty.
+    REFERENCE_FRAME_STEP,
+};
+
+// What the statement at `at` needs so that an edit does not spoil it. The rest is as in struct distance.
+struct reference {
+    uint64_t at;
+    size_t sequence; // Keeps the order of those at one place.
+    struct point from, to;
+    const char *text;
+    int32_t bias;
+    uint8_t kind, part;
+    uint8_t size; // Of the field.
+    uint8_t unit; // The bytes that a step of 1 stands for.
+    bool is_negated, is_data;
+};
+
+struct source_function {
+    bool has_end_label;
+    bool keeps_size; // An assertion says so, and no alignment may hide a change from it.
+};
+
 struct source_section {
-    atomic_uint_least64_t *labels; // A bit for each offset that needs one; only for 0 if no bytes are written.
-    atomic_uchar *loops;           // An enum loop_mark for each place that has the alignment of loops; may be NULL.
-    int64_t *biases;               // See relocation_bias().
+    VECTOR(struct reference) references; // By `at`.
+    atomic_uint_least64_t *labels;       // A bit for each offset that needs one; only for 0 if no bytes are written.
+    atomic_uchar *loops; // An enum loop_mark for each place that has the alignment of loops; may be NULL.
+    int64_t *biases;     // See relocation_bias().
     VECTOR(const struct object_symbol *) by_end; // The symbols whose size ends within the section.
     VECTOR(const struct kernel *) descriptors;   // See find_descriptors(). By offset.
     struct slice notes;                          // Its text, if it holds only notes.
@@ -36,6 +82,7 @@ struct source {
     const struct compiler_padding_row *padding;
     uint32_t nop;                                // What .p2align fills code with.
     struct source_section *sections;             // By ordinal.
+    struct source_function *functions;           // By index.
     VECTOR(const struct object_section *) order; // The sections that are written.
     struct slice *names;        // As the source spells them, by ordinal. Empty for a symbol that is left out.
     bool *is_renamed;           // By ordinal: its name is taken.
@@ -56,18 +103,14 @@ struct writer {
     struct buffer *out;
     const struct object_section *section;
     uint64_t end;
-    size_t next_symbol, next_size, next_relocation;
+    size_t next_symbol, next_size, next_relocation, next_reference;
     uint64_t written;   // The labels before this offset have been written.
-    uint64_t next_mark; // The first offset with a symbol, a label, a size's end or a relocation still to be written.
+    uint64_t next_mark; // The first offset that still has a symbol, label, size's end, relocation or reference.
+    bool is_in_code;    // The next statement is an instruction ...
+    bool needs_label;   // ... and something counts from it.
 };
 
-// ---- source_names.c
-
-// What an expression counts from: a symbol, or else the label at `place`.
-struct anchor {
-    const struct object_symbol *symbol;
-    struct place place;
-};
+// ---- names.c
 
 enum anchor_use {
     ANCHOR_LOCAL,  // The assembler must be able to work out a distance to it.
@@ -86,24 +129,41 @@ void append_label(struct buffer *out, const struct source *source, const char *k
 // "+8", "-8", or nothing for 0.
 void append_addend(struct buffer *out, int64_t addend);
 
-// ---- source_references.c
+// ---- references.c
 
-// A literal of an address sequence, with what it leads to.
-struct pc_reference {
-    struct pc_literal literal;
-    struct place base;
-    struct place place; // Where the sum points; not known if the literal has a relocation.
-};
+enum { BRANCH_SIZE = 4 };
 
-enum { MOST_PC_REFERENCES = 2 * MOST_PC_SEQUENCES };
-
-// Gives the literals of the sequences that start here. `*problem` is NULL, or says why one will not follow an edit.
-size_t find_pc_references(const struct source *source, const struct target *target, const struct function *function,
-                          uint64_t offset, const struct instruction *first, struct pc_reference out[MOST_PC_REFERENCES],
-                          const char **problem);
-
+// The first pass. The functions below it are for that pass alone, and mark the labels that they need.
 void mark_references(struct source *source, const struct job *job);
-void append_pc_reference(struct buffer *out, const struct source *source, const struct pc_reference *reference);
+void mark_point(struct source *source, struct point point);
+void add_reference(struct source *source, struct place at, struct reference reference);
+void add_warning(struct source *source, struct place at, const char *text);
+void add_assertion(struct source *source, struct place at, struct point from, struct point to, const char *text);
+
+struct point point_at(const struct source *source, struct place place, enum anchor_use use);
+
+// For a place that something ends at.
+struct point end_point(const struct source *source, struct place place);
+
+// Where a branch that ends at `end` goes, or the end of the section by which it leaves.
+struct place branch_target_or_edge(struct place end, int64_t distance);
+
+// ---- distances.c
+
+void append_difference(struct buffer *out, const struct source *source, struct point from, struct point to,
+                       int64_t more);
+void append_reference(struct buffer *out, const struct writer *writer, const struct reference *reference);
+void write_assertion(const struct writer *writer, struct point from, struct point to, const char *comment);
+void write_assertion_for(const struct writer *writer, const struct reference *reference);
+
+// ---- frames.c
+
+void add_frame_references(struct source *source, const struct object_section *section);
+void write_frame_step(const struct writer *writer, const struct reference *step);
+
+// ---- relocations.c
+
+void mark_relocations(const struct source *source, const struct object_section *section);
 
 // The part of the relocation's addend that only makes up for where its field is.
 int64_t *relocation_bias(const struct source *source, const struct object_section *section,
@@ -117,14 +177,10 @@ bool can_name_target(const struct source *source, const struct object_section *s
 void append_relocation(struct buffer *out, const struct source *source, const struct object_section *section,
                        const struct object_relocation *relocation, const char *specifier, int64_t unsaid);
 
-// For the relocation of a record in .eh_frame: the start and end of its function, whose size is the next field.
-bool frame_range(const struct source *source, const struct object_section *section,
-                 const struct object_relocation *relocation, struct anchor range[2]);
-
 // Such as "@rel32@lo"; NULL if the type has none.
 const char *relocation_specifier(enum relocation_type type);
 
-// ---- source_marks.c
+// ---- marks.c
 
 void writer_start(struct writer *writer, const struct source *source, const struct job *job, struct place start,
                   uint64_t end);
@@ -135,8 +191,17 @@ void writer_skip_to(struct writer *writer, uint64_t at);
 // Writes the sizes that end at `at` or before.
 void write_sizes(struct writer *writer, uint64_t at);
 
-// Writes the sizes, symbols and labels of the `size` bytes at `at`, which are about to be written as one statement.
-void write_marks(struct writer *writer, uint64_t at, uint64_t size);
+// The reference to a field that the statement at `at` has, or NULL.
+const struct reference *field_at(const struct writer *writer, uint64_t at);
+
+// Writes the sizes, symbols, labels and assertions of the `size` bytes at `at`, which are about to be written as one
+// statement. Each field among them gets an assertion too, but for `said`, which the statement has as an expression.
+void write_marks_around(struct writer *writer, uint64_t at, uint64_t size, const struct reference *said);
+
+static inline void write_marks(struct writer *writer, uint64_t at, uint64_t size)
+{
+    write_marks_around(writer, at, size, NULL);
+}
 
 // For a function that is left out, since what stays may still point into it.
 void write_labels_alone(const struct source *source, const struct job *job, const struct function *function);
@@ -181,7 +246,7 @@ void write_symbol_type(struct buffer *out, const struct source *source, const st
 // Reports the problem, and writes it as a comment on a line of its own.
 void warn_at(const struct writer *writer, uint64_t at, const char *problem);
 
-// ---- source_padding.c
+// ---- padding.c
 
 // What lies between a function's last instruction and the next function.
 struct gap {
@@ -196,14 +261,12 @@ struct gap gap_after(const struct source *source, const struct function *functio
 void write_code_end(struct buffer *out, const struct source *source);
 void write_alignment(struct buffer *out, const struct source *source, struct gap gap);
 
-// Where firmware that preloads the kernel's arguments enters it, past the code that loads them; or 0.
-uint64_t preloaded_entry(const struct source *source, const struct function *function);
-
-// Each writes a directive if the code at `at` is the padding before that entry or a loop, and returns where it ends.
+// Each writes a directive if the code at `at` is the padding before preloaded_entry() or a loop, and returns where it
+// ends.
 uint64_t write_entry_alignment(struct writer *writer, uint64_t at, uint64_t entry);
 uint64_t write_loop_alignment(struct writer *writer, uint64_t at, uint64_t end);
 
-// ---- source_code.c, source_data.c, source_descriptors.c, source_notes.c
+// ---- code.c, data.c, descriptors.c, notes.c
 
 struct print_cache;
 void write_function(const struct source *source, const struct job *job, const struct function *function,
@@ -219,6 +282,9 @@ void write_data(struct writer *writer, uint64_t at, uint64_t end);
 // Lists the descriptors that are written as blocks of directives, or left out. The labels must have been marked.
 void find_descriptors(struct source *source, const struct job *job);
 
+// Where the prefetch that the kernel's descriptor asks for ends, if that follows the code's size; else an empty point.
+struct point prefetched_end(const struct source *source, const struct kernel *kernel);
+
 // Takes the descriptor's marks and its relocation too.
 void write_descriptor(struct writer *writer, const struct kernel *kernel);
 
@@ -229,7 +295,7 @@ bool holds_only_notes(const struct source *source, const struct object_section *
 // metadata has a say in the descriptors' blocks.
 void prepare_notes(struct source *source, const struct job *job);
 
-// ---- source_header.c
+// ---- header.c
 
 bool is_debug_section(const struct object_section *section);
 void write_header(const struct source *source, const struct job *job);
@@ -237,7 +303,7 @@ void write_header(const struct source *source, const struct job *job);
 // Tells the user, and says the same in a comment.
 void write_remark(const struct source *source, const struct job *job, enum severity severity, const char *text);
 
-// ---- source_declarations.c, source_layout.c
+// ---- declarations.c, layout.c
 
 void write_unused_sources(const struct source *source, struct buffer *out);
 

@@ -153,6 +153,7 @@ static void prepare(struct source *source, const struct job *job)
         if (target_meets(&source->code.target, code_padding_table[i].when))
             source->nop = code_padding_table[i].word;
     source->made_by_descriptor = MEMORY_ARRAY(job->memory, uint8_t, source->code.object.symbols.count);
+    source->functions = MEMORY_ARRAY(job->memory, struct source_function, source->code.functions.count);
     prepare_sections(source);
     order_sections(source);
     prepare_kernels(source);
@@ -187,8 +188,6 @@ static void write_piece(void *context, size_t index, const struct job *job)
     }
     struct writer writer;
     writer_start(&writer, source, job, (struct place){section, 0}, section->size);
-    if (slice_is(section->name, ".eh_frame_hdr"))
-        warn_at(&writer, 0, "this index of .eh_frame will not follow an edit");
     write_data(&writer, 0, section->size);
     write_marks(&writer, section->size, 1);
 }

@@ -1,4 +1,13 @@
-// A code object to a source file that assembles to it again, and in which every address follows an edit.
+// Turns a code object into a source file that assembles to it again, and that can be edited.
+//
+// Every distance in the object is written as an expression over labels, so that it follows an edit. Where that cannot
+// be done, the source gets an assertion, and the assembler refuses an edit that changes the distance.
+//
+// There are two passes. The first finds the branches, the addresses that code derives from the program counter, the
+// relocations and the frames, and marks the places that need a label (references.c). The second writes the text in
+// pieces, each a parallel job that only reads what the first has found (code.c, data.c). Instructions between two marks
+// take a fast path. A loadable object is also linked on trial, to learn what the source must say of its layout
+// (layout.c).
 #ifndef WAVESMITH_DIS_SOURCE_SOURCE_H
 #define WAVESMITH_DIS_SOURCE_SOURCE_H
 

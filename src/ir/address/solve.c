@@ -1,0 +1,246 @@
+// Finds the values on all paths through a function.
+//
+// A state is kept at each place that a jump leads to. From there the code is traced until it ends or meets the next
+// such place, and that is repeated until no state grows. One more round then notes what the code does.
+//
+// All the returns from the function's own subroutines meet in one state. After a call, the registers that a subroutine
+// has written take their values from there.
+#include "ir/address/tracer.h"
+
+// The limit on work, in instructions traced and values handled.
+enum { WORK_FOR_A_WORD = 96, LEAST_WORK = 1 << 18, WORK_OF_A_JOIN = 4 };
+
+struct entry {
+    struct register_state state;
+    bool is_waiting;
+    bool leads_to_call;
+};
+
+struct solver {
+    struct tracer *tracer;
+    size_t word_count;
+    uint32_t *entry_at; // For each word: the number of its entry plus one, or 0.
+    VECTOR(struct entry) entries;
+    size_t waiting_count;
+    struct register_state returned;
+    uint64_t most_work;
+};
+
+static bool join(struct tracer *tracer, struct register_state *into, const struct register_state *state)
+{
+    bool has_grown = false;
+    tracer->pool.work += WORK_OF_A_JOIN;
+    for (size_t i = 0; i < TRACED_REGISTERS; i++) {
+        const struct value_set old = into->holds[i];
+        if (old.first != state->holds[i].first || old.count != state->holds[i].count) {
+            into->holds[i] = unite_sets(&tracer->pool, old, state->holds[i]);
+            has_grown |= into->holds[i].first != old.first || into->holds[i].count != old.count;
+        }
+        has_grown |= into->is_kept[i] && !state->is_kept[i];
+        into->is_kept[i] &= state->is_kept[i];
+    }
+    return has_grown;
+}
+
+static void wake(struct solver *solver, struct entry *entry)
+{
+    solver->waiting_count += !entry->is_waiting;
+    entry->is_waiting = true;
+}
+
+static void flow_to(struct solver *solver, struct place place, const struct register_state *state)
+{
+    struct tracer *tracer = solver->tracer;
+    uint8_t *flags = word_at(tracer, place);
+    if (!flags)
+        escape_all(tracer);
+    if (!flags || tracer->out)
+        return;
+    size_t word = (size_t)(flags - tracer->words);
+    if (solver->entry_at[word]) {
+        struct entry *entry = &solver->entries.items[solver->entry_at[word] - 1];
+        if (join(tracer, &entry->state, state))
+            wake(solver, entry);
+        return;
+    }
+    struct entry *entry = VECTOR_PUSH(tracer->memory, solver->entries);
+    *entry = (struct entry){.state = *state};
+    wake(solver, entry);
+    solver->entry_at[word] = (uint32_t)solver->entries.count;
+    *flags |= WORD_IS_TARGET;
+    // The code that has run through this place must now stop here, and hand over its state.
+    for (bool is_found = !(*flags & WORD_IS_REACHED); !is_found && word-- > 0; tracer->pool.work++)
+        if ((is_found = solver->entry_at[word]))
+            wake(solver, &solver->entries.items[solver->entry_at[word] - 1]);
+}
+
+static void flow_to_callers(struct solver *solver)
+{
+    struct tracer *tracer = solver->tracer;
+    struct register_state written = tracer->state;
+    for (size_t i = 0; i < TRACED_REGISTERS; i++)
+        written.holds[i] = written.is_kept[i] ? EMPTY_SET : written.holds[i];
+    if (tracer->out || !join(tracer, &solver->returned, &written))
+        return;
+    tracer->pool.work += solver->entries.count / 8;
+    for (size_t i = 0; i < solver->entries.count; i++)
+        if (solver->entries.items[i].leads_to_call)
+            wake(solver, &solver->entries.items[i]);
+}
+
+// Returns whether the jump calls a subroutine of this function.
+static bool take_jump(struct solver *solver, struct place target)
+{
+    struct tracer *tracer = solver->tracer;
+    const enum operation operation = form_operation(tracer->instruction.form);
+    const bool calls = instruction_has_trait(&tracer->instruction, TRAIT_CALL);
+    struct register_state state = tracer->state;
+    if (calls)
+        memset(state.is_kept, true, sizeof state.is_kept);
+    const struct value_set scc = state.holds[TRACED_SCC];
+    if ((operation == OPERATION_S_CBRANCH_SCC0 || operation == OPERATION_S_CBRANCH_SCC1) && scc.count == 1 &&
+        value_in(&tracer->pool, scc, 0).kind == VALUE_NUMBER) {
+        const bool is_taken = value_in(&tracer->pool, scc, 0).number == (operation == OPERATION_S_CBRANCH_SCC1);
+        set_registers(is_taken ? &tracer->state : &state, EMPTY_SET);
+    }
+    flow_to(solver, target, &state);
+    return calls && word_at(tracer, target);
+}
+
+static bool is_exact_address(const struct scalar_value *value)
+{
+    return value->kind == VALUE_ADDRESS && !(value->flags & (VALUE_IS_INDEXED | VALUE_THROUGH_GOT));
+}
+
+void note_jump(struct tracer *tracer, struct value_set targets)
+{
+    struct addresses *out = tracer->out;
+    struct indirect_jump jump = {.place = current_place(tracer), .first = (uint32_t)out->destinations.count};
+    for (uint32_t i = 0; i < targets.count; i++) {
+        const struct scalar_value value = value_in(&tracer->pool, targets, i);
+        if (is_exact_address(&value))
+            *VECTOR_PUSH(tracer->memory, out->destinations) =
+                (struct destination){place_of(&value), value.symbol, false};
+        else if (value.kind == VALUE_ADDRESS && value.section)
+            note_escape(tracer, &value, true);
+        jump.may_return |= value.kind == VALUE_RETURN;
+        jump.may_go_elsewhere |= !is_exact_address(&value) && value.kind != VALUE_RETURN;
+    }
+    jump.count = (uint32_t)out->destinations.count - jump.first;
+    *VECTOR_PUSH(tracer->memory, out->jumps) = jump;
+}
+
+static bool take_indirect_jump(struct solver *solver, struct value_set targets)
+{
+    struct tracer *tracer = solver->tracer;
+    bool calls = false;
+    if (tracer->out)
+        note_jump(tracer, targets);
+    for (uint32_t i = 0; i < targets.count; i++) {
+        const struct scalar_value value = value_in(&tracer->pool, targets, i);
+        if (value.kind == VALUE_RETURN) {
+            flow_to_callers(solver);
+            calls = true;
+        } else {
+            calls |= take_jump(solver, is_exact_address(&value) ? place_of(&value) : (struct place){0});
+        }
+    }
+    return calls;
+}
+
+static void trace_from(struct solver *solver, size_t word)
+{
+    struct tracer *tracer = solver->tracer;
+    const struct instruction *instruction = &tracer->instruction;
+    const size_t entry = solver->entry_at[word] - 1;
+    struct place place = {tracer->function->section, tracer->function->start + 4 * word};
+    tracer->state = solver->entries.items[entry].state;
+    do {
+        if (tracer->pool.work++ > solver->most_work || !trace_fetch(tracer, place.offset))
+            return;
+        *word_at(tracer, place) |= WORD_IS_REACHED;
+        const struct value_set targets = trace_instruction(tracer);
+        if (instruction_has_trait(instruction, TRAIT_ENDS_PROGRAM))
+            return;
+        if (instruction_has_trait(instruction, TRAIT_JUMPS)) {
+            struct destination destination;
+            const bool calls_here = branch_destination(tracer->code, place, instruction, &destination)
+                                        ? take_jump(solver, destination.place)
+                                        : take_indirect_jump(solver, targets);
+            if (!instruction_has_trait(instruction, TRAIT_CALL) &&
+                !instruction_has_trait(instruction, TRAIT_CONDITIONAL))
+                return;
+            if (calls_here) {
+                solver->entries.items[entry].leads_to_call = true;
+                join(tracer, &tracer->state, &solver->returned);
+            }
+        }
+        place.offset += instruction->size;
+    } while (word_at(tracer, place) && !(*word_at(tracer, place) & WORD_IS_TARGET));
+    if (place.offset < place.section->size)
+        flow_to(solver, place, &tracer->state);
+}
+
+// Goes round the function from `word` on, since most edges lead forward.
+static void settle(struct solver *solver, size_t word)
+{
+    enum { WORDS_IN_A_UNIT = 64 };
+    struct tracer *tracer = solver->tracer;
+    for (; solver->waiting_count && tracer->pool.work <= solver->most_work; word = (word + 1) % solver->word_count) {
+        tracer->pool.work += word % WORDS_IN_A_UNIT == 0;
+        struct entry *entry = solver->entry_at[word] ? &solver->entries.items[solver->entry_at[word] - 1] : NULL;
+        if (entry && entry->is_waiting) {
+            entry->is_waiting = false;
+            solver->waiting_count--;
+            trace_from(solver, word);
+        }
+    }
+}
+
+static void start_at(struct solver *solver, uint64_t offset)
+{
+    struct tracer *tracer = solver->tracer;
+    const struct place place = {tracer->function->section, offset};
+    if (!word_at(tracer, place) || *word_at(tracer, place) & WORD_IS_REACHED)
+        return;
+    struct register_state unknown = {0};
+    set_registers(&unknown, UNKNOWN_SET);
+    flow_to(solver, place, &unknown);
+    settle(solver, (offset - tracer->function->start) / 4);
+}
+
+static void solve(struct solver *solver, const uint64_t *readers, size_t reader_count)
+{
+    struct tracer *tracer = solver->tracer;
+    solver->entries.count = 0;
+    memset(solver->entry_at, 0, solver->word_count * sizeof *solver->entry_at);
+    for (size_t i = 0; i < solver->word_count; i++)
+        tracer->words[i] &= WORD_IS_TARGET;
+    set_registers(&solver->returned, EMPTY_SET);
+    memset(solver->returned.is_kept, true, sizeof solver->returned.is_kept);
+    start_at(solver, tracer->function->start);
+    for (size_t i = 0; i < reader_count; i++)
+        start_at(solver, readers[i]);
+}
+
+bool solve_addresses(struct tracer *tracer, const uint64_t *readers, size_t reader_count)
+{
+    struct addresses *const out = tracer->out;
+    const struct function *function = tracer->function;
+    struct solver solver = {.tracer = tracer, .word_count = (function->limit - function->start + 3) / 4};
+    solver.most_work = tracer->pool.work + LEAST_WORK + WORK_FOR_A_WORD * solver.word_count;
+    solver.entry_at = memory_resize(tracer->memory, NULL, solver.word_count, sizeof *solver.entry_at);
+    tracer->out = NULL;
+    solve(&solver, readers, reader_count);
+    // Only now is it known what else the code refers to, and so where each table ends.
+    tracer->has_all_references = true;
+    if (tracer->has_table)
+        solve(&solver, readers, reader_count);
+    tracer->out = out;
+    for (size_t word = 0; word < solver.word_count; word++)
+        if (solver.entry_at[word])
+            trace_from(&solver, word);
+    memory_free(tracer->memory, solver.entry_at);
+    memory_free(tracer->memory, solver.entries.items);
+    return tracer->pool.work <= solver.most_work;
+}
