@@ -147,7 +147,7 @@ static const char *read_registers(const struct parse_cache *cache, const char *p
     int64_t last = first;
     if (is_range && *p == ':')
         p = cache->compute(cache->host->context, p + 1, &last);
-    if (!p || (is_range && (*p++ != ']' || char_is(*p, CHAR_NAME))) || first < 0 || last < first ||
+    if (!p || (is_range && (*p != ']' || char_is(p[1], CHAR_NAME))) || first < 0 || last < first ||
         last >= (file == 's' ? cache->target->sgpr_count : VGPR_COUNT))
         return NULL;
     const struct plain_register plain = make_plain_register(file != 's', (unsigned)first, (unsigned)(last - first + 1));
@@ -158,7 +158,7 @@ static const char *read_registers(const struct parse_cache *cache, const char *p
              : file == 's' ? &out->sgpr_end
                            : &out->agpr_end,
              (unsigned)first, plain.count);
-    return p;
+    return p + is_range;
 }
 
 // Reads a term, or registers that no term holds. NULL for anything else.
@@ -179,6 +179,58 @@ static const char *read_meaning(struct parse_cache *cache, const char *p, uint32
     return p + size;
 }
 
+// Moves the size out of `meaning`, to be checked when the modifiers are known. False unless it means VGPRs or `off`.
+static bool defer_size(struct parse_cache *cache, const struct slot *slot, uint32_t *meaning)
+{
+    const unsigned kinds = *meaning >> KINDS_SHIFT;
+    if (kinds & ~(unsigned)(TERM_VGPR | TERM_OFF | TERM_ODD_RUN | TERM_SIZES))
+        return false;
+    cache->varying_sizes = cache->varying_sizes << KINDS_SHIFT | (kinds & TERM_SIZES);
+    *meaning &= ~((uint32_t)TERM_SIZES << KINDS_SHIFT);
+    return !(kinds & TERM_OFF) || slot->accepts & CLASS(OFF);
+}
+
+static struct progress put_number_unless_marked(struct parse_cache *cache, const struct template_step *step,
+                                                const char *p, unsigned marks, struct parsed_instruction *out)
+{
+    return marks ? given_up : put_number(cache, &all_slots[step->slot], step, p, &out->instruction);
+}
+
+// Puts a term or registers, with the marks around them. What is neither is tried as a number.
+static struct progress put_marked_operand(struct parse_cache *cache, const struct template_step *step, const char *p,
+                                          struct parsed_instruction *out)
+{
+    const struct slot *slot = &all_slots[step->slot];
+    const bool neg = *p == '-' && p[1] >= 'a';
+    const bool abs = p[neg] == '|' && p[neg + 1] >= 'a';
+    uint32_t meaning;
+    const char *end = step->doubted == UINT32_MAX ? NULL : read_meaning(cache, p + neg + abs, &meaning, out);
+    const unsigned marks = (neg ? MARK_NEG : 0) | (abs ? MARK_ABS : 0);
+    if (!end)
+        return put_number_unless_marked(cache, step, p, marks, out);
+    if (marks && ((abs && *end != '|') || meaning >> KINDS_SHIFT & TERM_OFF))
+        return given_up;
+    const bool names_agpr = p[neg + abs] == 'a';
+    if (names_agpr) {
+        meaning &= ~((uint32_t)TERM_VGPR << KINDS_SHIFT);
+        set_bit(&out->instruction, slot->acc, true);
+    }
+    if (has_varying_size(slot) && !defer_size(cache, slot, &meaning))
+        return given_up;
+    if (has_varying_size(slot) && meaning >> KINDS_SHIFT & TERM_OFF)
+        return (struct progress){end};
+    if (meaning >> KINDS_SHIFT & step->misfits || marks & ~(unsigned)slot->marks ||
+        (names_agpr && !(slot->accepts & CLASS(AGPR))))
+        return misfit(step);
+    if (!meaning_fits(meaning, step))
+        return slot->notation == NOTATION_VCC ? misfit(step) : put_number_unless_marked(cache, step, p, marks, out);
+    if (marks) {
+        set_bit(&out->instruction, slot->neg, neg);
+        set_bit(&out->instruction, slot->abs, abs);
+    }
+    return (struct progress){end + abs, put_meaning(meaning, step, &out->instruction) + (names_agpr ? ONE_AGPR : 0)};
+}
+
 struct progress put_rare_operand(struct parse_cache *cache, const struct template_step *step, const char *p,
                                  struct parsed_instruction *out)
 {
@@ -190,41 +242,7 @@ struct progress put_rare_operand(struct parse_cache *cache, const struct templat
         return put_wait(cache, slot, p, &out->instruction);
     if (slot->notation == NOTATION_BRANCH)
         return put_label(cache->host, p, out);
-    const bool neg = *p == '-' && p[1] >= 'a';
-    const bool abs = p[neg] == '|' && p[neg + 1] >= 'a';
-    uint32_t meaning;
-    const char *end = step->doubted == UINT32_MAX ? NULL : read_meaning(cache, p + neg + abs, &meaning, out);
-    const unsigned marks = (neg ? MARK_NEG : 0) | (abs ? MARK_ABS : 0);
-    if (!end)
-        return marks ? given_up : put_number(cache, slot, step, p, &out->instruction);
-    if (marks && ((abs && *end != '|') || meaning >> KINDS_SHIFT & TERM_OFF))
-        return given_up;
-    const bool names_agpr = p[neg + abs] == 'a';
-    if (names_agpr) {
-        meaning &= ~((uint32_t)TERM_VGPR << KINDS_SHIFT);
-        set_bit(&out->instruction, slot->acc, true);
-    }
-    // Such a size is checked when the modifiers are known.
-    if (has_varying_size(slot)) {
-        if (meaning >> KINDS_SHIFT & ~(unsigned)(TERM_VGPR | TERM_OFF | TERM_ODD_RUN | TERM_SIZES))
-            return given_up;
-        cache->varying_sizes = cache->varying_sizes << KINDS_SHIFT | (meaning >> KINDS_SHIFT & TERM_SIZES);
-        if (meaning >> KINDS_SHIFT & TERM_OFF)
-            return slot->accepts & CLASS(OFF) ? (struct progress){end} : given_up;
-        meaning &= ~((uint32_t)TERM_SIZES << KINDS_SHIFT);
-    }
-    if (meaning >> KINDS_SHIFT & step->misfits || marks & ~(unsigned)slot->marks ||
-        (names_agpr && !(slot->accepts & CLASS(AGPR))))
-        return misfit(step);
-    if (!meaning_fits(meaning, step))
-        return slot->notation == NOTATION_VCC ? misfit(step)
-               : marks                        ? given_up
-                                              : put_number(cache, slot, step, p, &out->instruction);
-    if (marks) {
-        set_bit(&out->instruction, slot->neg, neg);
-        set_bit(&out->instruction, slot->abs, abs);
-    }
-    return (struct progress){end + abs, put_meaning(meaning, step, &out->instruction) + (names_agpr ? ONE_AGPR : 0)};
+    return put_marked_operand(cache, step, p, out);
 }
 
 // Unlike other modifiers, it is often an expression.
