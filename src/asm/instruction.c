@@ -86,6 +86,8 @@ static struct pending_field pending_field_of(const struct parsed_instruction *pa
     const struct instruction *instruction = &parsed->instruction;
     if (parsed->fixup == INSTRUCTION_FIXUP_BRANCH)
         return (struct pending_field){.kind = "fixup_si_sopp_br", .size = BRANCH_FIELD_SIZE};
+    if (parsed->fixup == INSTRUCTION_FIXUP_OFFSET)
+        return (struct pending_field){.kind = "offset", .offset = PREFETCH_FIELD_OFFSET, .size = PREFETCH_FIELD_SIZE};
     const bool is_wide = instruction->literal_size == sizeof(uint64_t);
     const char *kind = literal_is_relative(parsed->deferred) ? (is_wide ? "FK_PCRel_8" : "FK_PCRel_4")
                                                              : (is_wide ? "FK_Data_8" : "FK_Data_4");
@@ -124,7 +126,10 @@ static void defer_field(struct assembler *as, const struct parsed_instruction *p
     const struct pending_field field = pending_field_of(parsed);
     const bool is_branch = parsed->fixup == INSTRUCTION_FIXUP_BRANCH;
     start.offset += field.offset;
-    add_fixup(as, is_branch ? FIXUP_BRANCH : FIXUP_LITERAL, start, field.size, parsed->deferred, parsed->fixup_where);
+    const enum fixup_kind kind = is_branch                                   ? FIXUP_BRANCH
+                                 : parsed->fixup == INSTRUCTION_FIXUP_OFFSET ? FIXUP_OFFSET
+                                                                             : FIXUP_LITERAL;
+    add_fixup(as, kind, start, field.size, parsed->deferred, parsed->fixup_where);
     if (is_branch && target_has(&as->target, FEATURE_BRANCH_OFFSET_3F_BUG))
         emit_gap(as, &(struct gap){.kind = GAP_AFTER_BRANCH,
                                    .pattern = {.size = 1, .is_code = true},

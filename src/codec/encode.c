@@ -242,7 +242,8 @@ static bool has_longer_form(const struct form *form)
 
 static bool encode_immediate(struct encoder *encoder, const struct slot *slot, const struct argument *argument)
 {
-    if (argument->deferred && slot->notation == NOTATION_BRANCH) {
+    if (argument->deferred &&
+        (slot->notation == NOTATION_BRANCH || (encoder->lenient && is_prefetch_offset(encoder->form, slot)))) {
         encoder->deferred_argument = argument;
         return true;
     }

@@ -106,6 +106,17 @@ static inline unsigned register_count(const struct target *target, const struct 
     return slot->flags & SLOT_VARIES ? varying_count(target, instruction, slot) : slot->count;
 }
 
+// Whether the operand is a prefetch's offset, which may be a distance between labels that come later.
+static inline bool is_prefetch_offset(const struct form *form, const struct slot *slot)
+{
+    const enum operation operation = slot->field == FIELD_OFFSET ? form_operation(form) : OPERATION_COUNT;
+    return operation == OPERATION_S_PREFETCH_INST || operation == OPERATION_S_PREFETCH_INST_PC_REL ||
+           operation == OPERATION_S_PREFETCH_DATA || operation == OPERATION_S_PREFETCH_DATA_PC_REL;
+}
+
+// Where that offset lies in its instruction, in bytes.
+enum { PREFETCH_FIELD_OFFSET = 4, PREFETCH_FIELD_SIZE = 3 };
+
 static inline uint64_t get_literal(const struct instruction *instruction)
 {
     const uint32_t *literal = &instruction->words[(instruction->size - instruction->literal_size) / 4];

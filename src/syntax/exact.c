@@ -89,7 +89,7 @@ static char *print_and_parse(const struct printer *printer, enum exact_syntax sy
                : NULL;
 }
 
-static bool takes_symbol(const struct instruction *instruction)
+static bool takes_symbol(const struct instruction *instruction, enum exact_syntax syntax)
 {
     const struct layout *layout = form_layout(instruction->form);
     size_t uses = 0;
@@ -101,7 +101,8 @@ static bool takes_symbol(const struct instruction *instruction)
             (is_literal &&
              (!(slot->accepts & CLASS(SYMBOL)) || is_64bit_kind(slot_constants(slot)) != (code == LITERAL64_CODE))))
             return false;
-        uses += is_literal || slot->notation == NOTATION_BRANCH;
+        uses += is_literal || slot->notation == NOTATION_BRANCH ||
+                (syntax == EXACT_WAVESMITH && is_prefetch_offset(instruction->form, slot));
     }
     return uses == 1;
 }
@@ -128,7 +129,8 @@ __attribute__((noinline)) static char *print_proven(const struct target *target,
 char *print_instruction_exact(const struct target *target, const struct instruction *instruction, struct slice symbol,
                               enum exact_syntax syntax, char *out)
 {
-    if ((symbol.size && !takes_symbol(instruction)) || (syntax == EXACT_LLVM && is_in_llvm_gap(target, instruction)))
+    if ((symbol.size && !takes_symbol(instruction, syntax)) ||
+        (syntax == EXACT_LLVM && is_in_llvm_gap(target, instruction)))
         return NULL;
     return is_plainly_exact(target, instruction) ? print_instruction(target, instruction, symbol, out)
                                                  : print_proven(target, instruction, symbol, syntax, out);

@@ -206,7 +206,9 @@ static void find_fixup(const struct statement *statement, struct parsed_instruct
     const struct argument *argument = statement->encoder.deferred_argument;
     out->fixup = INSTRUCTION_FIXUP_NONE;
     if (argument) {
-        out->fixup = out->instruction.literal_size ? INSTRUCTION_FIXUP_LITERAL : INSTRUCTION_FIXUP_BRANCH;
+        out->fixup = out->instruction.literal_size                        ? INSTRUCTION_FIXUP_LITERAL
+                     : form_has_trait(out->instruction.form, TRAIT_JUMPS) ? INSTRUCTION_FIXUP_BRANCH
+                                                                          : INSTRUCTION_FIXUP_OFFSET;
         out->deferred = argument->deferred;
         out->fixup_where = argument_place(statement, argument);
     }

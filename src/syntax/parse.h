@@ -31,6 +31,7 @@ enum instruction_fixup {
     INSTRUCTION_FIXUP_NONE,
     INSTRUCTION_FIXUP_BRANCH,  // The low 16 bits of the first word: signed words from the end of the instruction.
     INSTRUCTION_FIXUP_LITERAL, // The instruction's literal.
+    INSTRUCTION_FIXUP_OFFSET,  // Of a prefetch.
 };
 
 struct parsed_instruction {

@@ -114,6 +114,8 @@ static char *print_other_operand(const struct printer *printer, const struct slo
             return put_text(out, "off");
         return put_index(put_text(out, "v"), get_value(instruction, export_register_slot(instruction, slot)));
     default:
+        if (printer->symbol.size && is_prefetch_offset(instruction->form, slot))
+            return put_slice(out, printer->symbol);
         return print_value(printer, slot, get_number(instruction, slot), out);
     }
 }

@@ -138,7 +138,7 @@ class Code:
             if symbol.name.endswith(".kd") and section:
                 [distance] = struct.unpack_from("<q", section.data, symbol.value - section.address + 16)
                 found.append((symbol.name, self.place(symbol.value + distance), (symbol.value + distance) % 256))
-            elif section and section.flags & 4:
+            elif section and symbol.section == section.name and section.flags & 4:
                 found.append((symbol.name, self.place(symbol.value), self.place(symbol.value + symbol.size)))
         return found
 

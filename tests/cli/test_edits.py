@@ -145,6 +145,19 @@ def test_what_cannot_follow_refuses_an_edit(wavesmith, llvm, name):
     )
 
 
+def test_the_offset_of_a_prefetch_takes_later_labels(wavesmith):
+    def assemble(offset, gap, status=0):
+        source = f"0: s_prefetch_inst_pc_rel {offset}, s4, 3\n.zero {gap}\n1: s_endpgm\n"
+        return wavesmith("as", "--raw", "-mcpu=gfx1201", "-", "-o", "-", stdin=source, status=status, binary=True)
+
+    assert assemble("1f-0b-8", 400).stdout == assemble(400, 400).stdout
+    assert assemble("0b-1f", 400).stdout == assemble(-408, 400).stdout
+    assert "the offset is 8388608, but must be from -8388608 to 8388607" in assemble("1f-0b-8", 1 << 23, 1).stderr
+    assert "error:" in assemble("1f", 4, 1).stderr
+    text = wavesmith("dis", "--raw", "-mcpu=gfx1201", "-", stdin=assemble(8, 8).stdout).stdout
+    assert text.startswith(".Lpc_0:\ts_prefetch_inst_pc_rel .L_10-.Lpc_0-8, s4, 3\n")
+
+
 def test_an_edit_outside_a_kept_distance_is_taken(wavesmith):
     source = wavesmith("dis", put("original", loadable(kernel(KEPT["offset of a load"]), "gfx900"))).stdout
     wavesmith("as", "-", "-o", "edited", stdin=source.replace("s_sleep 0", "s_nop 13\ns_sleep 0"))

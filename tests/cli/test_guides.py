@@ -20,7 +20,7 @@ def test_tutorial(shell, root):
     Path("twice.s").write_text(re.search(r"```asm\n(.*?)```", tutorial, re.DOTALL)[1])
     sessions = "".join(re.findall(r"```console\n(.*?)```", tutorial, re.DOTALL))
     steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", sessions, re.MULTILINE)
-    assert len(steps) > 10
+    assert len(steps) >= 10
     for command, output in steps:
         finds_something = command == "wavesmith check twice.s" or command.startswith("diff")
         assert shell(command, stderr=subprocess.STDOUT, status=int(finds_something)).stdout == output

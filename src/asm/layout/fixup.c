@@ -179,12 +179,26 @@ static void resolve_explicit(struct assembler *as, struct fixup *fixup, struct v
         relocate(as, fixup, fixup->type, value);
 }
 
+static void resolve_offset(struct assembler *as, const struct fixup *fixup, struct value value)
+{
+    const int64_t most = (int64_t)low_mask(8U * fixup->size - 1);
+    if (!value_is_number(value))
+        asm_refuse_value(as, value, fixup->location);
+    else if (value.number < -most - 1 || value.number > most)
+        asm_error_at(as, fixup->location, "the offset is %" PRId64 ", but must be from %" PRId64 " to %" PRId64,
+                     value.number, -most - 1, most);
+    else
+        store_number(as, fixup, value.number);
+}
+
 static void resolve_fixup(struct assembler *as, struct fixup *fixup)
 {
     const struct value value = asm_value(as, fixup->value);
     // A symbol that is set to a number further down gives that number, as it would if it were set above.
     if (fixup->kind == FIXUP_RELOCATION)
         resolve_explicit(as, fixup, value);
+    else if (fixup->kind == FIXUP_OFFSET)
+        resolve_offset(as, fixup, value);
     else if (value_is_number(value))
         store_number(as, fixup, value.number);
     else

@@ -8,6 +8,7 @@ enum fixup_kind {
     FIXUP_DATA,
     FIXUP_LITERAL,    // Of an instruction, where a bare symbol means its distance from the literal.
     FIXUP_BRANCH,     // Words from the end of a one-word instruction.
+    FIXUP_OFFSET,     // A signed number in an instruction, which no relocation can fill in.
     FIXUP_RELOCATION, // Written out with .reloc.
 };
 

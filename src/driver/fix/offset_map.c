@@ -189,7 +189,7 @@ bool map_offsets(struct memory *memory, const struct original *original, const s
         if (!slice_equal(section->old->name, section->new->name) || !section->old->data != !section->new->data ||
             (!section->old->data && section->old->size != section->new->size))
             return refuse(&mapper, other_sections, NULL);
-        if (original->free_bits[i] && !map_section(&mapper))
+        if (original->free_bits[i] && section->old->data && !map_section(&mapper))
             return false;
         while (is_in_section(original->inspection, mapper.old, i))
             mapper.old++;

@@ -157,17 +157,23 @@ static bool is_same_field(const struct proof *proof, const struct distance *dist
     return !memcmp(field.section->data + field.offset, moved.section->data + moved.offset, distance->field_size);
 }
 
+// The first distance that is not before `key`, or NULL.
+static const struct distance *distance_from(const struct addresses *addresses, const struct distance *key)
+{
+    const struct distance *all = addresses->distances.items;
+    const size_t found = PARTITION_POINT(addresses->distances.count, i, compare_distances(&all[i], key) < 0);
+    return all && found < addresses->distances.count ? &all[found] : NULL;
+}
+
 // Whether the new code has a distance in the same field and instruction that leads from and to the same places.
 static bool has_counterpart(const struct proof *proof, const struct distance *old)
 {
-    const struct distance *all = proof->addresses.distances.items;
-    const size_t count = proof->addresses.distances.count;
     const struct distance key = {.field = old->field.section ? new_place(proof->map, old->field) : old->field,
                                  .user = new_place(proof->map, old->user)};
-    for (size_t next = PARTITION_POINT(count, i, compare_distances(&all[i], &key) < 0);
-         next < count && !compare_places(all[next].field, key.field) && !compare_places(all[next].user, key.user);
-         next++)
-        if (is_same_distance(proof, old, &all[next]))
+    const struct distance *new = distance_from(&proof->addresses, &key);
+    const struct distance *const end = new ? proof->addresses.distances.items + proof->addresses.distances.count : NULL;
+    for (; new != end && !compare_places(new->field, key.field) && !compare_places(new->user, key.user); new++)
+        if (is_same_distance(proof, old, new))
             return true;
     return false;
 }
@@ -191,9 +197,8 @@ static void prove_distance(const struct proof *proof, const struct distance *dis
 
 static const struct distance *distance_in(const struct addresses *addresses, struct place field)
 {
-    const struct distance *all = addresses->distances.items;
-    const size_t found = PARTITION_POINT(addresses->distances.count, i, compare_places(all[i].field, field) < 0);
-    return found < addresses->distances.count && !compare_places(all[found].field, field) ? &all[found] : NULL;
+    const struct distance *found = distance_from(addresses, &(struct distance){.field = field});
+    return found && !compare_places(found->field, field) ? found : NULL;
 }
 
 // The addend, without what only makes up for the place of its field.

@@ -5,7 +5,7 @@
 #include "codec/fields.h"
 #include "object/elf/relocation.h"
 
-enum { NOT_TRACED = -1, MOST_SOURCES = 3, PREFETCH_FIELD_OFFSET = 4, PREFETCH_FIELD_SIZE = 3 };
+enum { NOT_TRACED = -1, MOST_SOURCES = 3 };
 
 // The operands of the text, with a destination that is read as the last source.
 struct roles {
