@@ -73,10 +73,24 @@ static void resolve_inputs(struct linker *linker, struct object *const *objects)
     link_resolve_symbols(linker);
 }
 
+// The output has no table of versions, so the loader would take "f@@V1" for the name.
+static void refuse_versions(struct linker *linker)
+{
+    for (size_t i = 0; i < linker->globals.count; i++) {
+        const struct link_symbol *symbol = linker->globals.items[i];
+        if (symbol->chosen->versioned)
+            link_report(linker, SEVERITY_ERROR, symbol->input, symbol->chosen->where,
+                        "'%.*s' has a version, which a loadable code object cannot hold; remove the .symver",
+                        SLICE_ARGS(symbol->chosen->name));
+    }
+}
+
 // The phases that loadable and raw output start with.
 static bool start(struct linker *linker, struct object *const *objects, bool has_loader)
 {
     resolve_inputs(linker, objects);
+    if (has_loader)
+        refuse_versions(linker);
     link_find_stated_layout(linker);
     link_gather_sections(linker, !has_loader);
     if (linker->error_count)

@@ -60,6 +60,7 @@ struct object_symbol {
     uint8_t type;       // STT_*
     uint8_t visibility; // STV_*
     bool undeclared;    // Undefined, and never named by .globl, .extern or the like: probably a typing error.
+    bool versioned;     // Named by .symver.
 };
 
 // The tree of one note of HSA metadata.

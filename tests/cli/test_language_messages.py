@@ -69,3 +69,11 @@ def test_a_descriptor_follows_a_binding_that_comes_after_it(wavesmith, llvm):
     for ending, kind in ("", "r"), (".globl k", "R"), (".globl k\n.local k.kd", "r"):
         wavesmith(*MC, stdin=source + ending)
         assert f" {kind} k.kd" in llvm("llvm-nm", "out.o").stdout
+
+
+@pytest.mark.parametrize("line", [".symver f, f@V1", ".symver f, f@@@V1", ".symver u, u@V1\n.data\n.quad u"])
+def test_a_global_symbol_with_a_version_is_not_linked(wavesmith, line):
+    source = f".globl f, u\nf: s_endpgm\n{line}\n"
+    errors = wavesmith("as", "--mcpu=gfx942", "-", "-o", "out.so", stdin=source, status=1).stderr
+    assert "V1' has a version, which a loadable code object cannot hold" in errors
+    wavesmith("as", "--mcpu=gfx942", "-", "-o", "out.so", stdin='.globl "f@V1"\n"f@V1": s_endpgm\n')

@@ -109,6 +109,7 @@ static void export_symbol(struct assembler *as, struct asm_symbol *symbol)
     entry.binding = binding_of(symbol, entry.place != SYMBOL_UNDEFINED);
     entry.where = symbol->location.source ? &symbol->location : NULL;
     entry.undeclared = entry.place == SYMBOL_UNDEFINED && !symbol->declared && !symbol->signature;
+    entry.versioned = symbol->is_version || symbol->is_renamed;
     if (entry.type == STT_SECTION)
         entry.name = (struct slice){0};
     if (entry.undeclared)
