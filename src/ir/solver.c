@@ -16,7 +16,7 @@ struct solver {
     struct node *nodes;
     uint32_t node_count;
     char *states; // One for each node, and then the two below.
-    void *current, *after_call;
+    void *current, *on_edge;
     VECTOR(uint64_t) heap; // The sweep is in the high half, and the node in the low: inverted, if it goes down.
     uint64_t position;
     bool gives_up_on_returns; // A routine that has not returned by now leaves in a way that the graph does not show.
@@ -132,10 +132,24 @@ static void pass_call(struct solver *solver, uint32_t node, uint32_t routine)
     pass_on(solver, node, first_node(solver, routine), solver->current);
     if (routine != NO_BLOCK && !returned && !solver->gives_up_on_returns)
         return;
-    copy_state(solver, solver->after_call, returned && !problem->return_to ? returned : solver->current);
+    copy_state(solver, solver->on_edge, returned && !problem->return_to ? returned : solver->current);
     if (problem->return_to)
-        problem->return_to(problem->context, routine, returned, solver->after_call);
-    pass_on(solver, node, first_node(solver, block_of(solver, node)->next), solver->after_call);
+        problem->return_to(problem->context, routine, returned, solver->on_edge);
+    pass_on(solver, node, first_node(solver, block_of(solver, node)->next), solver->on_edge);
+}
+
+static void pass_along(struct solver *solver, uint32_t from, uint32_t to, bool is_jump)
+{
+    const struct ir_problem *problem = solver->problem;
+    if (to == NO_BLOCK || !problem->take_edge) {
+        pass_on(solver, from, to, solver->current);
+        return;
+    }
+    const struct ir_edge edge = {block_of(solver, from),
+                                 (uint32_t)(block_of(solver, to) - solver->program->blocks.items), is_jump};
+    copy_state(solver, solver->on_edge, solver->current);
+    if (problem->take_edge(problem->context, &edge, solver->on_edge))
+        pass_on(solver, from, to, solver->on_edge);
 }
 
 static void pass_forwards(struct solver *solver, uint32_t node)
@@ -151,10 +165,10 @@ static void pass_forwards(struct solver *solver, uint32_t node)
         return;
     }
     FOR_JUMPS (program, block, jump)
-        pass_on(solver, node,
-                path && block->jump_count == 1 ? path->taken : first_node(solver, ir_jump_target(program, jump)),
-                solver->current);
-    pass_on(solver, node, path ? path->next : block->next, solver->current);
+        pass_along(solver, node,
+                   path && block->jump_count == 1 ? path->taken : first_node(solver, ir_jump_target(program, jump)),
+                   true);
+    pass_along(solver, node, path ? path->next : block->next, false);
     if (block->exit == IR_RETURNS && block->routine != NO_BLOCK)
         return_from(solver, block->routine);
 }
@@ -290,7 +304,7 @@ void ir_solve(const struct ir_problem *problem)
     solver.nodes = zeroed(program->memory, solver.node_count, sizeof *solver.nodes);
     solver.states = zeroed(program->memory, solver.node_count + (size_t)2, problem->state_size);
     solver.current = state_of(&solver, solver.node_count);
-    solver.after_call = state_of(&solver, solver.node_count + (size_t)1);
+    solver.on_edge = state_of(&solver, solver.node_count + (size_t)1);
     (problem->is_backward ? start_backwards : start_forwards)(&solver);
     settle(&solver);
     if (!problem->is_backward) {

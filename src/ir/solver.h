@@ -16,6 +16,12 @@ struct ir_paths {
     VECTOR(struct ir_path_node) nodes;
 };
 
+struct ir_edge {
+    const struct ir_block *from;
+    uint32_t to;
+    bool is_jump; // Or else control goes on to the next block.
+};
+
 // A state is `state_size` bytes, which start as zeros.
 struct ir_problem {
     const struct ir_program *program;
@@ -34,6 +40,8 @@ struct ir_problem {
 
     // The others may be NULL.
 
+    // Changes the state on its way along an edge that is no call, forwards. Returns false if it does not get there.
+    bool (*take_edge)(void *context, const struct ir_edge *edge, void *state);
     // Turns the state at a call into that after it. `returned` is what the returns of `routine` have, or NULL if they
     // are not known. Without this function, the state becomes `returned`, or else stays as it is.
     void (*return_to)(void *context, uint32_t routine, const void *returned, void *state);
