@@ -1,8 +1,8 @@
 // The tables of isa/hazards.isa in one shape: the rules that hold for a target, and the text of their cures.
-#ifndef WAVESMITH_CHECK_HAZARD_RULES_H
-#define WAVESMITH_CHECK_HAZARD_RULES_H
+#ifndef WAVESMITH_CHECK_HAZARDS_RULES_H
+#define WAVESMITH_CHECK_HAZARDS_RULES_H
 
-#include "check/hazard_groups.h"
+#include "check/hazards/groups.h"
 
 enum { MOST_HAZARD_RULES = TIMED_HAZARD_ROWS + LASTING_HAZARD_ROWS, PRIMER_COUNT = LINK_COUNT - LINK_PRIMED };
 

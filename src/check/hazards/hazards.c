@@ -4,8 +4,8 @@
 // danger. `left_unpadded` does so without the waits and s_nops, and so tells which of them are needed. After a finding
 // the analysis goes on as if the cure were there.
 #include "check/checks.h"
-#include "check/forwarding.h"
-#include "check/hazard_rules.h"
+#include "check/hazards/forwarding.h"
+#include "check/hazards/rules.h"
 #include "check/pending.h"
 #include "isa/forms.h"
 

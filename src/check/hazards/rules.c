@@ -1,4 +1,4 @@
-#include "check/hazard_rules.h"
+#include "check/hazards/rules.h"
 
 _Static_assert(MOST_HAZARD_RULES <= UINT8_MAX, "a pending entry has a byte for its rule");
 

@@ -1,4 +1,4 @@
-#include "check/hazard_groups.h"
+#include "check/hazards/groups.h"
 
 #include "base/name_map.h"
 #include "codec/select.h"

@@ -1,7 +1,7 @@
-#include "check/forwarding.h"
+#include "check/hazards/forwarding.h"
 
 #include "check/checks.h"
-#include "check/hazard_rules.h"
+#include "check/hazards/rules.h"
 #include "check/pending.h"
 
 // What a pending entry is: its `rule`. `left` counts VALU instructions.

@@ -1,6 +1,6 @@
 // Sorts instructions into the groups of isa/hazard_groups.isa, of which the hazard rules speak.
-#ifndef WAVESMITH_CHECK_HAZARD_GROUPS_H
-#define WAVESMITH_CHECK_HAZARD_GROUPS_H
+#ifndef WAVESMITH_CHECK_HAZARDS_GROUPS_H
+#define WAVESMITH_CHECK_HAZARDS_GROUPS_H
 
 #include "ir/ir.h"
 
