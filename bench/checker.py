@@ -2,7 +2,6 @@
 """Measures `wavesmith check`: how much it finds in compiled kernels, how well --fix mends them, and how fast it is."""
 
 import argparse
-import collections
 import json
 import random
 import re
@@ -18,8 +17,6 @@ BUILD = Path(__file__).resolve().parent.parent / "build"
 PROCESSORS = "gfx900 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1201 gfx1250"
 TRIALS = 1000
 WAIT = re.compile(r"\s*(s_wait(?!_event)|s_nop|v_nop)")
-INSTRUCTION = re.compile(r"\t[a-z]")
-ORDERING = re.compile(r"s_barrier|_inv|_wb|_gl[01]_|_atomic|scope:|sc1|glc")
 
 
 def check(*arguments: object) -> subprocess.CompletedProcess[str]:
@@ -35,21 +32,13 @@ def waits_in(lines: list[str]) -> list[int]:
     return [place for place, line in enumerate(lines) if WAIT.match(line)]
 
 
-def reason_for_miss(lines: list[str], place: int) -> str:
-    """A rough sorting by the neighbours; --misses shows each one."""
-    before = [line for line in lines[max(0, place - 20) : place] if INSTRUCTION.match(line) and not WAIT.match(line)]
-    after = [line for line in lines[place : place + 20] if INSTRUCTION.match(line) and not WAIT.match(line)]
-    if any(ORDERING.search(line) for line in before[-1:] + after[:1]):
-        return "fence"
-    return "call" if any(re.search("s_(set|swap)_?pc", line) for line in after[:1]) else "other"
-
-
-def missed_deletions(kernel: Compiled, lines: list[str], places: list[int], folder: Path) -> set[int]:
+def missed_deletions(kernel: Compiled, lines: list[str], places: list[int], folder: Path, *options: str) -> set[int]:
+    """Those that add no finding."""
     paths = [folder / f"{number}.s" for number in range(len(places))]
     for path, place in zip(paths, places, strict=True):
         path.write_text("".join(lines[:place] + lines[place + 1 :]))
-    found = reports(*kernel.options, *paths) if paths else []
-    return {place for place, findings in zip(places, found, strict=True) if not findings}
+    before, *found = reports(*options, *kernel.options, kernel.path, *paths)
+    return {place for place, findings in zip(places, found, strict=True) if len(findings) <= len(before)}
 
 
 def strip_and_fix(kernel: Compiled, lines: list[str], folder: Path) -> tuple[int, bool]:
@@ -64,20 +53,21 @@ def print_rates(processor: str, kernels: list[Compiled], folder: Path, shows_mis
     texts = {kernel: kernel.path.read_text().splitlines(keepends=True) for kernel in kernels}
     places = [(kernel, place) for kernel, lines in texts.items() for place in waits_in(lines)]
     trials = random.Random(processor).sample(places, TRIALS)
-    misses: collections.Counter[str] = collections.Counter()
-    false_alarms = put_back = unclean = 0
+    false_alarms = misses = strict_misses = put_back = unclean = 0
     for kernel, lines in texts.items():
         [findings] = reports(*kernel.options, kernel.path)
         false_alarms += len(findings)
-        for place in sorted(missed_deletions(kernel, lines, [p for k, p in trials if k == kernel], folder)):
-            misses[reason := reason_for_miss(lines, place)] += 1
-            if shows_misses:
-                print(f"{kernel.path}:{place + 1}: {reason}: {lines[place].strip()}")
+        chosen = [place for each, place in trials if each == kernel]
+        misses += len(missed_deletions(kernel, lines, chosen, folder))
+        missed = missed_deletions(kernel, lines, chosen, folder, "--strict")
+        strict_misses += len(missed)
+        for place in sorted(missed) if shows_misses else []:
+            print(f"{kernel.path}:{place + 1}: {lines[place].strip()}")
         count, is_clean = strip_and_fix(kernel, lines, folder)
         put_back += count
         unclean += not is_clean
-    found = f"{100 * (TRIALS - misses.total()) / TRIALS:.1f}%"
-    cells = [processor, false_alarms, found, misses["fence"], misses["call"], misses["other"], len(places), put_back]
+    found = (f"{100 * (TRIALS - count) / TRIALS:.1f}%" for count in (misses, strict_misses))
+    cells = [processor, false_alarms, *found, len(places), put_back]
     print("|", " | ".join(map(str, cells)), f"| {unclean} of {len(kernels)} |", flush=True)
 
 
@@ -86,18 +76,19 @@ def main() -> None:
     parser.add_argument("what", choices=["rates", "speed"])
     parser.add_argument("processors", nargs="*", default=PROCESSORS.split(), help="for rates")
     parser.add_argument("--first-variant", type=int, default=0, help="choose other variants of kernels.cl")
-    parser.add_argument("--misses", action="store_true", help="list each deletion that is not found")
+    parser.add_argument("--clang", type=int, choices=[22, 23], default=22, help="the compiler")
+    parser.add_argument("--misses", action="store_true", help="list each deletion that --strict does not find")
     arguments = parser.parse_intermixed_args()
     kept = BUILD / "bench/checker"
     kept.mkdir(parents=True, exist_ok=True)
     if arguments.what == "speed":
         print_speed(BUILD / "wavesmith", kept)
         return
-    print("| Processor | False alarms | Found | Missed: fence | call | other | Waits | After `--fix` | Unclean |")
-    print("|---" * 9 + "|")
+    print("| Processor | Findings | Found | With `--strict` | Waits | After `--fix` | Unclean |")
+    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         for processor in arguments.processors:
-            kernels = compiled_for(processor, kept, arguments.first_variant)
+            kernels = compiled_for(processor, kept, arguments.first_variant, arguments.clang)
             print_rates(processor, kernels, Path(folder), arguments.misses)
 
 

@@ -1,6 +1,9 @@
 #include "check/check.h"
 
 #include "check/checks.h"
+#include "check/hazards/hazards.h"
+#include "check/waits/waits.h"
+#include "ir/paths.h"
 #include "ir/read.h"
 
 // On RDNA 1 the assembler puts an s_nop after a branch of one certain length.
@@ -27,6 +30,52 @@ static void report_idle(const struct ir_program *program, const bool *is_needed,
     }
 }
 
+// Code for any setting of xnack may run with it on, but seldom does.
+static struct target target_for_rules(const struct ir_program *program, bool is_strict)
+{
+    struct target target = *program->target;
+    target_set_feature(&target, FEATURE_STRICT_RULES, is_strict);
+    target_set_feature(&target, FEATURE_XNACK,
+                       target.xnack == SETTING_ON || (target.xnack == SETTING_ANY && is_strict));
+    return target;
+}
+
+// Most code has no findings on any path, and is spared the work of telling which paths can be taken.
+static void check_order(const struct ir_program *program, struct findings *findings)
+{
+    void (*const checks[])(const struct path_check *) = {findings->wanted & WAIT_FINDINGS ? check_waits : NULL,
+                                                         findings->wanted & HAZARD_FINDINGS ? check_hazards : NULL};
+    const struct target target = target_for_rules(program, findings->wanted & STRICT_RULES);
+    struct path_check check = {program, NULL, &target, findings};
+    struct ir_paths paths;
+    bool has_looked = false;
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        const size_t earlier = findings->list.count;
+        if (checks[i])
+            checks[i](&check);
+        if (has_looked || findings->list.count == earlier)
+            continue;
+        has_looked = true;
+        if (find_paths(program, &paths)) {
+            findings->list.count = earlier;
+            check.paths = &paths;
+            checks[i](&check);
+        }
+    }
+}
+
+// A wait or a nop that only a strict rule needs, or only on a path that cannot be taken, is not called idle.
+static void check_redundancy(const struct ir_program *program, struct findings *findings)
+{
+    const struct target target = target_for_rules(program, true);
+    struct findings unwanted = {findings->memory, .text.memory = findings->memory, .message.memory = findings->memory};
+    const struct path_check check = {program, NULL, &target, &unwanted,
+                                     MEMORY_ARRAY(findings->memory, bool, program->instructions.count + 1)};
+    check_waits(&check);
+    check_hazards(&check);
+    report_idle(program, check.is_needed, findings);
+}
+
 void check_code(const struct code_object *code, struct findings *findings, struct ir_program *program)
 {
     const uint64_t wanted = findings->wanted;
@@ -34,18 +83,14 @@ void check_code(const struct code_object *code, struct findings *findings, struc
     check_declarations(code, findings);
     if (wanted & ~DECLARATION_FINDINGS) {
         ir_read(findings->memory, code, NULL, program);
-        bool *is_needed =
-            wanted & REDUNDANCY_FINDINGS ? MEMORY_ARRAY(findings->memory, bool, program->instructions.count + 1) : NULL;
         check_paths(program, findings);
         check_resources(program, findings);
         if (wanted & LAUNCH_FINDINGS)
             check_launch(program, findings);
-        if (wanted & (WAIT_FINDINGS | REDUNDANCY_FINDINGS))
-            check_waits(program, findings, is_needed);
-        if (wanted & (HAZARD_FINDINGS | REDUNDANCY_FINDINGS))
-            check_hazards(program, findings, is_needed);
-        if (is_needed)
-            report_idle(program, is_needed, findings);
+        check_clauses(program, findings);
+        check_order(program, findings);
+        if (wanted & REDUNDANCY_FINDINGS)
+            check_redundancy(program, findings);
     }
     sort_findings(findings);
 }

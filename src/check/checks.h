@@ -3,12 +3,20 @@
 #define WAVESMITH_CHECK_CHECKS_H
 
 #include "check/finding.h"
-#include "ir/ir.h"
+#include "ir/solver.h"
 #include "object/descriptor.h"
 
-// These two set `is_needed`, unless it is NULL, for each wait or s_nop that does something.
-void check_waits(const struct ir_program *program, struct findings *findings, bool *is_needed);
-void check_hazards(const struct ir_program *program, struct findings *findings, bool *is_needed);
+// What the checks that follow paths are given.
+struct path_check {
+    const struct ir_program *program;
+    const struct ir_paths *paths; // NULL for every path of the graph.
+    const struct target *target;  // With the modes that choose the rules: strict_rules and xnack.
+    struct findings *findings;
+    bool *is_needed; // If not NULL, is set for each wait or s_nop that does something.
+};
+
+// What an s_clause holds.
+void check_clauses(const struct ir_program *program, struct findings *findings);
 
 // Paths that leave the code, or enter it at a wrong place.
 void check_paths(const struct ir_program *program, struct findings *findings);

@@ -175,7 +175,7 @@ static void enter(void *context, const struct ir_block *block, void *state)
 {
     const struct pending_problem *problem = context;
     struct flow_state start = problem->unknown;
-    if (is_kernel_entry(block) || (!block->first && !is_typed_function(block->function)))
+    if (starts_wave(block))
         start = (struct flow_state){0};
     else if (block->starts_function && !block->is_convention_entry)
         memset(start.marks, 0, sizeof start.marks);
@@ -187,6 +187,14 @@ static void run_block(void *context, const struct ir_block *block, void *state, 
     const struct pending_problem *problem = context;
     reserve_pending(problem->program->memory, state, 1); // FOR_PENDING must not add to a null pointer.
     problem->run_block(problem->context, block, state, is_final);
+}
+
+static bool take_edge(void *context, const struct ir_edge *edge, void *state)
+{
+    const struct pending_problem *problem = context;
+    if (edge->is_jump && ((struct flow_state *)state)->pending.count)
+        problem->take_jump(problem->context, state);
+    return true;
 }
 
 static void release(void *context, void *state)
@@ -204,6 +212,7 @@ void solve_pending(struct pending_problem *problem)
                                   .enter = enter,
                                   .run_block = run_block,
                                   .join = join,
+                                  .take_edge = problem->take_jump ? take_edge : NULL,
                                   .return_to = return_to,
                                   .copy = copy_state,
                                   .release = release});

@@ -30,6 +30,7 @@ struct form_effects effects_of_form(const struct target *target, const struct fo
 static void locate_special(const struct operand *operand, struct ir_operand *out)
 {
     unsigned special = operand->index;
+    out->value = special;
     if (special == SPECIAL_REGISTER_VCCZ || special == SPECIAL_REGISTER_EXECZ) {
         special = special == SPECIAL_REGISTER_VCCZ ? SPECIAL_REGISTER_VCC_LO : SPECIAL_REGISTER_EXEC_LO;
         out->roles |= ROLE(ZERO_FLAG);

@@ -10,7 +10,7 @@
 #define HALVES (ROLE(LOW_HALF) | ROLE(HIGH_HALF))
 
 struct ir_operand {
-    int64_t value;         // Of a constant, a literal, an immediate or a branch.
+    int64_t value;         // Of a constant, a literal, an immediate or a branch; which one, of a special register.
     struct span registers; // None unless it is a register that can change. Only then is it read or written.
     uint32_t roles;
     uint16_t flags; // As in struct operand, like the next three.

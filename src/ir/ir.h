@@ -171,6 +171,12 @@ static inline bool is_typed_function(const struct function *function)
     return function->kernel || (function->symbol && function->symbol->type == STT_FUNC);
 }
 
+// A kernel's entry, or the start of code that no symbol calls a function.
+static inline bool starts_wave(const struct ir_block *block)
+{
+    return is_kernel_entry(block) || (!block->first && !is_typed_function(block->function));
+}
+
 // Compilers leave a branch to the end of a function where a path cannot be taken.
 static inline bool is_stated_end(const struct function *function, struct place place)
 {

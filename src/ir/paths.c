@@ -198,31 +198,52 @@ static size_t find_cover(const struct alternatives *state, const struct facts *f
     return i;
 }
 
+// A later fact counts for more than all before it, since a condition is mostly tested again soon.
 static const struct facts *most_alike(const struct alternatives *state, const struct facts *facts)
 {
-    const struct facts *best = state->sets.items;
-    for (const struct facts *set = best + 1; set < state->sets.items + state->sets.count; set++)
-        if (count_implied(facts, set) > count_implied(facts, best))
-            best = set;
+    const struct facts *best = state->sets.items + (facts == state->sets.items);
+    unsigned best_score = 0;
+    for (const struct facts *set = best; set < state->sets.items + state->sets.count; set++) {
+        unsigned score = 0;
+        for (unsigned i = 0; i < facts->count && set != facts; i++)
+            score |= (unsigned)facts_imply(set, &facts->items[i]) << i;
+        best = score > best_score ? set : best;
+        best_score = score > best_score ? score : best_score;
+    }
     return best;
 }
 
-// Returns whether the sets have changed. None of them implies another.
-static bool add_set(const struct finder *finder, struct alternatives *state, struct facts facts, size_t most)
+// Adds the facts in place of every set that implies them.
+static void put_set(const struct finder *finder, struct alternatives *state, struct facts facts)
 {
-    if (find_cover(state, &facts) < state->sets.count)
-        return false;
-    if (state->sets.count >= most) {
-        const struct facts arrived = facts;
-        facts = *most_alike(state, &arrived);
-        weaken_facts(&facts, &arrived);
-    }
     size_t kept = 0;
     for (const struct facts *set = state->sets.items; set < state->sets.items + state->sets.count; set++)
         if (count_implied(set, &facts) < facts.count)
             state->sets.items[kept++] = *set;
     set_count(finder, state, kept + 1);
     state->sets.items[kept] = facts;
+}
+
+static struct facts merged(const struct alternatives *state, const struct facts *facts)
+{
+    struct facts both = *most_alike(state, facts);
+    weaken_facts(&both, facts);
+    return both;
+}
+
+// Returns whether the sets have changed. A loop's sets must settle, so it gives up its latest fact more readily.
+static bool add_set(const struct finder *finder, struct alternatives *state, struct facts facts, bool closes_loop)
+{
+    if (find_cover(state, &facts) < state->sets.count)
+        return false;
+    if (state->sets.count >= (closes_loop ? MOST_SETS_FROM_A_LOOP : MOST_SETS)) {
+        const struct facts both = merged(state, &facts);
+        if (closes_loop || !facts.count || facts_imply(&both, &facts.items[facts.count - 1]))
+            facts = both;
+        else
+            put_set(finder, state, merged(state, state->sets.items));
+    }
+    put_set(finder, state, facts);
     return true;
 }
 
@@ -234,7 +255,7 @@ static bool take_edge(void *context, const struct ir_edge *edge, void *state)
     for (size_t i = 0; i < count; i++) {
         struct facts facts = all->sets.items[i];
         if (pass_edge(context, edge, &all->knowledge, &facts))
-            add_set(context, all, facts, MOST_SETS);
+            add_set(context, all, facts, false);
     }
     return all->sets.count;
 }
@@ -244,7 +265,7 @@ static bool join_alternatives(void *context, void *into, const void *source, boo
     const struct alternatives *other = source;
     bool changes = false;
     for (size_t i = 0; i < other->sets.count; i++)
-        changes |= add_set(context, into, other->sets.items[i], closes_loop ? MOST_SETS_FROM_A_LOOP : MOST_SETS);
+        changes |= add_set(context, into, other->sets.items[i], closes_loop);
     return changes;
 }
 

@@ -12,7 +12,7 @@ struct bit_range {
 
 static inline uint64_t bits_of(uint64_t value, struct bit_range bits)
 {
-    return bits.width ? value >> bits.low & low_mask(bits.width) : 0;
+    return value >> bits.low & ((UINT64_C(1) << bits.width) - 1);
 }
 
 // For a cell of a `bitset` column.

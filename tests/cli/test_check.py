@@ -39,10 +39,10 @@ CASES = [
         f"s_set_vgpr_msb 0x40|global_load_b32 v2, v[0:1], off|s_set_vgpr_msb 0|{USE}|s_set_vgpr_msb 1|?|{USE}",
         "s_wait_loadcnt 0",
     ),
-    ("gfx900", "ds_write_b32 v0, v1|?|s_barrier", "s_waitcnt lgkmcnt(0)"),
+    ("gfx900", "ds_write_b32 v0, v1|?|s_barrier|ds_read_b32 v2, v0", "s_waitcnt lgkmcnt(0)"),
     ("gfx1201", f"{V2}|{V3}|ds_load_b32 v4, v0|?|v_add_f32 v5, v2, v4", "s_wait_loadcnt_dscnt 0x100"),
     ("gfx1030", f"{LOAD.format(4)}|?|s_clause 1|{V2}|global_load_dword v3, v[4:5], off", "s_waitcnt vmcnt(0)"),
-    ("gfx1250", "global_store_b32 v[0:1], v2, off|?|v_mov_b32 v2, 0", "s_wait_xcnt 0"),
+    ("gfx1250 --strict", "global_store_b32 v[0:1], v2, off|?|v_mov_b32 v2, 0", "s_wait_xcnt 0"),
     ("gfx900", "v_readfirstlane_b32 s4, v0|s_nop 1|?|global_load_dword v1, v0, s[4:5]", "s_nop 2"),
     ("gfx900", "v_mov_b32 v1, v0|?|v_mov_b32 v2, v1 row_shr:1", "s_nop 1"),
     ("gfx900", "s_mov_b32 m0, s0|?|s_movrels_b32 s1, s2", "s_nop 0"),
@@ -66,12 +66,12 @@ CASES = [
     ("gfx1100", "lds_param_load v1, attr0.x|?|v_mov_b32 v2, v1", "s_waitcnt expcnt(0)"),
     ("gfx900", ".type f, @function|f:|?|s_setpc_b64 s[30:31]", "s_waitcnt vmcnt(0) lgkmcnt(0)"),
     ("gfx900", "s_setreg_b32 hwreg(1, 28, 1), s0|?|v_mov_b32 v0, 0", "s_nop 1"),
-    ("gfx942", "s_mov_b32 m0, 0|?|buffer_load_dword v0, s[0:3], 0 offen lds", "s_nop 0"),
-    ("gfx942", "v_cmp_eq_u32 vcc, v0, v1|?|v_cndmask_b32 v1, v2, v3, vcc", "s_nop 1"),
+    ("gfx942 --strict", "s_mov_b32 m0, 0|?|buffer_load_dword v0, s[0:3], 0 offen lds", "s_nop 0"),
+    ("gfx942 --strict", "v_cmp_eq_u32 vcc, v0, v1|?|v_cndmask_b32 v1, v2, v3, vcc", "s_nop 1"),
     ("gfx942", "v_cvt_sr_fp8_f32 v0, v1, v2 op_sel:[0,0,1,0]|?|v_mov_b32 v3, v0", "s_nop 0"),
     ("gfx942", "v_mfma_f64_4x4x4_4b_f64 v[0:1], v[2:3], v[4:5], 0|?|ds_write_b32 v8, v1", "s_nop 7|s_nop 0"),
     ("gfx942", "v_mfma_f64_16x16x4_f64 v[0:7], v[8:9], v[8:9], 0|?|v_mov_b32 v8, v1", "s_nop 7|s_nop 2"),
-    ("gfx908", "v_mov_b32 v1, 0|v_accvgpr_write_b32 a0, 0|?|ds_write_b32 v0, v1", "s_nop 0"),
+    ("gfx908 --strict", "v_mov_b32 v1, 0|v_accvgpr_write_b32 a0, 0|?|ds_write_b32 v0, v1", "s_nop 0"),
     (
         "gfx1010:xnack-",
         "image_sample_d v0, [v1, v3, v5, v7, v9, v11], s[0:7], s[8:11] dmask:1 dim:2D"
@@ -194,9 +194,9 @@ def test_strict_adds_what_a_guide_rules_out(findings):
 
 def test_many_compiler_hazards_are_summed_up(wavesmith, findings):
     code = lines("v_cmp_eq_u32 vcc, v0, v1|v_cndmask_b32 v1, v2, v3, vcc") * 10
-    said = wavesmith("check", "-mcpu=gfx942", "-", stdin=code, status=1).stderr
+    said = wavesmith("check", "--strict", "-mcpu=gfx942", "-", stdin=code, status=1).stderr
     assert (said.count("[compiler-hazard]"), "9 more with the same cause" in said) == (1, True)
-    assert len(findings("-mcpu=gfx942", "-", stdin=code)) == 10
+    assert len(findings("--strict", "-mcpu=gfx942", "-", stdin=code)) == 10
 
 
 def test_a_routine_returns_each_caller_its_own_loads(findings):

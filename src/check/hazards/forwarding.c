@@ -1,6 +1,5 @@
-#include "check/hazards/forwarding.h"
-
-#include "check/checks.h"
+// Finds the hazard of table partial_forwarding, which takes four instructions and so fits no row of the other tables.
+#include "check/hazards/hazards.h"
 #include "check/hazards/rules.h"
 #include "check/pending.h"
 
@@ -152,12 +151,11 @@ static void run_block(void *context, const struct ir_block *block, struct flow_s
     }
 }
 
-void check_forwarding(const struct ir_program *program, const struct grouping *grouping, const struct target *target,
-                      struct findings *findings)
+void check_forwarding(const struct path_check *paths, const struct grouping *grouping)
 {
     FOR_ROWS (partial_forwarding, row) {
-        struct forwarding_check check = {program, grouping, findings, row};
-        if (target_meets(target, row->when) && findings->wanted & FINDING(FORWARDING_HAZARD))
-            solve_pending(&(struct pending_problem){.program = program, .run_block = run_block, .context = &check});
+        struct forwarding_check check = {paths->program, grouping, paths->findings, row};
+        if (target_meets(paths->target, row->when) && paths->findings->wanted & FINDING(FORWARDING_HAZARD))
+            solve_pending(&(struct pending_problem){paths->program, paths->paths, run_block, &check});
     }
 }

@@ -1,13 +1,11 @@
 // Finds the hazards of isa/hazards.isa.
 //
-// An instruction that can be the first of a rule leaves a pending entry, and `left` counts down to the end of the
-// danger. `left_unpadded` does so without the waits and s_nops, and so tells which of them are needed. After a finding
-// the analysis goes on as if the cure were there.
-#include "check/checks.h"
-#include "check/hazards/forwarding.h"
+// A pending entry's `left` counts down to the end of the danger. `left_unpadded` does so without the waits and s_nops,
+// and so tells which of them are needed. After a finding the analysis goes on as if the cure were there.
+#include "check/hazards/hazards.h"
+
 #include "check/hazards/rules.h"
 #include "check/pending.h"
-#include "isa/forms.h"
 
 // The bits of a pending entry's variant.
 enum {
@@ -34,6 +32,7 @@ struct passing {
     const struct rule_parts *parts;
     unsigned wait_states;
     bool is_padding;
+    unsigned passes; // If not 0, what it counts for after a matrix instruction.
 };
 
 // The worst hazard at an instruction, and what cures them all.
@@ -188,8 +187,9 @@ static bool advance(const struct hazard_check *check, const struct passing *pass
             pending->left = pending->left_unpadded = 0;
             protects |= !next || rule->cure != HAZARD_GROUP_ANY || has_any_group(next, &rule->second.all);
         } else if (parts & PART_COUNTS) {
-            pending->left = less(pending->left, passing->wait_states);
-            pending->left_unpadded = less(pending->left_unpadded, unpadded_states);
+            const bool is_queued = passing->passes && check->grouping->instructions[pending->origin].passes;
+            pending->left = less(pending->left, is_queued ? passing->passes : passing->wait_states);
+            pending->left_unpadded = less(pending->left_unpadded, is_queued ? passing->passes : unpadded_states);
         }
     }
     if (changes)
@@ -347,6 +347,7 @@ static void run_block(void *context, const struct ir_block *block, struct flow_s
 {
     struct hazard_check *check = context;
     const bool is_ours = block->function->wave64 == target_has(&check->target, FEATURE_WAVE64);
+    const bool counts_passes = target_meets(&check->target, matrix_queue_table->when);
     if (block->is_convention_entry)
         assume_marks(&check->rules, state);
     for (uint32_t i = block->first; i < block->first + block->count; i++) {
@@ -359,8 +360,12 @@ static void run_block(void *context, const struct ir_block *block, struct flow_s
         const struct rule_parts *parts = &check->parts[traits.set];
         if (state->pending.count) {
             check_instruction(check, block, i, parts, state, is_final);
-            const struct passing passing = {instruction, groups_of(check->grouping, i), parts, traits.wait_states,
-                                            check->is_needed && is_padding(instruction)};
+            const struct passing passing = {instruction,
+                                            groups_of(check->grouping, i),
+                                            parts,
+                                            traits.wait_states,
+                                            check->is_needed && is_padding(instruction),
+                                            counts_passes ? traits.passes : 0};
             const group_set *next = i + 1 < block->first + block->count ? groups_of(check->grouping, i + 1) : NULL;
             if (advance(check, &passing, next, state) && is_final && check->is_needed)
                 check->is_needed[i] = true;
@@ -376,33 +381,34 @@ static void run_block(void *context, const struct ir_block *block, struct flow_s
             mark_padding(check, block, pending, block->first + block->count);
 }
 
-void check_hazards(const struct ir_program *program, struct findings *findings, bool *is_needed)
+static void check_wave_size(struct path_check paths, const struct grouping *grouping, bool wave64)
+{
+    const struct ir_program *program = paths.program;
+    struct hazard_check *check = MEMORY_NEW(program->memory, struct hazard_check);
+    *check = (struct hazard_check){program, paths.findings, paths.is_needed, *paths.target, .grouping = grouping};
+    target_set_feature(&check->target, FEATURE_WAVE64, wave64);
+    choose_hazard_rules(&check->target, &grouping->all, paths.is_needed ? UINT64_MAX : paths.findings->wanted,
+                        &check->rules);
+    check->parts = MEMORY_ARRAY(program->memory, struct rule_parts, grouping->sets.count);
+    for (size_t i = 0; i < grouping->sets.count; i++)
+        find_parts(&check->rules, &grouping->sets.items[i], &check->parts[i]);
+    struct pending_problem problem = {program, paths.paths, run_block, check};
+    assume_marks(&check->rules, &problem.unknown);
+    if (check->rules.count)
+        solve_pending(&problem);
+    paths.target = &check->target;
+    check_forwarding(&paths, grouping);
+}
+
+void check_hazards(const struct path_check *check)
 {
     bool has_wave_size[2] = {false};
-    for (size_t i = 0; i < program->blocks.count; i++)
-        has_wave_size[program->blocks.items[i].function->wave64] = true;
+    FOR_BLOCKS (check->program, block)
+        has_wave_size[block->function->wave64] = true;
     struct grouping grouping;
-    group_instructions(program, &grouping);
-    for (size_t wave64 = 0; wave64 < COUNT_OF(has_wave_size); wave64++) {
-        if (!has_wave_size[wave64])
-            continue;
-        struct hazard_check *check = MEMORY_NEW(program->memory, struct hazard_check);
-        *check = (struct hazard_check){
-            .program = program, .findings = findings, .target = *program->target, .grouping = &grouping};
-        check->is_needed = is_needed;
-        target_set_feature(&check->target, FEATURE_WAVE64, wave64);
-        // Code for any setting of xnack may run with it on.
-        target_set_feature(&check->target, FEATURE_XNACK,
-                           check->target.xnack == SETTING_ON || check->target.xnack == SETTING_ANY);
-        // A nop that only a rule which is turned off needs is not idle.
-        choose_hazard_rules(&check->target, &grouping.all, is_needed ? UINT64_MAX : findings->wanted, &check->rules);
-        check->parts = MEMORY_ARRAY(program->memory, struct rule_parts, grouping.sets.count);
-        for (size_t i = 0; i < grouping.sets.count; i++)
-            find_parts(&check->rules, &grouping.sets.items[i], &check->parts[i]);
-        struct pending_problem problem = {.program = program, .run_block = run_block, .context = check};
-        assume_marks(&check->rules, &problem.unknown);
-        if (check->rules.count)
-            solve_pending(&problem);
-        check_forwarding(program, &grouping, &check->target, findings);
-    }
+    group_instructions(check->program, &grouping);
+    for (size_t wave64 = 0; wave64 < COUNT_OF(has_wave_size); wave64++)
+        if (has_wave_size[wave64])
+            check_wave_size(*check, &grouping, wave64);
+    check_lone_hazards(check, &grouping);
 }

@@ -1,0 +1,16 @@
+// The checks of waits. A state of pending.h follows each path, with an entry for each register that an unfinished
+// instruction holds. streams.h ages the entries and lets waits finish them; using a register that is still held is a
+// finding. isa/counters.isa has the facts.
+#ifndef WAVESMITH_CHECK_WAITS_WAITS_H
+#define WAVESMITH_CHECK_WAITS_WAITS_H
+
+#include "check/checks.h"
+#include "check/waits/streams.h"
+
+void check_waits(const struct path_check *check);
+
+// For check_waits(). `is_reported` marks the loads that have a finding already.
+void check_refills(const struct path_check *check, const struct streams *streams, const struct memory_access *accesses,
+                   const bool *is_reported);
+
+#endif
