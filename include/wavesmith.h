@@ -306,7 +306,7 @@ typedef struct ws_finding {
 typedef struct ws_report {
     const ws_finding *const *findings;
     size_t finding_count;
-    const char *const *unchecked; /* The kinds of check that this processor did not get, in words. */
+    const char *const *unchecked; /* What the checks do not cover in this code, in words. */
     size_t unchecked_count;
 } ws_report;
 

@@ -42,7 +42,7 @@ class Finding:
 @dataclass(frozen=True)
 class Report:
     findings: tuple[Finding, ...]
-    unchecked: tuple[str, ...]  # The kinds of check that the processor did not get.
+    unchecked: tuple[str, ...]  # What the checks do not cover in this code.
 
 
 def _line(native: _native.Site, chain: Sequence[Site] = ()) -> Site:

@@ -61,14 +61,11 @@ static void hand_over_report(const struct inspection *inspection, const ws_assem
 {
     const struct findings *findings = &inspection->findings;
     const ws_finding **list = MEMORY_ARRAY(findings->memory, const ws_finding *, findings->list.count);
-    const char *unchecked[UNCHECKED_ROWS];
-    ws_report report = {list, findings->list.count, unchecked, 0};
+    const char *unchecked[MOST_UNCHECKED];
+    ws_report report = {list, findings->list.count, unchecked, list_unchecked(&inspection->program, unchecked)};
     const struct group_link *links = group_findings(inspection);
     for (size_t i = 0; i < findings->list.count; i++)
         list[i] = public_finding(inspection, &findings->list.items[i], links[i].first);
-    FOR_ROWS (unchecked, row)
-        if (is_unchecked(&inspection->code, row))
-            unchecked[report.unchecked_count++] = row->what;
     options->on_report(options->context, &report);
 }
 

@@ -106,16 +106,3 @@ void check_structure(const struct code_object *code, const bool *functions, stru
     }
     sort_findings(findings);
 }
-
-bool is_unchecked(const struct code_object *code, const struct unchecked_row *row)
-{
-    struct target target = code->target;
-    bool holds = false;
-    for (size_t i = 0; i < code->functions.count && !holds; i++) {
-        if (!i || code->functions.items[i].wave64 != code->functions.items[i - 1].wave64) {
-            function_target(code, &code->functions.items[i], &target);
-            holds = target_meets(&target, row->when);
-        }
-    }
-    return holds;
-}

@@ -14,7 +14,9 @@ void check_code(const struct code_object *code, struct findings *findings, struc
 // some marked, a path into another looks like one that leaves the code. `functions` may be NULL for none.
 void check_structure(const struct code_object *code, const bool *functions, struct findings *findings);
 
-// Whether this row of unchecked_table holds for some of the code.
-bool is_unchecked(const struct code_object *code, const struct unchecked_row *row);
+enum { MOST_UNCHECKED = 24 };
+
+// What the program has that the checks do not cover, in words. Returns how many things that is.
+size_t list_unchecked(const struct ir_program *program, const char *out[MOST_UNCHECKED]);
 
 #endif

@@ -58,7 +58,7 @@ void describe_site(const struct inspection *inspection, struct site site, struct
 // Each finding as a warning, with notes for its cause and its macro chains.
 void report_findings(struct inspection *inspection, struct diagnostics *diagnostics);
 
-// A note for each kind of check that the processor did not get.
+// A note for each thing in the code that the checks do not cover.
 void report_unchecked(const struct inspection *inspection, struct diagnostics *diagnostics);
 
 // Both stand in for assemble(). The first warns of wrong descriptors and paths. The second runs every default check,

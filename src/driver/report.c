@@ -149,8 +149,8 @@ void report_findings(struct inspection *inspection, struct diagnostics *diagnost
 
 void report_unchecked(const struct inspection *inspection, struct diagnostics *diagnostics)
 {
-    FOR_ROWS (unchecked, row)
-        if (is_unchecked(&inspection->code, row))
-            diagnostics_report(diagnostics, SEVERITY_NOTE, inspection->name, "not checked on %s: %s",
-                               inspection->code.target.processor->name, row->what);
+    const char *unchecked[MOST_UNCHECKED];
+    for (size_t i = 0, count = list_unchecked(&inspection->program, unchecked); i < count; i++)
+        diagnostics_report(diagnostics, SEVERITY_NOTE, inspection->name, "not checked on %s: %s",
+                           inspection->code.target.processor->name, unchecked[i]);
 }

@@ -131,3 +131,21 @@ def test_default_reports(findings, processor, code, name, fix):
     assert finding["name"] == name
     assert fix in finding["fix"] if fix else finding["fix"] is None
     assert name in [each["name"] for each in findings(processor, code, "--strict")]
+
+
+@pytest.mark.parametrize(
+    ("processor", "code", "unchecked"),
+    [
+        ("gfx1250", "v_mov_b32 v0, 0", []),
+        ("gfx1250", "s_prefetch_data s[0:1], 0, null, 0", ["the wait for xcnt before a scalar prefetch"]),
+        ("gfx1250", "s_cbranch_vccz 1f|s_set_vgpr_msb 1|1: v_mov_b32 v0, v1", ["VGPRs whose bank depends on the path"]),
+        ("gfx900", "s_set_gpr_idx_on s0, gpr_idx(SRC0)|v_mov_b32 v0, v1", ["the registers that M0 picks"]),
+        ("gfx900", "s_swappc_b64 s[30:31], s[4:5]", ["what functions do that are called and not known"]),
+        ("gfx942", "buffer_load_dword v0, s[0:3], 0 offen lds", ["which of several loads into LDS a read needs"]),
+    ],
+)
+def test_a_note_says_what_is_not_checked_in_this_file(wavesmith, processor, code, unchecked):
+    source = f"{code}|s_endpgm\n".replace("|", "\n")
+    report = wavesmith("check", "--json", f"-mcpu={processor}", "-", stdin=source).stdout
+    assert json.loads(report)["unchecked"] == unchecked
+    assert wavesmith("check", f"-mcpu={processor}", "-", stdin=source).stderr.count("not checked") == len(unchecked)
