@@ -12,10 +12,11 @@ static bool is_aligned(const struct code_object *code, struct place place, uint6
            (code->is_linked || place.section->alignment >= alignment);
 }
 
+// In a code object, the descriptor is the finding's own place already.
 static void point_to_descriptor(struct finding *finding, const struct kernel *kernel)
 {
-    finding->cause.symbol = kernel->descriptor;
-    finding->cause_message = kernel->metadata_where ? "the descriptor is here" : NULL;
+    if (kernel->metadata_where)
+        blame_descriptor(finding, kernel);
 }
 
 // More than the descriptor asks for does no harm. Tensile rounds the descriptor's LDS up to a power of two, and has

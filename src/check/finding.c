@@ -49,6 +49,12 @@ void offer_fix(struct findings *findings, struct finding *finding, struct slice 
     finding->message = slice_copy(findings->memory, buffer_slice(text));
 }
 
+void blame_descriptor(struct finding *finding, const struct kernel *kernel)
+{
+    finding->cause.symbol = kernel->descriptor;
+    finding->cause_message = "the descriptor is here";
+}
+
 bool has_finding(const struct findings *findings, enum finding_kind kind)
 {
     for (size_t i = 0; i < findings->list.count; i++)

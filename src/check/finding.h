@@ -65,6 +65,9 @@ __attribute__((format(printf, 4, 5))) struct finding *add_finding(struct finding
 // Sets the fix, and ends the message with it.
 void offer_fix(struct findings *findings, struct finding *finding, struct slice instructions);
 
+// Gives the kernel's descriptor as the cause.
+void blame_descriptor(struct finding *finding, const struct kernel *kernel);
+
 bool has_finding(const struct findings *findings, enum finding_kind kind);
 
 // By their places in the code; those about symbols come first.

@@ -147,8 +147,7 @@ static void report_excess(const struct target *target, const struct kernel *kern
         is_split ? "accum_offset" : "the descriptor", SLICE_ARGS(kernel->name), count, letter,
         peak.count <= count + limits.reserved ? "; those above them hold VCC and other special registers" : "");
     finding->subject = subject;
-    finding->cause.symbol = kernel->descriptor;
-    finding->cause_message = "the descriptor is here";
+    blame_descriptor(finding, kernel);
 }
 
 // Kernels go from the smallest allowance up, so code that several share is looked at once, under the tightest.

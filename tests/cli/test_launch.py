@@ -90,6 +90,16 @@ CASES = {
         launch("gfx900", f"s_load_dwordx4 s[4:7], s[0:1], 4|{WAIT}|{store('s7')}", **ARGUMENTS),
         "kernarg-load",
     ),
+    "the pointer has moved": (
+        launch("gfx900", "s_load_dword s8, s[0:1], 4", user_sgpr_dispatch_ptr=1, **ARGUMENTS),
+        "kernarg-load",
+    ),
+    "both pointers": (
+        launch(
+            "gfx900", "s_load_dword s8, s[0:1], 4|s_load_dword s9, s[2:3], 4", user_sgpr_dispatch_ptr=1, **ARGUMENTS
+        ),
+        None,
+    ),
     "overlap": (launch("gfx900", "", entry={"args": f"[{argument(4, 4)}, {argument(0, 8)}]"}), "kernarg-overlap"),
     "out of order": (launch("gfx900", "", entry={"args": f"[{argument(8, 4)}, {argument(0, 8)}]"}), None),
     "no LDS": (launch("gfx942", "ds_write_b32 v0, v0"), "unrequested-lds"),
@@ -176,7 +186,7 @@ def test_in_a_source_and_in_its_code_object(wavesmith, case):
 def test_the_read_that_is_shown_is_the_first(wavesmith):
     said = wavesmith("check", "-", stdin=launch("gfx1201", store("s2"), **ARGUMENTS), status=1).stderr
     assert "s2 is read, but nothing has set it on any path [unset-register]\nv_mov_b32 v1, s2\n" in said
-    assert "starts with s[0:1], v0, ttmp[8:9]; the workgroup ids are in ttmp9 and ttmp7" in said
+    assert "starts with work-item ids in v0, user SGPRs in s[0:1]; the workgroup ids are in ttmp9 and ttmp7" in said
 
 
 def test_a_path_that_skips_the_wait_of_a_cluster(wavesmith):

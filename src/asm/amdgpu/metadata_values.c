@@ -104,6 +104,9 @@ static bool refuse_unbound(const struct binding *binding, struct slice descripto
     if (binding->block)
         return asm_error_at(as, location, "%s has no directive %.*s", as->target.processor->name,
                             SLICE_ARGS(binding->unbound));
+    // The block may be there, and have had an error.
+    if (descriptor.size && as->reports.error_count)
+        return false;
     if (!descriptor.size)
         return asm_error_at(as, location, "%.*s has a value only in a kernel's entry", SLICE_ARGS(binding->unbound));
     return asm_error_at(as, location, "%.*s has no value, since no .amdhsa_kernel block makes the .symbol '%.*s'",

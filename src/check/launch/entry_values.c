@@ -24,9 +24,17 @@ struct state {
     struct value values[MOST_VALUES];
 };
 
+// What a kernel loads through.
+struct bases {
+    const struct ir_instruction
+        *first_sgpr; // The first load through s[0:1], where those do not point to the arguments.
+    bool has_arguments;
+};
+
 struct analysis {
+    struct bases *bases; // By the index of a kernel.
     const struct ir_program *program;
-    const struct ir_instruction **scratch_accesses;
+    const struct launch *launch;
     struct findings *findings;
     uint32_t last_reported; // One more than the number of a load.
 };
@@ -53,10 +61,10 @@ static void enter(void *context, const struct ir_block *block, void *out)
     *state = (struct state){.kernel = is_kernel_entry(block) ? block->function->kernel : NULL};
     if (!state->kernel || state->kernel->is_version2)
         return;
-    const struct entry_state entry = entry_state_of(analysis->program->target, state->kernel);
+    const struct entry_state *entry = entry_state_of(analysis->launch, state->kernel);
     for (enum entry_value kind = ENTRY_VALUE_OTHER + 1; kind < ENTRY_VALUE_COUNT; kind++)
-        if (entry.homes[kind] != NO_HOME)
-            remember(state, (struct value){entry.homes[kind], (uint8_t)kind});
+        if (entry->homes[kind] != NO_HOME)
+            remember(state, (struct value){entry->homes[kind], (uint8_t)kind});
 }
 
 static bool holds(const struct state *state, const struct value *value)
@@ -135,7 +143,13 @@ static void follow_load(struct analysis *analysis, const struct state *state, co
     const struct ir_operand *scalar_base = ir_operand_in(program, load, FIELD_SBASE);
     const struct ir_operand *base = scalar_base ? scalar_base : ir_operand_in(program, load, FIELD_SADDR);
     const struct value *pointer = value_in(state, base, 0, ENTRY_VALUE_KERNARG_POINTER);
-    if (!pointer || base->registers.count != 2)
+    if (!base || base->registers.count != 2)
+        return;
+    struct bases *bases = &analysis->bases[state->kernel - program->code->kernels.items];
+    bases->has_arguments |= is_final && pointer;
+    if (is_final && !bases->first_sgpr && value_in(state, base, 0, ENTRY_VALUE_FIRST_SGPR))
+        bases->first_sgpr = load;
+    if (!pointer)
         return;
     const int64_t start = pointer->offset + constant_offset(program, load);
     const int64_t size = kernarg_size(analysis, state->kernel);
@@ -187,15 +201,14 @@ static void check_id(struct analysis *analysis, const struct state *state, const
     if (!value_in(state, ir_source(program, instruction, 0), 0, ENTRY_VALUE_WORKITEM_IDS) || !is_number(low) ||
         !is_number(width))
         return;
-    const struct entry_state entry = entry_state_of(program->target, state->kernel);
-    for (unsigned id = entry.last_id + 1; id < strlen("xyz"); id++) {
-        if (low->value != (int64_t)id * entry.id_width || width->value != entry.id_width)
+    const struct entry_state *entry = entry_state_of(analysis->launch, state->kernel);
+    for (unsigned id = entry->last_id + 1; id < strlen("xyz"); id++) {
+        if (low->value != (int64_t)id * entry->id_width || width->value != entry->id_width)
             continue;
         struct finding *finding = add_finding(
             analysis->findings, FINDING_KIND_UNSET_REGISTER, site_of(instruction),
             "this takes the work-item's %c id, which needs .amdhsa_system_vgpr_workitem_id %u", "xyz"[id], id);
-        finding->cause.symbol = state->kernel->descriptor;
-        finding->cause_message = "the descriptor is here";
+        blame_descriptor(finding, state->kernel);
     }
 }
 
@@ -208,15 +221,15 @@ static void check_uses(struct analysis *analysis, const struct state *state, con
         FOR_OPERANDS (program, instruction, operand) {
             if (!uses_value(operand) || !span_covers(operand->registers, (struct span){value->home, 1}))
                 continue;
-            const struct ir_instruction **access =
-                &analysis->scratch_accesses[state->kernel - program->code->kernels.items];
+            const struct ir_instruction **access = &entry_state_of(analysis->launch, state->kernel)->scratch_access;
             if (value->kind == ENTRY_VALUE_SCRATCH_BUFFER && operand->field == FIELD_SRSRC && !*access)
                 *access = instruction;
             // A compiler copies a whole vector, and computes on pairs, even if it needs only a part.
             const bool is_alone =
                 operand->registers.count == 1 || instruction_class(&instruction->code) > INSTRUCTION_CLASS_VALU;
             if (value->kind == ENTRY_VALUE_PAST_KERNARGS &&
-                ((is_alone && !ir_has_trait(instruction, TRAIT_MOVES)) || !is_compiled(program->code, state->kernel)))
+                ((is_alone && !ir_has_trait(instruction, TRAIT_MOVES)) ||
+                 !entry_state_of(analysis->launch, state->kernel)->is_compiled))
                 report_load(analysis, state->kernel, &program->instructions.items[value->load], value->offset);
         }
     }
@@ -258,10 +271,32 @@ static void run_block(void *context, const struct ir_block *block, void *in_out,
     }
 }
 
-void check_entry_values(const struct ir_program *program, const struct ir_instruction **scratch_accesses,
-                        struct findings *findings)
+// Enabling another user SGPR moves the pointer to the arguments, which code then still looks for in s[0:1].
+static void check_bases(const struct analysis *analysis, const struct kernel *kernel, struct bases bases)
 {
-    struct analysis analysis = {program, scratch_accesses, findings};
+    const struct target *target = analysis->program->target;
+    if (!bases.first_sgpr || bases.has_arguments || entry_state_of(analysis->launch, kernel)->is_compiled ||
+        !size_at_launch(target, kernel, &shared_sizes[SHARED_KERNARGS]) ||
+        kernel_field(target, kernel, "user_sgpr_kernarg_preload_length", 0))
+        return;
+    const unsigned home = entry_state_of(analysis->launch, kernel)->homes[ENTRY_VALUE_KERNARG_POINTER];
+    struct finding *finding =
+        home == NO_HOME
+            ? add_finding(analysis->findings, FINDING_KIND_KERNARG_LOAD, site_of(bases.first_sgpr),
+                          "this looks for the arguments in s[0:1], which needs .amdhsa_user_sgpr_kernarg_segment_ptr 1")
+            : add_finding(analysis->findings, FINDING_KIND_KERNARG_LOAD, site_of(bases.first_sgpr),
+                          "this loads through s[0:1], but the pointer to the arguments is in s[%u:%u], and nothing "
+                          "loads through that",
+                          home - FIRST_SGPR, home - FIRST_SGPR + 1);
+    blame_descriptor(finding, kernel);
+}
+
+void check_entry_values(const struct launch *launch)
+{
+    const struct ir_program *program = launch->program;
+    struct findings *findings = launch->findings;
+    struct analysis analysis = {MEMORY_ARRAY(findings->memory, struct bases, program->code->kernels.count), program,
+                                launch, findings};
     ir_solve(&(struct ir_problem){.program = program,
                                   .context = &analysis,
                                   .state_size = sizeof(struct state),
@@ -269,4 +304,6 @@ void check_entry_values(const struct ir_program *program, const struct ir_instru
                                   .run_block = run_block,
                                   .join = join,
                                   .return_to = return_to});
+    for (size_t i = 0; i < program->code->kernels.count; i++)
+        check_bases(&analysis, &program->code->kernels.items[i], analysis.bases[i]);
 }

@@ -6,33 +6,37 @@
 #include "check/checks.h"
 #include "object/figures.h"
 
-// The registers that a descriptor has the hardware set.
+// What a descriptor has the hardware set, and what else the checks share of a kernel.
 struct entry_state {
-    struct span set[24];
-    size_t set_count;
-    uint16_t homes[ENTRY_VALUE_COUNT]; // The register that has each, or NO_HOME.
-    unsigned next_sgpr;                // The first after those that are set.
-    unsigned id_width;                 // Of each work-item id in v0; 0 unless they are packed.
-    unsigned last_id;                  // 0 if only x is enabled, 1 with y, and 2 with z.
+    struct span user_sgprs, system_sgprs, vgprs;
+    uint16_t ttmps;                              // A bit for each.
+    uint16_t homes[ENTRY_VALUE_COUNT];           // The register that has each, or NO_HOME.
+    unsigned id_width;                           // Of each work-item id in v0; 0 unless they are packed.
+    unsigned last_id;                            // 0 if only x is enabled, 1 with y, and 2 with z.
+    bool is_compiled;                            // LLVM's code generator has written its metadata.
+    const struct ir_instruction *scratch_access; // The first through the buffer of its scratch, or NULL.
 };
 
 enum { NO_HOME = UINT16_MAX };
 
-struct entry_state entry_state_of(const struct target *target, const struct kernel *kernel);
+struct launch {
+    const struct ir_program *program;
+    struct findings *findings;
+    struct entry_state *entries; // By the index of a kernel.
+};
 
-// Whether LLVM's code generator has written the kernel's metadata.
-bool is_compiled(const struct code_object *code, const struct kernel *kernel);
+static inline struct entry_state *entry_state_of(const struct launch *launch, const struct kernel *kernel)
+{
+    return &launch->entries[kernel - launch->program->code->kernels.items];
+}
 
-void check_unset_registers(const struct ir_program *program, struct findings *findings);
+void check_unset_registers(const struct launch *launch);
 
-// Loads past the arguments, and work-item ids that are not enabled. `scratch_accesses` gets, by the index of a kernel,
-// the first instruction that goes through the buffer of its scratch.
-void check_entry_values(const struct ir_program *program, const struct ir_instruction **scratch_accesses,
-                        struct findings *findings);
+// Loads past the arguments, and work-item ids that are not enabled. It sets each `scratch_access`.
+void check_entry_values(const struct launch *launch);
 
 // LDS and scratch that are used and not asked for.
-void check_segments(const struct ir_program *program, const struct ir_instruction *const *scratch_accesses,
-                    struct findings *findings);
+void check_segments(const struct launch *launch);
 
 void check_barriers(const struct ir_program *program, struct findings *findings);
 

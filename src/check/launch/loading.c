@@ -2,7 +2,7 @@
 #include "check/launch/launch.h"
 #include "object/elf/relocation.h"
 
-static void check_kernel(const struct code_object *code, const struct kernel *kernel, bool has_stray_entry,
+static void check_kernel(const struct code_object *code, const struct kernel *kernel, bool needs_entry,
                          struct findings *findings)
 {
     const struct object_symbol *descriptor = kernel->descriptor;
@@ -12,7 +12,7 @@ static void check_kernel(const struct code_object *code, const struct kernel *ke
         add_finding(findings, FINDING_KIND_LOCAL_DESCRIPTOR, site,
                     "the loader cannot find '%.*s', which is local or hidden: put .globl %.*s before the descriptor",
                     SLICE_ARGS(descriptor->name), SLICE_ARGS(kernel->name));
-    if (!kernel->metadata && !kernel->is_version2 && !has_stray_entry)
+    if (!kernel->metadata && !kernel->is_version2 && needs_entry)
         add_finding(findings, FINDING_KIND_MISSING_METADATA, site, "the runtime cannot find '%.*s', since %s",
                     SLICE_ARGS(kernel->name),
                     code->object.documents.count ? "no entry of amdhsa.kernels has it as its .symbol"
@@ -87,10 +87,10 @@ void check_loading(const struct code_object *code, struct findings *findings)
 {
     if (code->object.identity.os_abi != OS_ABI_HSA)
         return;
-    // An entry with a wrong .symbol is probably that of the kernel which has none.
+    // An entry with a wrong .symbol is probably that of the kernel which has none. No metadata at all is one fault.
     const bool has_stray_entry = has_finding(findings, FINDING_KIND_MISSING_SYMBOL);
     for (size_t i = 0; i < code->kernels.count; i++)
-        check_kernel(code, &code->kernels.items[i], has_stray_entry, findings);
+        check_kernel(code, &code->kernels.items[i], !has_stray_entry && (code->object.documents.count || !i), findings);
     check_relocations(&code->object, findings);
     for (size_t i = 0; i < code->object.documents.count; i++)
         check_levels(&code->object.documents.items[i], findings);

@@ -17,6 +17,10 @@ struct segment_use {
 
 static bool reaches_lds(const struct ir_program *program, const struct ir_instruction *instruction)
 {
+    const enum instruction_class class = instruction_class(&instruction->code);
+    if (class == INSTRUCTION_CLASS_SMEM ||
+        (class != INSTRUCTION_CLASS_LDS && ir_operands(program, instruction)->roles & ROLE(RESULT)))
+        return false;
     FOR_ROWS (lds_access, row)
         if (target_meets(program->target, row->when) && selects(&row->which, &instruction->code))
             return true;
@@ -89,7 +93,7 @@ static struct segment_use use_by(const struct ir_program *program, struct ir_wal
 
 // A launch can add LDS to the kernel's own. OpenCL and assembly say so with an argument, but HIP and other compilers
 // leave no sign; those give no argument a .type_name.
-static bool may_add_lds(const struct code_object *code, const struct kernel *kernel)
+static bool may_add_lds(const struct launch *launch, const struct kernel *kernel)
 {
     const struct metadata arguments = metadata_list(kernel->metadata, ".args");
     bool has_type_names = false;
@@ -99,7 +103,7 @@ static bool may_add_lds(const struct code_object *code, const struct kernel *ker
             return true;
         has_type_names |= metadata_get(&arguments.items[i], ".type_name") != NULL;
     }
-    return is_compiled(code, kernel) && !has_type_names;
+    return entry_state_of(launch, kernel)->is_compiled && !has_type_names;
 }
 
 static void report(const struct kernel *kernel, enum segment segment, uint64_t size, struct segment_use use,
@@ -132,46 +136,45 @@ static void check_enabled(const struct target *target, const struct kernel *kern
                     "this uses scratch, but the descriptor of '%.*s' lacks .amdhsa_enable_private_segment 1",
                     SLICE_ARGS(kernel->name));
     finding->subject = UINT64_MAX;
-    finding->cause.symbol = kernel->descriptor;
-    finding->cause_message = "the descriptor is here";
+    blame_descriptor(finding, kernel);
 }
 
-static void check_kernel(const struct ir_program *program, struct ir_walk *walk, const struct kernel *kernel,
-                         enum segment segment, const struct ir_instruction *known_access, bool takes_empty,
-                         struct findings *findings)
+static void check_kernel(const struct launch *launch, struct ir_walk *walk, const struct kernel *kernel,
+                         enum segment segment, bool takes_empty)
 {
+    const struct ir_program *program = launch->program;
     const struct shared_size *name = &shared_sizes[segment == SEGMENT_LDS ? SHARED_LDS : SHARED_SCRATCH];
     // Where the two differ, that is reported already.
     const uint64_t given = size_at_launch(program->target, kernel, name);
     const uint64_t size = given ? given : size_in_descriptor(program->target, kernel, name);
-    const bool may_grow = segment == SEGMENT_LDS ? may_add_lds(program->code, kernel)
+    const bool may_grow = segment == SEGMENT_LDS ? may_add_lds(launch, kernel)
                                                  : kernel_field(program->target, kernel, "uses_dynamic_stack", 0);
     if (kernel->is_version2 || takes_empty != (!size && !may_grow))
         return;
     struct segment_use use = use_by(program, walk, kernel, segment);
-    use.first = known_access ? known_access : use.first;
+    if (segment == SEGMENT_SCRATCH && entry_state_of(launch, kernel)->scratch_access)
+        use.first = entry_state_of(launch, kernel)->scratch_access;
     // A compiler may fold an offset that a negative address makes up for.
-    const bool is_past = size && use.offset >= (int64_t)size && !is_compiled(program->code, kernel);
+    const bool is_past = size && use.offset >= (int64_t)size && !entry_state_of(launch, kernel)->is_compiled;
     // Code may ask whether a flat address lies in the segment, with a branch for the case that it does. Compilers do so
     // for atomics, and otherwise read the aperture of scratch to point at their own.
     const bool may_test = use.reads_aperture && (segment == SEGMENT_LDS || use.has_atomics);
     const bool is_certain = use.first && (!may_test || use.is_in_prologue);
     if (!may_grow && (is_past || (!size && is_certain)))
-        report(kernel, segment, size, use, findings);
+        report(kernel, segment, size, use, launch->findings);
     else if (segment == SEGMENT_SCRATCH && !takes_empty)
-        check_enabled(program->target, kernel, use.first, findings);
+        check_enabled(program->target, kernel, use.first, launch->findings);
 }
 
 // Code that several kernels share is looked at once, so those that ask for nothing go first.
-void check_segments(const struct ir_program *program, const struct ir_instruction *const *scratch_accesses,
-                    struct findings *findings)
+void check_segments(const struct launch *launch)
 {
+    const struct ir_program *program = launch->program;
     for (enum segment segment = SEGMENT_LDS; segment <= SEGMENT_SCRATCH; segment++) {
         struct ir_walk walk = {0};
         for (int takes_empty = 1; takes_empty >= 0; takes_empty--)
             for (size_t i = 0; i < program->code->kernels.count; i++)
-                check_kernel(program, &walk, &program->code->kernels.items[i], segment,
-                             segment == SEGMENT_SCRATCH ? scratch_accesses[i] : NULL, takes_empty, findings);
+                check_kernel(launch, &walk, &program->code->kernels.items[i], segment, takes_empty);
         ir_end_walk(program, &walk);
     }
 }

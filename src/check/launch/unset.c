@@ -33,7 +33,14 @@ struct unset_read {
     struct span registers;
 };
 
+struct known_form {
+    const struct form *form;
+    enum tolerance tolerance;
+};
+
 struct analysis {
+    const struct launch *launch;
+    struct known_form forms[251]; // A prime, since related forms lie at even distances.
     const struct ir_program *program;
     struct findings *findings;
     // The rest is for the last pass, which comes in the order of the code.
@@ -92,9 +99,14 @@ static void enter(void *context, const struct ir_block *block, void *out)
         set_all(state);
         return;
     }
-    const struct entry_state entry = entry_state_of(analysis->program->target, block->function->kernel);
-    for (size_t i = 0; i < entry.set_count; i++)
-        assign_span(&state->good, entry.set[i], true);
+    const struct entry_state *entry = entry_state_of(analysis->launch, block->function->kernel);
+    assign_span(&state->good, entry->user_sgprs, true);
+    assign_span(&state->good, entry->system_sgprs, true);
+    assign_span(&state->good, entry->vgprs, true);
+    FOR_BITS (entry->ttmps, number)
+        assign(&state->good, FIRST_TTMP + (unsigned)number, true);
+    FOR_ROWS (entry_special, row)
+        assign(&state->good, FIRST_SPECIAL + row->special, target_meets(analysis->program->target, row->when));
     for (size_t i = 0; i < WORDS; i++)
         state->untouched.words[i] = ~state->good.words[i];
 }
@@ -132,15 +144,21 @@ static void append_span(struct buffer *out, struct span span)
 static const char *describe_entry(const struct analysis *analysis, const struct kernel *kernel, unsigned number)
 {
     const struct target *target = analysis->program->target;
-    const struct entry_state entry = entry_state_of(target, kernel);
+    const struct entry_state *entry = entry_state_of(analysis->launch, kernel);
+    const struct {
+        struct span registers;
+        const char *what;
+    } parts[] = {{entry->vgprs, "work-item ids"},
+                 {entry->user_sgprs, "user SGPRs"},
+                 {entry->system_sgprs, "workgroup ids and the like"}};
     struct buffer *text = &analysis->findings->text;
     text->size = 0;
-    buffer_append_text(text, "by this descriptor the kernel starts with ");
-    for (size_t i = 0; i < entry.set_count && entry.set[i].first < FIRST_SPECIAL; i++) {
-        if (i && entry.set[i].first == entry.set[i - 1].first)
+    buffer_append_text(text, "by this descriptor the kernel starts with");
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (!parts[i].registers.count)
             continue;
-        buffer_append_text(text, i ? ", " : "");
-        append_span(text, entry.set[i]);
+        buffer_printf(text, "%s %s in ", i ? "," : "", parts[i].what);
+        append_span(text, parts[i].registers);
     }
     const bool is_sgpr = number >= FIRST_SGPR && number < FIRST_TTMP;
     const unsigned index = number - (is_sgpr ? FIRST_SGPR : FIRST_VGPR);
@@ -233,16 +251,22 @@ static bool stores_to_scratch(const struct ir_program *program, struct half half
             (class == INSTRUCTION_CLASS_BUFFER && address && address->kind == OPERAND_OFF));
 }
 
-static enum tolerance tolerance_of(const struct ir_program *program, struct half half)
+static enum tolerance tolerance_of_form(const struct target *target, const struct form *form)
 {
-    FOR_ROWS (unset_tolerance, row) {
-        if (!target_meets(program->target, row->when) || !selects_form(&row->which, half.form))
-            continue;
-        if (row->tolerance == TOLERANCE_CANCELS || row->tolerance == TOLERANCE_MASKS)
-            return has_same_sources(half) || has_masking_source(half) ? TOLERANCE_MERGES : TOLERANCE_NONE;
-        return row->tolerance;
-    }
+    FOR_ROWS (unset_tolerance, row)
+        if (target_meets(target, row->when) && selects_form(&row->which, form))
+            return row->tolerance;
     return TOLERANCE_NONE;
+}
+
+static enum tolerance tolerance_of(struct analysis *analysis, struct half half)
+{
+    struct known_form *known = &analysis->forms[(uintptr_t)half.form / sizeof *half.form % COUNT_OF(analysis->forms)];
+    if (known->form != half.form)
+        *known = (struct known_form){half.form, tolerance_of_form(analysis->program->target, half.form)};
+    if (known->tolerance == TOLERANCE_CANCELS || known->tolerance == TOLERANCE_MASKS)
+        return has_same_sources(half) || has_masking_source(half) ? TOLERANCE_MERGES : TOLERANCE_NONE;
+    return known->tolerance;
 }
 
 // LLVM adds the wave's offset to the address of scratch even if the kernel has neither. And it copies the store of a
@@ -252,12 +276,12 @@ static bool is_compilers_habit(const struct analysis *analysis, struct half half
     const struct ir_program *program = analysis->program;
     const struct ir_block *block = ir_block_of(program, half.instruction);
     const struct kernel *kernel = block->function->kernel;
-    if (!kernel || !is_compiled(program->code, kernel))
+    if (!kernel || !entry_state_of(analysis->launch, kernel)->is_compiled)
         return false;
     if (!block->starts_function)
         return source->roles & ROLE(DATA) && !(source->roles & ROLE(WRITE));
     return form_has_trait(half.form, TRAIT_ADDS) && !target_has(program->target, FEATURE_ARCHITECTED_FLAT_SCRATCH) &&
-           source->registers.first == entry_state_of(program->target, kernel).next_sgpr;
+           source->registers.first == end_of(entry_state_of(analysis->launch, kernel)->system_sgprs);
 }
 
 // Whether the instruction cannot do without the registers of this source that are not set.
@@ -330,10 +354,10 @@ static bool updates(struct half half, const struct ir_operand *source)
 static void run_half(struct analysis *analysis, const struct state *before, struct state *after, struct half half,
                      bool is_final)
 {
-    const enum tolerance tolerance = tolerance_of(analysis->program, half);
+    const enum tolerance tolerance = tolerance_of(analysis, half);
     bool is_good = true;
     for (const struct ir_operand *source = half.first; source < half.end; source++) {
-        if (!is_source(source))
+        if (!is_source(source) || (!is_final && (!is_good || !count_unset(before, source->registers))))
             continue;
         const bool is_needed =
             needs(analysis, before, half, tolerance, source) && !is_compilers_habit(analysis, half, source);
@@ -376,7 +400,7 @@ static void run_doubtful(struct analysis *analysis, struct state *state, const s
 static void finish_function(struct analysis *analysis)
 {
     const struct kernel *kernel = analysis->function ? analysis->function->kernel : NULL;
-    const bool is_written = kernel && !is_compiled(analysis->program->code, kernel);
+    const bool is_written = kernel && !entry_state_of(analysis->launch, kernel)->is_compiled;
     for (size_t i = 0; is_written && i < analysis->copies.count; i++)
         if (!analysis->copies.items[i].is_judged)
             note_read(analysis, analysis->copies.items[i].instruction,
@@ -428,11 +452,13 @@ static void run_block(void *context, const struct ir_block *block, void *in_out,
         analysis->copies.items[analysis->passed_copies].is_judged = true;
 }
 
-void check_unset_registers(const struct ir_program *program, struct findings *findings)
+void check_unset_registers(const struct launch *launch)
 {
-    struct analysis *analysis = MEMORY_NEW(findings->memory, struct analysis);
+    const struct ir_program *program = launch->program;
+    struct analysis *analysis = MEMORY_NEW(program->memory, struct analysis);
+    analysis->launch = launch;
     analysis->program = program;
-    analysis->findings = findings;
+    analysis->findings = launch->findings;
     ir_solve(&(struct ir_problem){.program = program,
                                   .context = analysis,
                                   .state_size = sizeof(struct state),

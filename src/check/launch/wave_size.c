@@ -61,8 +61,7 @@ static void check_run(const struct code_object *code, const struct code_run *run
             "this is assembled for wave%d, but the descriptor of '%.*s' asks for wave%d, where its "
             "registers have another width; -mattr=+wavefrontsize%d assembles for that",
             run->wave64 ? 64 : 32, SLICE_ARGS(function->kernel->name), run->wave64 ? 32 : 64, run->wave64 ? 32 : 64);
-        finding->cause.symbol = function->kernel->descriptor;
-        finding->cause_message = "the descriptor is here";
+        blame_descriptor(finding, function->kernel);
     }
 }
 
@@ -115,7 +114,6 @@ void check_exec_width(const struct ir_program *program, struct findings *finding
                         "'%.*s' only ever sets exec_lo, as wave32 code does, but its descriptor asks for wave64",
                         SLICE_ARGS(kernel->name));
         finding->subject = 1;
-        finding->cause.symbol = kernel->descriptor;
-        finding->cause_message = "the descriptor is here";
+        blame_descriptor(finding, kernel);
     }
 }
