@@ -3,6 +3,7 @@
 #define WAVESMITH_CHECK_CHECKS_H
 
 #include "check/finding.h"
+#include "ir/register_use.h"
 #include "ir/solver.h"
 #include "object/descriptor.h"
 
@@ -29,12 +30,6 @@ void check_declarations(const struct code_object *code, struct findings *finding
 
 // Whether the kernels can be loaded, and get at their start what their code needs.
 void check_launch(const struct ir_program *program, struct findings *findings);
-
-// One more than the highest register of each file that some code names.
-struct register_use {
-    unsigned vgprs, agprs, sgprs;
-    bool vcc, flat_scratch;
-};
 
 // Whether check_resources() would find nothing in a kernel that uses these.
 bool registers_fit(const struct target *target, const struct kernel *kernel, struct register_use use);

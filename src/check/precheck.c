@@ -125,7 +125,8 @@ static bool is_sound(const struct code_object *code, const struct function *func
     // Several descriptors may point to one entry.
     for (const struct kernel *kernel = function->kernel;
          kernel && kernel < code->kernels.items + code->kernels.count && kernel->function == function; kernel++) {
-        const struct register_use use = {survey.peak.vgpr_end, survey.peak.agpr_end, survey.peak.sgpr_end, true, true};
+        const struct register_use use = {
+            {survey.peak.vgpr_end, survey.peak.agpr_end, survey.peak.sgpr_end}, .vcc = true, .flat_scratch = true};
         if (!registers_fit(&code->target, kernel, use))
             return false;
     }

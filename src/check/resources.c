@@ -3,17 +3,12 @@
 #include "check/checks.h"
 #include "object/figures.h"
 
-#include <stdlib.h>
-
-enum register_file { FILE_AGPR, FILE_VGPR, FILE_SGPR, FILE_COUNT };
-
 static const struct {
     char prefix;
-    uint16_t first, end;
     const char *key;
-} files[FILE_COUNT] = {[FILE_VGPR] = {'v', FIRST_VGPR, FIRST_AGPR, ".vgpr_count"},
-                       [FILE_AGPR] = {'a', FIRST_AGPR, FIRST_SGPR, ".agpr_count"},
-                       [FILE_SGPR] = {'s', FIRST_SGPR, FIRST_TTMP, ".sgpr_count"}};
+} files[COUNTED_FILES] = {[COUNTED_VGPRS] = {'v', ".vgpr_count"},
+                          [COUNTED_AGPRS] = {'a', ".agpr_count"},
+                          [COUNTED_SGPRS] = {'s', ".sgpr_count"}};
 
 // How many registers of one file a kernel may name, by each of the places that say so.
 struct limits {
@@ -24,16 +19,16 @@ struct limits {
     bool is_split;      // accum_offset is what limits the VGPRs.
 };
 
-static unsigned count_in(struct register_counts counts, enum register_file file, struct register_use use)
+static unsigned count_in(struct register_counts counts, enum counted_file file, struct register_use use)
 {
-    return file == FILE_AGPR ? counts.agprs : use.agprs ? counts.vgprs : counts.vectors;
+    return file == COUNTED_AGPRS ? counts.agprs : use.counts[COUNTED_AGPRS] ? counts.vgprs : counts.vectors;
 }
 
 static struct limits limits_of(const struct target *target, const struct kernel *kernel, struct register_counts counts,
-                               enum register_file file, struct register_use use)
+                               enum counted_file file, struct register_use use)
 {
     struct limits limits = {.stated = metadata_number(kernel->metadata, files[file].key, NO_REGISTER_LIMIT)};
-    if (file == FILE_SGPR) {
+    if (file == COUNTED_SGPRS) {
         const bool has_flat_scratch =
             use.flat_scratch && kernel_field(target, kernel, "user_sgpr_flat_scratch_init", 0);
         const struct sgpr_allocation_row *row = sgpr_allocation_table;
@@ -54,7 +49,7 @@ static struct limits limits_of(const struct target *target, const struct kernel 
     limits.allocated = count_in(counts, file, use) + shared;
     limits.declared = count_in(registers_within(target, counts, declared), file, use) + shared;
     limits.stated += shared;
-    limits.is_split = file == FILE_VGPR && limits.allocated < counts.vectors;
+    limits.is_split = file == COUNTED_VGPRS && limits.allocated < counts.vectors;
     return limits;
 }
 
@@ -66,51 +61,20 @@ static uint64_t tightest(struct limits limits)
 bool registers_fit(const struct target *target, const struct kernel *kernel, struct register_use use)
 {
     const struct register_counts counts = allocated_registers(target, kernel);
-    return use.vgprs <= tightest(limits_of(target, kernel, counts, FILE_VGPR, use)) &&
-           (!use.agprs || use.agprs <= tightest(limits_of(target, kernel, counts, FILE_AGPR, use))) &&
-           use.sgprs <= tightest(limits_of(target, kernel, counts, FILE_SGPR, use));
-}
-
-struct allowance {
-    const struct kernel *kernel;
-    uint64_t count;
-};
-
-static int compare_allowances(const void *left, const void *right)
-{
-    const struct allowance *a = left;
-    const struct allowance *b = right;
-    return a->count != b->count ? (a->count > b->count) - (a->count < b->count)
-                                : (a->kernel > b->kernel) - (a->kernel < b->kernel);
+    for (enum counted_file file = 0; file < COUNTED_FILES; file++)
+        if (use.counts[file] && use.counts[file] > tightest(limits_of(target, kernel, counts, file, use)))
+            return false;
+    return true;
 }
 
 struct peak {
     const struct ir_instruction *instruction;
     unsigned count;
-    bool allocates; // The code sets its own number of VGPRs.
 };
-
-static void raise_peak(const struct ir_program *program, const struct ir_block *block, enum register_file file,
-                       struct peak *peak, struct register_use *all)
-{
-    FOR_INSTRUCTIONS (program, block, instruction) {
-        peak->allocates |= instruction->operation == OPERATION_S_ALLOC_VGPR;
-        FOR_OPERANDS (program, instruction, use) {
-            const unsigned first = use->registers.first;
-            const unsigned count = first + use->registers.count - files[file].first;
-            all->vcc |= (use->roles & ROLE(VCC)) != 0;
-            all->flat_scratch |= first == SPECIAL(FLAT_SCRATCH_LO) && !(use->flags & OPERAND_IMPLICIT);
-            if (first >= files[file].first && first < files[file].end && count > peak->count) {
-                peak->instruction = instruction;
-                peak->count = count;
-            }
-        }
-    }
-}
 
 // The runtime uses the metadata's counts only to work out the occupancy.
 static enum finding_kind kind_of_stale_count(const struct target *target, const struct kernel *kernel,
-                                             enum register_file file, unsigned used, uint64_t stated)
+                                             enum counted_file file, unsigned used, uint64_t stated)
 {
     struct target own;
     launch_target(target, kernel, &own);
@@ -118,15 +82,15 @@ static enum finding_kind kind_of_stale_count(const struct target *target, const 
     demands.vgprs = used;
     const unsigned waves = kernel_occupancy(&own, &demands).waves;
     demands.vgprs = stated;
-    return file == FILE_VGPR && kernel_occupancy(&own, &demands).waves != waves ? FINDING_KIND_STALE_METADATA
-                                                                                : FINDING_KIND_LOOSE_METADATA;
+    return file == COUNTED_VGPRS && kernel_occupancy(&own, &demands).waves != waves ? FINDING_KIND_STALE_METADATA
+                                                                                    : FINDING_KIND_LOOSE_METADATA;
 }
 
-static void report_excess(const struct target *target, const struct kernel *kernel, enum register_file file,
+static void report_excess(const struct target *target, const struct kernel *kernel, enum counted_file file,
                           struct peak peak, struct limits limits, struct findings *findings)
 {
     const char prefix = files[file].prefix;
-    const uint64_t subject = (uint64_t)limits.allocated << 32 | (files[file].first + peak.count);
+    const uint64_t subject = (uint64_t)limits.allocated << 32 | (peak.count * COUNTED_FILES + file);
     const int letter = prefix - 'a' + 'A';
     if (peak.count <= limits.allocated && peak.count > limits.stated) {
         struct finding *finding = add_finding(
@@ -150,39 +114,28 @@ static void report_excess(const struct target *target, const struct kernel *kern
     blame_descriptor(finding, kernel);
 }
 
-// Kernels go from the smallest allowance up, so code that several share is looked at once, under the tightest.
-static void check_file(const struct ir_program *program, enum register_file file, struct register_use *uses,
-                       struct findings *findings)
+static void check_kernel(const struct ir_program *program, const struct kernel *kernel, struct register_use use,
+                         struct findings *findings)
 {
-    const struct code_object *code = program->code;
-    struct allowance *allowances = MEMORY_ARRAY(program->memory, struct allowance, code->kernels.count);
-    struct ir_walk walk = {0};
-    for (size_t i = 0; i < code->kernels.count; i++) {
-        const struct kernel *kernel = &code->kernels.items[i];
-        const struct register_counts counts = allocated_registers(&code->target, kernel);
-        allowances[i] = (struct allowance){kernel, tightest(limits_of(&code->target, kernel, counts, file, uses[i]))};
+    const struct register_counts counts = allocated_registers(program->target, kernel);
+    for (enum counted_file file = 0; file < COUNTED_FILES; file++) {
+        if (!use.counts[file] || use.allocates)
+            continue;
+        const struct limits limits = limits_of(program->target, kernel, counts, file, use);
+        const struct peak peak = {&program->instructions.items[use.highest[file]], use.counts[file]};
+        if (peak.count > tightest(limits))
+            report_excess(program->target, kernel, file, peak, limits, findings);
     }
-    qsort(allowances, code->kernels.count, sizeof *allowances, compare_allowances);
-    for (const struct allowance *allowance = allowances; allowance < allowances + code->kernels.count; allowance++) {
-        const struct kernel *kernel = allowance->kernel;
-        struct register_use *use = &uses[kernel - code->kernels.items];
-        const struct ir_instruction *entry = ir_instruction_around(program, kernel->entry);
-        struct peak peak = {0};
-        ir_walk_from(program, &walk, entry ? entry->block : NO_BLOCK);
-        for (const struct ir_block *block; (block = ir_visit(program, &walk));)
-            raise_peak(program, block, file, &peak, use);
-        use->agprs = file == FILE_AGPR ? peak.count : use->agprs;
-        const struct limits limits =
-            limits_of(&code->target, kernel, allocated_registers(&code->target, kernel), file, *use);
-        if (peak.count > tightest(limits) && !peak.allocates)
-            report_excess(&code->target, kernel, file, peak, limits, findings);
-    }
-    ir_end_walk(program, &walk);
 }
 
 void check_resources(const struct ir_program *program, struct findings *findings)
 {
-    struct register_use *uses = MEMORY_ARRAY(program->memory, struct register_use, program->code->kernels.count);
-    for (enum register_file file = 0; program->code->kernels.count && file < FILE_COUNT; file++)
-        check_file(program, file, uses, findings);
+    const struct code_object *code = program->code;
+    struct register_use *uses = code->kernels.count ? find_register_use(program) : NULL;
+    for (size_t i = 0; i < code->kernels.count; i++) {
+        const struct ir_instruction *entry = ir_instruction_around(program, code->kernels.items[i].entry);
+        if (entry)
+            check_kernel(program, &code->kernels.items[i], uses[entry->block], findings);
+    }
+    memory_free(program->memory, uses);
 }

@@ -2,6 +2,8 @@
 
 #include "base/name_map.h"
 #include "codec/instruction.h"
+#include "ir/read.h"
+#include "ir/register_use.h"
 #include "object/figures.h"
 #include "object/metadata/notes.h"
 
@@ -107,6 +109,43 @@ static void warn_of_sizes(const struct elf_file *elf, const struct target *targe
                                size_in_descriptor(target, kernel, size));
 }
 
+// A compiler asks for the fewest VGPRs that keep the waves down to the number that it wants.
+static bool is_padded_for_occupancy(const struct target *target, const struct kernel_info *info, unsigned unit)
+{
+    return metadata_get(info->metadata, ".vgpr_spill_count") &&
+           largest_workgroup(target, info->demands.vgprs - unit) > largest_workgroup(target, info->demands.vgprs);
+}
+
+// Reading the code takes many times as long as all else, so it is done only for a count that nothing explains.
+static void complete_vgprs(const struct code_object *code, const struct target *target, struct kernel_info *info)
+{
+    const struct descriptor_registers_row *units = descriptor_registers(target);
+    const struct kernel *kernel = info->kernel;
+    const unsigned unit = (unsigned)(kernel->wave64 ? units->vgprs64 : units->vgprs32);
+    const struct register_counts allocated = allocated_registers(target, kernel);
+    if (info->vgprs + unit > allocated.vectors || !kernel->function || kernel->function->kernel != kernel)
+        return;
+    // Tensile leaves the AGPRs out.
+    if (info->vgprs <= allocated.vgprs && allocated.vgprs < allocated.vectors &&
+        !metadata_get(info->metadata, ".agpr_count")) {
+        info->vgprs = allocated.vectors;
+        return;
+    }
+    if (is_padded_for_occupancy(target, info, unit))
+        return;
+    struct ir_program program;
+    ir_read_function(code->object.memory, code, kernel->function, &program);
+    struct register_use *uses = find_register_use(&program);
+    if (program.blocks.count) {
+        const bool is_one_file = target_has(target, FEATURE_AGPRS_FOLLOW_VGPRS) && uses->counts[COUNTED_AGPRS];
+        const uint64_t vgprs =
+            is_one_file ? allocated.vgprs + uses->counts[COUNTED_AGPRS] : uses->counts[COUNTED_VGPRS];
+        info->vgprs = vgprs > info->vgprs ? vgprs : info->vgprs;
+    }
+    memory_free(program.memory, uses);
+    ir_free(&program);
+}
+
 // The stated counts are exact where the descriptor's are rounded up. They give way if they are more than the kernel
 // gets, or so few that it would have another occupancy.
 static void reconcile_registers(const struct target *target, struct kernel_info *info)
@@ -163,6 +202,7 @@ static void read_kernel(const struct info_reader *reader, struct kernel *kernel,
     if (info->sgprs < info->demands.sgprs && info->sgprs + units->sgprs > info->demands.sgprs)
         info->demands.sgprs = info->sgprs;
     info->occupancy = kernel_occupancy(&target, &info->demands);
+    complete_vgprs(reader->code, &target, info);
     reconcile_registers(&target, info);
     info->code_size = code_size_of(&target, kernel);
     read_arguments(reader->elf->memory, metadata, info);

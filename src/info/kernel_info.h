@@ -1,4 +1,10 @@
-// What each kernel of a code object takes, from its descriptor, its metadata and its code.
+// This folder tells people about kernels: what each takes and how many of its waves fit (here), and its control flow
+// (graph.h).
+//
+// A kernel's figures come from three places. The descriptor says what the hardware sets aside, and so decides the
+// occupancy. The metadata has the sizes that a launch gets, and register counts that are not rounded up. Where such a
+// count cannot be squared with the descriptor, the code is read into the IR and its registers are counted; if it still
+// cannot, the descriptor's count is shown. The mix of instructions needs only the decoder.
 #ifndef WAVESMITH_INFO_KERNEL_INFO_H
 #define WAVESMITH_INFO_KERNEL_INFO_H
 
@@ -19,7 +25,7 @@ struct kernel_info {
     const struct kernel *kernel;
     const struct metadata *metadata; // Its entry in the list of kernels, or NULL.
     uint64_t code_size;              // Without the padding after it.
-    // As the metadata gives them, or else the descriptor. Where AGPRs follow the VGPRs in one file, `vgprs` has both.
+    // Where AGPRs follow the VGPRs in one file, `vgprs` has both.
     uint64_t vgprs, agprs, sgprs;
     uint64_t scratch_size; // Of a work-item.
     bool uses_dynamic_stack;

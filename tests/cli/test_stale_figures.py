@@ -147,3 +147,9 @@ def test_figures_that_differ_stay_two(wavesmith):
     assert re.findall(r"\.(?:group_segment_fixed_size|[sv]gpr_count): +(\S+)", text) == ["0", "7", "8"]
     wavesmith("as", "-", "-o", "again", stdin=text)
     assert Path("again").read_bytes() == original
+
+
+@pytest.mark.parametrize(("body", "vgprs"), [("v_mov_b32 v20, 0", 21), ("v_mov_b32 v5, 0", 8)])
+def test_info_counts_the_code_where_the_metadata_may_be_stale(wavesmith, body, vgprs):
+    wavesmith("as", "-", "-o", "k", stdin=kernel("gfx900", body, {"next_free_vgpr": 24}))
+    assert info(wavesmith, "k")["vgprs"] == vgprs
