@@ -32,6 +32,7 @@ static const struct option options[] = {
                          OPTION_PLAIN},
     [BUILD_ID] = BUILD_ID_OPTION,
     [CHECK] = CHECK_OPTION,
+    [BASELINE] = BASELINE_OPTION,
     [JOBS] = JOBS_OPTION,
 };
 
