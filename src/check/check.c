@@ -44,7 +44,9 @@ static struct target target_for_rules(const struct ir_program *program, bool is_
 static void check_order(const struct ir_program *program, struct findings *findings)
 {
     void (*const checks[])(const struct path_check *) = {findings->wanted & WAIT_FINDINGS ? check_waits : NULL,
-                                                         findings->wanted & HAZARD_FINDINGS ? check_hazards : NULL};
+                                                         findings->wanted & HAZARD_FINDINGS ? check_hazards : NULL,
+                                                         findings->wanted & FINDING(UNPAIRED_BARRIER) ? check_barriers
+                                                                                                      : NULL};
     const struct target target = target_for_rules(program, findings->wanted & STRICT_RULES);
     struct path_check check = {program, NULL, &target, findings};
     struct ir_paths paths;

@@ -19,6 +19,9 @@ struct path_check {
 // What an s_clause holds.
 void check_clauses(const struct ir_program *program, struct findings *findings);
 
+// Signals and waits of split barriers that do not pair.
+void check_barriers(const struct path_check *check);
+
 // Paths that leave the code, or enter it at a wrong place.
 void check_paths(const struct ir_program *program, struct findings *findings);
 

@@ -67,6 +67,7 @@ CASES = {
         launch("gfx900", "s_mov_b64 s[4:5], 0|s_mov_b32 s6, 8|buffer_store_dword v0, v0, s[4:7], 0 offen"),
         UNSET,
     ),
+    "compared with 0": (launch("gfx900", "s_cmp_eq_u32 s9, 0"), UNSET),
     "carry": (launch("gfx900", "s_addc_u32 s1, s0, 0"), UNSET),
     "M0 for LDS": (launch("gfx803", "ds_read_b32 v1, v0", group_segment_fixed_size=256), UNSET),
     "an index may set any": (launch("gfx1030", "s_mov_b32 m0, s0|v_movreld_b32 v2, v0|" + store("v5")), None),

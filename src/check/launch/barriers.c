@@ -3,8 +3,7 @@
 // For each barrier, the state says whether a path may come here with a signal that it has not waited for, or with none.
 // Where both may, and the code then branches over a wait, it is telling the two apart by something that is not followed
 // here. A first pass finds such branches, and the second knows nothing after them.
-#include "check/launch/launch.h"
-#include "ir/solver.h"
+#include "check/checks.h"
 
 struct phase {
     uint32_t signal; // One more than the number of a signal that some path has not waited for, or 0.
@@ -187,8 +186,9 @@ static void survey(struct analysis *analysis)
     }
 }
 
-void check_barriers(const struct ir_program *program, struct findings *findings)
+void check_barriers(const struct path_check *check)
 {
+    const struct ir_program *program = check->program;
     bool has_barriers = false;
     for (size_t i = 0; i < program->instructions.count && !has_barriers; i++)
         has_barriers = is_signal_or_wait(&program->instructions.items[i]);
@@ -196,6 +196,7 @@ void check_barriers(const struct ir_program *program, struct findings *findings)
         return;
     struct analysis analysis = {program};
     const struct ir_problem problem = {.program = program,
+                                       .paths = check->paths,
                                        .context = &analysis,
                                        .state_size = sizeof(struct state),
                                        .enter = enter,
@@ -204,6 +205,6 @@ void check_barriers(const struct ir_program *program, struct findings *findings)
                                        .return_to = return_to};
     survey(&analysis);
     ir_solve(&problem);
-    analysis.findings = findings;
+    analysis.findings = check->findings;
     ir_solve(&problem);
 }

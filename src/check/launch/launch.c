@@ -76,7 +76,6 @@ void check_launch(const struct ir_program *program, struct findings *findings)
 {
     const struct code_object *code = program->code;
     check_loading(code, findings);
-    check_barriers(program, findings);
     if (!code->kernels.count)
         return;
     const struct launch launch = {program, findings,

@@ -38,8 +38,6 @@ void check_entry_values(const struct launch *launch);
 // LDS and scratch that are used and not asked for.
 void check_segments(const struct launch *launch);
 
-void check_barriers(const struct ir_program *program, struct findings *findings);
-
 // What ROCm's loader would refuse or not find.
 void check_loading(const struct code_object *code, struct findings *findings);
 

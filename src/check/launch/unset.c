@@ -4,10 +4,8 @@
 // adds to itself does not become good by going round its loop. A read of one that is not good is reported if the
 // register may still be as it was at the entry; the others only follow from such a read.
 //
-// Compilers copy and merge undefined values, and pad vectors with them. A copy passes the fault on to whatever uses it,
-// and a value of several registers counts as unset only if all of them are.
-#include "check/launch/launch.h"
-#include "codec/select.h"
+// A copy passes the fault on to whatever uses it. tolerance.h says which other reads do no harm.
+#include "check/launch/tolerance.h"
 #include "ir/solver.h"
 
 enum { REGISTERS = FIRST_HWREG, WORDS = (REGISTERS + 63) / 64 };
@@ -33,14 +31,9 @@ struct unset_read {
     struct span registers;
 };
 
-struct known_form {
-    const struct form *form;
-    enum tolerance tolerance;
-};
-
 struct analysis {
     const struct launch *launch;
-    struct known_form forms[251]; // A prime, since related forms lie at even distances.
+    struct tolerance_cache tolerances;
     const struct ir_program *program;
     struct findings *findings;
     // The rest is for the last pass, which comes in the order of the code.
@@ -77,12 +70,13 @@ static void assign_span(struct register_set *set, struct span span, bool value)
         assign(set, number, value);
 }
 
-static unsigned count_unset(const struct state *state, struct span span)
+// A bit for each register of the span.
+static uint64_t unset_in(const struct state *state, struct span span)
 {
-    unsigned count = 0;
-    for (unsigned number = span.first; number < end_of(span); number++)
-        count += !has(&state->good, number);
-    return count;
+    uint64_t unset = 0;
+    for (unsigned number = end_of(span); number-- > span.first;)
+        unset = unset << 1 | !has(&state->good, number);
+    return unset;
 }
 
 static void set_all(struct state *state)
@@ -212,99 +206,9 @@ static void note_operand(struct analysis *analysis, const struct state *state, c
     }
 }
 
-// One half of a dual-issue instruction, or the whole of another.
-struct half {
-    const struct ir_instruction *instruction;
-    const struct form *form;
-    const struct ir_operand *first, *end;
-};
-
 static bool is_source(const struct ir_operand *operand)
 {
     return uses_value(operand) && !(operand->roles & ROLE(INDEXED));
-}
-
-static bool has_same_sources(struct half half)
-{
-    for (const struct ir_operand *a = half.first; a < half.end; a++)
-        for (const struct ir_operand *b = a + 1; b < half.end; b++)
-            if (has_roles(a, ROLE(PLAIN)) && has_roles(b, ROLE(PLAIN)) && a->registers.first == b->registers.first)
-                return true;
-    return false;
-}
-
-static bool has_masking_source(struct half half)
-{
-    for (const struct ir_operand *operand = half.first; operand < half.end; operand++)
-        if (has_roles(operand, ROLE(SOURCE) | ROLE(EXEC)) || (operand->kind == OPERAND_CONSTANT && !operand->value))
-            return true;
-    return false;
-}
-
-// A spill, which is how a compiler stores a value that it never made.
-static bool stores_to_scratch(const struct ir_program *program, struct half half)
-{
-    const struct ir_operand *address = ir_operand_in(program, half.instruction, FIELD_VADDR);
-    const enum instruction_class class = instruction_class(&half.instruction->code);
-    return form_has_trait(half.form, TRAIT_STORES) &&
-           (class == INSTRUCTION_CLASS_SCRATCH ||
-            (class == INSTRUCTION_CLASS_BUFFER && address && address->kind == OPERAND_OFF));
-}
-
-static enum tolerance tolerance_of_form(const struct target *target, const struct form *form)
-{
-    FOR_ROWS (unset_tolerance, row)
-        if (target_meets(target, row->when) && selects_form(&row->which, form))
-            return row->tolerance;
-    return TOLERANCE_NONE;
-}
-
-static enum tolerance tolerance_of(struct analysis *analysis, struct half half)
-{
-    struct known_form *known = &analysis->forms[(uintptr_t)half.form / sizeof *half.form % COUNT_OF(analysis->forms)];
-    if (known->form != half.form)
-        *known = (struct known_form){half.form, tolerance_of_form(analysis->program->target, half.form)};
-    if (known->tolerance == TOLERANCE_CANCELS || known->tolerance == TOLERANCE_MASKS)
-        return has_same_sources(half) || has_masking_source(half) ? TOLERANCE_MERGES : TOLERANCE_NONE;
-    return known->tolerance;
-}
-
-// LLVM adds the wave's offset to the address of scratch even if the kernel has neither. And it copies the store of a
-// variable onto a path, such as round a loop, on which the variable has no value.
-static bool is_compilers_habit(const struct analysis *analysis, struct half half, const struct ir_operand *source)
-{
-    const struct ir_program *program = analysis->program;
-    const struct ir_block *block = ir_block_of(program, half.instruction);
-    const struct kernel *kernel = block->function->kernel;
-    if (!kernel || !entry_state_of(analysis->launch, kernel)->is_compiled)
-        return false;
-    if (!block->starts_function)
-        return source->roles & ROLE(DATA) && !(source->roles & ROLE(WRITE));
-    return form_has_trait(half.form, TRAIT_ADDS) && !target_has(program->target, FEATURE_ARCHITECTED_FLAT_SCRATCH) &&
-           source->registers.first == end_of(entry_state_of(analysis->launch, kernel)->system_sgprs);
-}
-
-// Whether the instruction cannot do without the registers of this source that are not set.
-static bool needs(const struct analysis *analysis, const struct state *state, struct half half,
-                  enum tolerance tolerance, const struct ir_operand *source)
-{
-    const enum instruction_class class = instruction_class(&half.instruction->code);
-    const unsigned unset = count_unset(state, source->registers);
-    if (!unset || tolerance == TOLERANCE_IGNORES)
-        return false;
-    if (tolerance == TOLERANCE_NO_M0)
-        return !(source->roles & ROLE(M0));
-    // A flat instruction needs FLAT_SCRATCH only if its address lies there.
-    if (source->roles & (ROLE(MASK) | ROLE(LANE)) || source->flags & OPERAND_IMPLICIT)
-        return class != INSTRUCTION_CLASS_FLAT && (tolerance == TOLERANCE_NONE || unset == source->registers.count);
-    if (tolerance == TOLERANCE_CARRIES)
-        return !has(&state->good, source->registers.first);
-    if (tolerance != TOLERANCE_NONE || (source->roles & ROLE(DATA) && stores_to_scratch(analysis->program, half)))
-        return false;
-    const bool may_be_padded =
-        ((class == INSTRUCTION_CLASS_VALU || class == INSTRUCTION_CLASS_SALU) && source->type != VALUE_TYPE_F64) ||
-        (class == INSTRUCTION_CLASS_IMAGE && source->roles & ROLE(VECTOR)) || source->roles & ROLE(DATA);
-    return !may_be_padded || unset == source->registers.count;
 }
 
 // The fault, if `from` has one, is now that of `to`.
@@ -351,23 +255,30 @@ static bool updates(struct half half, const struct ir_operand *source)
            !half.instruction->event;
 }
 
+static void note_source(struct analysis *analysis, const struct state *state, struct half half,
+                        enum tolerance tolerance, const struct ir_operand *source, bool is_needed)
+{
+    if (is_needed)
+        note_operand(analysis, state, half.instruction, source->registers);
+    if (!updates(half, source))
+        assign_span(&analysis->passed_on, source->registers, true);
+    if (tolerance != TOLERANCE_COPIES && tolerance != TOLERANCE_CARRIES)
+        judge_copies(analysis, source->registers);
+}
+
 static void run_half(struct analysis *analysis, const struct state *before, struct state *after, struct half half,
                      bool is_final)
 {
-    const enum tolerance tolerance = tolerance_of(analysis, half);
+    const enum tolerance tolerance = tolerance_of(&analysis->tolerances, analysis->program->target, half);
     bool is_good = true;
-    for (const struct ir_operand *source = half.first; source < half.end; source++) {
-        if (!is_source(source) || (!is_final && (!is_good || !count_unset(before, source->registers))))
+    for (const struct ir_operand *source = half.first; source < half.end && (is_good || is_final); source++) {
+        if (!is_source(source))
             continue;
-        const bool is_needed =
-            needs(analysis, before, half, tolerance, source) && !is_compilers_habit(analysis, half, source);
+        const uint64_t unset = unset_in(before, source->registers);
+        const bool is_needed = unset && needs_source(analysis->launch, half, tolerance, source, unset);
         is_good &= !is_needed;
-        if (is_final && is_needed)
-            note_operand(analysis, before, half.instruction, source->registers);
-        if (is_final && !updates(half, source))
-            assign_span(&analysis->passed_on, source->registers, true);
-        if (is_final && tolerance != TOLERANCE_COPIES && tolerance != TOLERANCE_CARRIES)
-            judge_copies(analysis, source->registers);
+        if (is_final)
+            note_source(analysis, before, half, tolerance, source, is_needed);
     }
     for (const struct ir_operand *operand = half.first; operand < half.end; operand++)
         if (operand->roles & ROLE(WRITE))
@@ -435,7 +346,7 @@ static void run_block(void *context, const struct ir_block *block, void *in_out,
             is_final && (ir_has_trait(instruction, TRAIT_STORES) || ir_has_trait(instruction, TRAIT_ATOMIC));
         bool is_doubtful = false;
         FOR_OPERANDS (program, instruction, operand)
-            is_doubtful |= is_source(operand) && count_unset(state, operand->registers);
+            is_doubtful |= is_source(operand) && unset_in(state, operand->registers);
         if (is_doubtful) {
             run_doubtful(analysis, state, instruction, is_final);
             continue;
