@@ -52,6 +52,14 @@ static void describe_register(const struct listing *listing, const struct slot *
     }
 }
 
+struct operand register_operand(const struct target *target, const struct instruction *instruction,
+                                const struct slot *slot)
+{
+    struct operand out = {.kind = OPERAND_OFF};
+    describe_register(&(struct listing){target, instruction}, slot, &out);
+    return out;
+}
+
 // A buffer, image or scalar atomic instruction puts the old value over its data, if its cache policy asks for it.
 static bool returns_into(const struct instruction *instruction, const struct slot *slot)
 {

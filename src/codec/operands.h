@@ -53,6 +53,12 @@ uint32_t implicit_rows_of(const struct target *target, const struct form *form);
 size_t list_operands(const struct target *target, const struct instruction *instruction, uint32_t implicit_rows,
                      struct operand out[INSTRUCTION_MAX_OPERANDS]);
 
+struct slot;
+
+// The registers in a slot whose notation is a register or VCC, without its name, type or access.
+struct operand register_operand(const struct target *target, const struct instruction *instruction,
+                                const struct slot *slot);
+
 // The implicit registers that every instruction of a form has.
 size_t implicit_operands(const struct target *target, const struct form *form,
                          struct operand out[INSTRUCTION_MAX_OPERANDS]);

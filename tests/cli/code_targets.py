@@ -91,6 +91,8 @@ class Code:
             return [(True, end)]
         if name.startswith(("s_mov_b", "s_movk", "s_cselect")):
             return [value for operand in operands[1:] for value in self.values(operand)]
+        if name == "v_readlane_b32":
+            return self.held.get((operands[1], operands[2]), [])
         if name == "s_abs_i32":
             return [(False, abs(value)) for _, value in self.values(operands[1])]
         if name.startswith("s_load"):
@@ -109,6 +111,8 @@ class Code:
                 self.note(at, [end + 4 * signed(int(words[0], 16), 16)])
             elif name == "s_add_pc_i64":
                 self.note(at, [end + value for _, value in self.values(operands[0])])
+            elif name == "v_writelane_b32":
+                self.held[operands[0], operands[2]] = self.values(operands[1])
             elif name.startswith("s_prefetch"):
                 bases = [(True, end)] if name.endswith("pc_rel") else self.values(operands[0])
                 targets = [base + signed(int(words[1], 16), 24) for is_address, base in bases if is_address]

@@ -59,6 +59,11 @@ FOLLOWING = {
         f"|{JUMP}|{CASES}",
         [],
     ),
+    "program counter spilt to a lane": (
+        f"{PC}|v_writelane_b32 v1, s0, 5|s_mov_b32 s0, 0|v_readlane_b32 s0, v1, 5|s_add_u32 s0, s0, .Lb-.Lp"
+        f"|{JUMP}|{CASES}",
+        [],
+    ),
     "branch into an instruction": ("s_cbranch_scc0 2|s_sleep 1|s_mov_b32 s0, 0xbf810000|s_endpgm", []),
     "prefetches": (
         f"s_prefetch_inst_pc_rel 44, null, 1|s_prefetch_data_pc_rel -12, null, 0|{PC}"
@@ -116,6 +121,9 @@ KEPT = {
         f"{PC}|s_lshl_b32 s2, s2, 3|s_add_u32 s0, s0, s2|{JUMP}|s_sleep 9|s_endpgm|.p2align 6|1:|s_cbranch_scc0 1b"
     ),
     "address in a vector register": f"{PC}|v_mov_b32 v0, s0|s_sleep 9|s_endpgm",
+    "spill that a vector instruction adds to": (
+        f"{PC}|v_writelane_b32 v1, s0, 0|v_add_nc_u32 v1, 24, v1|v_readfirstlane_b32 s0, v1|s_sleep 9|{JUMP}|s_endpgm"
+    ),
     "address outside the object": f"{PC}|s_add_u32 s0, s0, 0x700000|{CARRY}|s_sleep 9|s_endpgm",
     "table with other data": (
         f"{TO_TABLE}|{INDEX}|s_add_u32 s0, s0, s2|{JUMP}|.Ltab:"
@@ -143,6 +151,14 @@ def test_what_cannot_follow_refuses_an_edit(wavesmith, llvm, name):
     assert (
         ".org" in llvm("llvm-mc", *options, stdin=source.replace("s_sleep 9", "s_nop 13\ns_sleep 9"), status=1).stderr
     )
+
+
+def test_a_relocation_that_two_program_counters_share_keeps_its_distances(wavesmith):
+    code = f"{PC}|s_sleep 9|s_cbranch_scc0 1f|s_getpc_b64 s[0:1]|1:|s_add_u32 s0, s0, far@rel32@lo+4|{JUMP}"
+    source = wavesmith("dis", put("k.o", assembled(kernel(code), "gfx900"))).stdout
+    wavesmith("as", "-c", "-", "-o", "again.o", stdin=source)
+    edited = source.replace("s_sleep 9", "s_nop 13\ns_sleep 9")
+    assert "now 20 bytes" in wavesmith("as", "-c", "-", "-o", "again.o", stdin=edited, status=1).stderr
 
 
 def test_the_offset_of_a_prefetch_takes_later_labels(wavesmith):

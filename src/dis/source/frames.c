@@ -76,9 +76,10 @@ static struct reference difference(struct point from, struct point to)
         .kind = REFERENCE_DIFFERENCE, .from = from, .to = to, .size = FIELD, .part = PART_WHOLE, .is_data = true};
 }
 
-static struct point local(const struct source *source, const struct object_section *section, uint64_t offset)
+// It chooses as a relocation does, so that a function's start, size and steps all count from one label.
+static struct point point_in(const struct source *source, const struct object_section *section, uint64_t offset)
 {
-    return point_at(source, (struct place){section, offset}, ANCHOR_LOCAL);
+    return point_at(source, (struct place){section, offset}, ANCHOR_LINKED);
 }
 
 // False unless it understands every instruction of the record.
@@ -99,8 +100,8 @@ static bool add_steps(struct source *source, struct frame_reader *reader, struct
             units |= (uint64_t)read_byte(reader) << 8 * i;
         if (reader->at > reader->end || units * unit > end - place.offset)
             return false;
-        struct reference step = difference(local(source, place.section, place.offset),
-                                           local(source, place.section, place.offset + units * unit));
+        struct reference step = difference(point_in(source, place.section, place.offset),
+                                           point_in(source, place.section, place.offset + units * unit));
         step.kind = REFERENCE_FRAME_STEP;
         step.size = (uint8_t)(reader->at - at);
         step.unit = (uint8_t)unit;
@@ -128,7 +129,7 @@ static bool add_function_record(struct source *source, const struct object_secti
                     "this record of .eh_frame describes no code that is known, so it will not follow an edit");
         return false;
     }
-    const struct point from = point_at(source, start, ANCHOR_LOCAL);
+    const struct point from = point_in(source, start.section, start.offset);
     const struct point to = end_point(source, (struct place){start.section, start.offset + size});
     add_reference(source, (struct place){section, at + SIZE_FIELD}, difference(from, to));
     const size_t references = source->sections[section->ordinal].references.count;
@@ -156,13 +157,13 @@ static void add_records(struct source *source, const struct object_section *sect
         if (end - at >= ENTRY_HEAD && load32(section->data + at + FIELD))
             may_grow |= add_function_record(source, section, at, end);
     for (uint64_t at = 0, end; may_grow && (end = record_end(section, at)); at = end) {
-        struct point body = local(source, section, at);
+        struct point body = point_in(source, section, at);
         body.addend += FIELD;
-        add_reference(source, (struct place){section, at}, difference(body, local(source, section, end)));
+        add_reference(source, (struct place){section, at}, difference(body, point_in(source, section, end)));
         const uint64_t way_back = load32(section->data + at + FIELD);
         if (way_back && way_back <= at + FIELD)
             add_reference(source, (struct place){section, at + FIELD},
-                          difference(local(source, section, at + FIELD - way_back), body));
+                          difference(point_in(source, section, at + FIELD - way_back), body));
     }
 }
 

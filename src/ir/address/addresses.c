@@ -29,7 +29,7 @@ static void tracer_init(struct tracer *tracer, struct memory *memory, const stru
 {
     *tracer = (struct tracer){.memory = memory, .code = code, .function = function};
     function_target(code, function, &tracer->target);
-    value_pool_init(&tracer->pool, memory);
+    value_pool_init(&tracer->pool, memory, (function->limit - function->start) / 4);
 }
 
 static void tracer_free(struct tracer *tracer)
@@ -45,7 +45,7 @@ static bool is_conventional_return(const struct target *target, const struct fun
 {
     struct operand operands[INSTRUCTION_MAX_OPERANDS];
     return !function->kernel && form_operation(instruction->form) == OPERATION_S_SETPC_B64 &&
-           instruction_operands(target, instruction, operands) && operands[0].kind == OPERAND_SGPR &&
+           list_operands(target, instruction, 0, operands) && operands[0].kind == OPERAND_SGPR &&
            operands[0].index == calling_convention_table[0].return_address;
 }
 
@@ -127,19 +127,22 @@ static bool trace_straight(struct tracer *tracer, uint64_t *offset, enum interes
         if ((*offset != start && word && *word & WORD_IS_TARGET) || !trace_fetch(tracer, *offset))
             break;
         *offset += instruction->size;
+        if (tracer->is_plain) {
+            trace_plain(tracer, tracer->offset, &tracer->effect);
+            interest = tracer->effect.writes[0] | tracer->effect.writes[1] ? interest_in(tracer) : interest;
+            continue;
+        }
         const struct value_set targets = trace_instruction(tracer);
         if (instruction_has_trait(instruction, TRAIT_ADDS_TO_PC))
             return false;
         if (is_indirect_jump(instruction) && !is_conventional_return(&tracer->target, tracer->function, instruction) &&
             targets.count == 1 && value_in(&tracer->pool, targets, 0).kind == VALUE_ADDRESS)
             note_jump(tracer, targets);
-        if (instruction_class(instruction) == INSTRUCTION_CLASS_SALU ||
-            instruction_class(instruction) == INSTRUCTION_CLASS_SMEM)
-            interest = interest_in(tracer);
+        interest = interest_in(tracer);
         if (instruction_has_trait(instruction, TRAIT_JUMPS) || instruction_has_trait(instruction, TRAIT_ENDS_PROGRAM))
             break;
     }
-    return interest != HOLDS_UNFINISHED && !tracer->escapes.count && !tracer->has_table;
+    return interest != HOLDS_UNFINISHED && !tracer->escapes.count && !tracer->has_table && !is_exhausted(&tracer->pool);
 }
 
 // Only a walk of the whole function can show that a literal in a register has no other use.
@@ -208,7 +211,7 @@ void find_addresses(struct memory *memory, const struct code_object *code, const
         if (!solve_addresses(&tracer, survey.readers.items, survey.readers.count)) {
             take_back(&tracer, &before, out);
             const uint64_t user = survey.readers.count ? survey.readers.items[0] : function->start;
-            *VECTOR_PUSH(memory, tracer.escapes) = (struct escape){user, {function->section, user}, true};
+            *VECTOR_PUSH(memory, tracer.escapes) = (struct escape){user, {function->section, user}, ESCAPE_BY_JUMP};
         }
         settle_fields(&tracer, before.distances.count);
         add_opaque_spans(&tracer, has_open_jump(&tracer, before.jumps.count));

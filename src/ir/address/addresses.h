@@ -47,6 +47,7 @@ struct distance {
     uint8_t holder; // An enum distance_holder.
     uint8_t part;   // An enum distance_part.
     bool is_negated;
+    bool is_relocated;
     bool is_read; // The code loads the bytes at `to`.
 };
 

@@ -38,6 +38,8 @@ size_t drop_shared_fields(struct distance *distances, size_t count)
         for (size_t i = first; i < (agree ? first + 1 : end); i++) {
             struct distance distance = distances[i];
             if (!agree) {
+                // A relocation follows its symbol, and counts only on how far its field is.
+                distance.to = distance.is_relocated && distance.field.section ? distance.field : distance.to;
                 distance.holder = HELD_BY_NOTHING;
                 distance.field = (struct place){0};
             }
@@ -60,7 +62,7 @@ void settle_fields(struct tracer *tracer, size_t first)
     for (struct distance *distance = distances; distance < distances + count; distance++) {
         const size_t found = PARTITION_POINT(tracer->plain_literals.count, i, literals[i] < distance->field.offset);
         if (distance->holder == HELD_BY_LITERAL && found < tracer->plain_literals.count &&
-            literals[found] == distance->field.offset && !relocation_at(tracer->code, distance->field))
+            literals[found] == distance->field.offset && !distance->is_relocated)
             distance->field = (struct place){0};
     }
     tracer->out->distances.count = first + drop_shared_fields(distances, count);
@@ -94,7 +96,7 @@ void add_opaque_spans(struct tracer *tracer, bool has_open_jump)
         const uint8_t *word = word_at(tracer, escape->place);
         const bool is_data =
             function_at(tracer->code, escape->place) == tracer->function && !(word && *word & WORD_IS_REACHED);
-        if (is_data && !escape->is_jump && !has_open_jump)
+        if (!has_open_jump && (escape->kind == ESCAPE_BY_SPILL || (escape->kind == ESCAPE_BY_USE && is_data)))
             continue;
         bool is_new = true;
         for (size_t j = out->opaque_spans.count; j > first && out->opaque_spans.count - j < MOST_COMPARED; j--)

@@ -7,13 +7,19 @@
 // has written take their values from there.
 #include "ir/address/tracer.h"
 
-// The limit on work, in instructions traced and values handled.
-enum { WORK_FOR_A_WORD = 96, LEAST_WORK = 1 << 18, WORK_OF_A_JOIN = 4 };
+enum { WORK_OF_A_JOIN = 4 };
 
 struct entry {
     struct register_state state;
+    size_t word;
     bool is_waiting;
     bool leads_to_call;
+};
+
+// Code often calls the same subroutines again and again, with nothing new in the scalar registers.
+struct last_call {
+    struct value_set targets; // Empty if there is no such call.
+    struct register_state before, after;
 };
 
 struct solver {
@@ -21,9 +27,12 @@ struct solver {
     size_t word_count;
     uint32_t *entry_at; // For each word: the number of its entry plus one, or 0.
     VECTOR(struct entry) entries;
+    uint32_t *effect_at; // The same for the effects, which save decoding an instruction again.
+    VECTOR(struct plain_effect) effects;
     size_t waiting_count;
+    size_t first_waiting; // No entry before this word waits.
     struct register_state returned;
-    uint64_t most_work;
+    struct last_call last_call;
 };
 
 static bool join(struct tracer *tracer, struct register_state *into, const struct register_state *state)
@@ -32,20 +41,24 @@ static bool join(struct tracer *tracer, struct register_state *into, const struc
     tracer->pool.work += WORK_OF_A_JOIN;
     for (size_t i = 0; i < TRACED_REGISTERS; i++) {
         const struct value_set old = into->holds[i];
-        if (old.first != state->holds[i].first || old.count != state->holds[i].count) {
+        if (!same_set(old, state->holds[i])) {
             into->holds[i] = unite_sets(&tracer->pool, old, state->holds[i]);
-            has_grown |= into->holds[i].first != old.first || into->holds[i].count != old.count;
+            has_grown |= !same_set(into->holds[i], old);
         }
-        has_grown |= into->is_kept[i] && !state->is_kept[i];
+    }
+    unsigned char lost = 0;
+    for (size_t i = 0; i < TRACED_REGISTERS; i++) {
+        lost |= into->is_kept[i] & ~state->is_kept[i];
         into->is_kept[i] &= state->is_kept[i];
     }
-    return has_grown;
+    return has_grown || lost;
 }
 
 static void wake(struct solver *solver, struct entry *entry)
 {
     solver->waiting_count += !entry->is_waiting;
     entry->is_waiting = true;
+    solver->first_waiting = entry->word < solver->first_waiting ? entry->word : solver->first_waiting;
 }
 
 static void flow_to(struct solver *solver, struct place place, const struct register_state *state)
@@ -64,7 +77,7 @@ static void flow_to(struct solver *solver, struct place place, const struct regi
         return;
     }
     struct entry *entry = VECTOR_PUSH(tracer->memory, solver->entries);
-    *entry = (struct entry){.state = *state};
+    *entry = (struct entry){.state = *state, .word = word};
     wake(solver, entry);
     solver->entry_at[word] = (uint32_t)solver->entries.count;
     *flags |= WORD_IS_TARGET;
@@ -82,6 +95,7 @@ static void flow_to_callers(struct solver *solver)
         written.holds[i] = written.is_kept[i] ? EMPTY_SET : written.holds[i];
     if (tracer->out || !join(tracer, &solver->returned, &written))
         return;
+    solver->last_call.targets = EMPTY_SET;
     tracer->pool.work += solver->entries.count / 8;
     for (size_t i = 0; i < solver->entries.count; i++)
         if (solver->entries.items[i].leads_to_call)
@@ -122,7 +136,7 @@ void note_jump(struct tracer *tracer, struct value_set targets)
             *VECTOR_PUSH(tracer->memory, out->destinations) =
                 (struct destination){place_of(&value), value.symbol, false};
         else if (value.kind == VALUE_ADDRESS && value.section)
-            note_escape(tracer, &value, true);
+            note_escape(tracer, &value, ESCAPE_BY_JUMP);
         jump.may_return |= value.kind == VALUE_RETURN;
         jump.may_go_elsewhere |= !is_exact_address(&value) && value.kind != VALUE_RETURN;
     }
@@ -134,8 +148,6 @@ static bool take_indirect_jump(struct solver *solver, struct value_set targets)
 {
     struct tracer *tracer = solver->tracer;
     bool calls = false;
-    if (tracer->out)
-        note_jump(tracer, targets);
     for (uint32_t i = 0; i < targets.count; i++) {
         const struct scalar_value value = value_in(&tracer->pool, targets, i);
         if (value.kind == VALUE_RETURN) {
@@ -148,49 +160,89 @@ static bool take_indirect_jump(struct solver *solver, struct value_set targets)
     return calls;
 }
 
-static void trace_from(struct solver *solver, size_t word)
+static bool same_states(const struct register_state *a, const struct register_state *b)
+{
+    return !memcmp(a->holds, b->holds, sizeof a->holds) && !memcmp(a->is_kept, b->is_kept, sizeof a->is_kept);
+}
+
+// Returns whether it calls a subroutine of this function, and leaves the state as it is after that.
+static bool follow_jump(struct solver *solver, struct value_set targets)
+{
+    struct tracer *tracer = solver->tracer;
+    struct last_call *last = &solver->last_call;
+    const bool is_call = instruction_has_trait(&tracer->instruction, TRAIT_CALL);
+    struct destination destination;
+    const bool is_direct = branch_destination(tracer->code, current_place(tracer), &tracer->instruction, &destination);
+    if (!is_direct && tracer->out)
+        note_jump(tracer, targets);
+    if (is_call && targets.count && same_set(targets, last->targets) && same_states(&tracer->state, &last->before)) {
+        tracer->state = last->after;
+        return true;
+    }
+    if (!(is_direct ? take_jump(solver, destination.place) : take_indirect_jump(solver, targets)) || !is_call)
+        return false;
+    last->targets = targets;
+    last->before = tracer->state;
+    join(tracer, &tracer->state, &solver->returned);
+    last->after = tracer->state;
+    return true;
+}
+
+// Returns the instruction's size, or 0 if control does not go on from it.
+static unsigned trace_next(struct solver *solver, size_t entry, size_t word)
 {
     struct tracer *tracer = solver->tracer;
     const struct instruction *instruction = &tracer->instruction;
+    const uint64_t offset = tracer->function->start + 4 * word;
+    if (!solver->effect_at[word] && !trace_fetch(tracer, offset))
+        return 0;
+    tracer->words[word] |= WORD_IS_REACHED;
+    if (!solver->effect_at[word] && tracer->is_plain) {
+        if (!solver->effects.count ||
+            memcmp(&solver->effects.items[solver->effects.count - 1], &tracer->effect, sizeof tracer->effect) != 0)
+            *VECTOR_PUSH(tracer->memory, solver->effects) = tracer->effect;
+        solver->effect_at[word] = (uint32_t)solver->effects.count;
+    }
+    if (solver->effect_at[word]) {
+        const struct plain_effect *effect = &solver->effects.items[solver->effect_at[word] - 1];
+        trace_plain(tracer, offset, effect);
+        return (unsigned)effect->size;
+    }
+    const struct value_set targets = trace_instruction(tracer);
+    const enum ir_exit exit = ir_exit_of(instruction);
+    if (exit != IR_FALLS && exit != IR_ENDS && follow_jump(solver, targets))
+        solver->entries.items[entry].leads_to_call = true;
+    return exit == IR_FALLS || exit == IR_BRANCHES || exit == IR_CALLS ? instruction->size : 0;
+}
+
+static void trace_from(struct solver *solver, size_t word)
+{
+    struct tracer *tracer = solver->tracer;
+    const struct function *function = tracer->function;
     const size_t entry = solver->entry_at[word] - 1;
-    struct place place = {tracer->function->section, tracer->function->start + 4 * word};
     tracer->state = solver->entries.items[entry].state;
     do {
-        if (tracer->pool.work++ > solver->most_work || !trace_fetch(tracer, place.offset))
+        const unsigned size = is_exhausted(&tracer->pool) ? 0 : trace_next(solver, entry, word);
+        if (!size)
             return;
-        *word_at(tracer, place) |= WORD_IS_REACHED;
-        const struct value_set targets = trace_instruction(tracer);
-        if (instruction_has_trait(instruction, TRAIT_ENDS_PROGRAM))
-            return;
-        if (instruction_has_trait(instruction, TRAIT_JUMPS)) {
-            struct destination destination;
-            const bool calls_here = branch_destination(tracer->code, place, instruction, &destination)
-                                        ? take_jump(solver, destination.place)
-                                        : take_indirect_jump(solver, targets);
-            if (!instruction_has_trait(instruction, TRAIT_CALL) &&
-                !instruction_has_trait(instruction, TRAIT_CONDITIONAL))
-                return;
-            if (calls_here) {
-                solver->entries.items[entry].leads_to_call = true;
-                join(tracer, &tracer->state, &solver->returned);
-            }
-        }
-        place.offset += instruction->size;
-    } while (word_at(tracer, place) && !(*word_at(tracer, place) & WORD_IS_TARGET));
+        word += size / 4;
+        tracer->pool.work++;
+    } while (word < solver->word_count && !(tracer->words[word] & WORD_IS_TARGET));
+    const struct place place = {function->section, function->start + 4 * word};
     if (place.offset < place.section->size)
         flow_to(solver, place, &tracer->state);
 }
 
-// Goes round the function from `word` on, since most edges lead forward.
-static void settle(struct solver *solver, size_t word)
+// Takes the earliest entry first, since most edges lead forward.
+static void settle(struct solver *solver)
 {
-    enum { WORDS_IN_A_UNIT = 64 };
+    enum { WORDS_IN_A_UNIT = 16 };
     struct tracer *tracer = solver->tracer;
-    for (; solver->waiting_count && tracer->pool.work <= solver->most_work; word = (word + 1) % solver->word_count) {
+    while (solver->waiting_count && !is_exhausted(&tracer->pool)) {
+        const size_t word = solver->first_waiting++;
         tracer->pool.work += word % WORDS_IN_A_UNIT == 0;
-        struct entry *entry = solver->entry_at[word] ? &solver->entries.items[solver->entry_at[word] - 1] : NULL;
-        if (entry && entry->is_waiting) {
-            entry->is_waiting = false;
+        if (solver->entry_at[word] && solver->entries.items[solver->entry_at[word] - 1].is_waiting) {
+            solver->entries.items[solver->entry_at[word] - 1].is_waiting = false;
             solver->waiting_count--;
             trace_from(solver, word);
         }
@@ -201,21 +253,23 @@ static void start_at(struct solver *solver, uint64_t offset)
 {
     struct tracer *tracer = solver->tracer;
     const struct place place = {tracer->function->section, offset};
-    if (!word_at(tracer, place) || *word_at(tracer, place) & WORD_IS_REACHED)
+    if (!word_at(tracer, place) || *word_at(tracer, place) & WORD_IS_REACHED || is_exhausted(&tracer->pool))
         return;
     struct register_state unknown = {0};
     set_registers(&unknown, UNKNOWN_SET);
+    solver->first_waiting = solver->word_count;
     flow_to(solver, place, &unknown);
-    settle(solver, (offset - tracer->function->start) / 4);
+    settle(solver);
 }
 
 static void solve(struct solver *solver, const uint64_t *readers, size_t reader_count)
 {
     struct tracer *tracer = solver->tracer;
     solver->entries.count = 0;
+    solver->last_call.targets = EMPTY_SET;
     memset(solver->entry_at, 0, solver->word_count * sizeof *solver->entry_at);
     for (size_t i = 0; i < solver->word_count; i++)
-        tracer->words[i] &= WORD_IS_TARGET;
+        tracer->words[i] &= (uint8_t)~WORD_IS_REACHED;
     set_registers(&solver->returned, EMPTY_SET);
     memset(solver->returned.is_kept, true, sizeof solver->returned.is_kept);
     start_at(solver, tracer->function->start);
@@ -228,8 +282,9 @@ bool solve_addresses(struct tracer *tracer, const uint64_t *readers, size_t read
     struct addresses *const out = tracer->out;
     const struct function *function = tracer->function;
     struct solver solver = {.tracer = tracer, .word_count = (function->limit - function->start + 3) / 4};
-    solver.most_work = tracer->pool.work + LEAST_WORK + WORK_FOR_A_WORD * solver.word_count;
     solver.entry_at = memory_resize(tracer->memory, NULL, solver.word_count, sizeof *solver.entry_at);
+    solver.effect_at = memory_resize(tracer->memory, NULL, solver.word_count, sizeof *solver.effect_at);
+    memset(solver.effect_at, 0, solver.word_count * sizeof *solver.effect_at);
     tracer->out = NULL;
     solve(&solver, readers, reader_count);
     // Only now is it known what else the code refers to, and so where each table ends.
@@ -237,10 +292,13 @@ bool solve_addresses(struct tracer *tracer, const uint64_t *readers, size_t read
     if (tracer->has_table)
         solve(&solver, readers, reader_count);
     tracer->out = out;
+    solver.last_call.targets = EMPTY_SET;
     for (size_t word = 0; word < solver.word_count; word++)
         if (solver.entry_at[word])
             trace_from(&solver, word);
     memory_free(tracer->memory, solver.entry_at);
     memory_free(tracer->memory, solver.entries.items);
-    return tracer->pool.work <= solver.most_work;
+    memory_free(tracer->memory, solver.effect_at);
+    memory_free(tracer->memory, solver.effects.items);
+    return !is_exhausted(&tracer->pool);
 }

@@ -56,17 +56,18 @@ struct scalar_value negated(struct scalar_value number)
     return number;
 }
 
-void note_escape(struct tracer *tracer, const struct scalar_value *value, bool is_jump)
+void note_escape(struct tracer *tracer, const struct scalar_value *value, enum escape_kind kind)
 {
     if (!tracer->out)
         return;
     if (value->kind == VALUE_NUMBER && value->origin)
         *VECTOR_PUSH(tracer->memory, tracer->plain_literals) = value->origin;
-    if (value->kind != VALUE_ADDRESS || !(is_jump || !(value->flags & VALUE_IS_SPENT || is_settled(tracer, value))))
+    if (value->kind != VALUE_ADDRESS ||
+        !(kind == ESCAPE_BY_JUMP || !(value->flags & VALUE_IS_SPENT || is_settled(tracer, value))))
         return;
     struct place place = place_of(value);
     place.offset -= value->size;
-    *VECTOR_PUSH(tracer->memory, tracer->escapes) = (struct escape){tracer->offset, place, is_jump};
+    *VECTOR_PUSH(tracer->memory, tracer->escapes) = (struct escape){tracer->offset, place, kind};
 }
 
 static struct scalar_value indexed(struct scalar_value address)
@@ -108,6 +109,7 @@ struct scalar_value move_address(struct tracer *tracer, struct scalar_value addr
         distance.field_size = number.size;
         distance.part = number.size == 8 ? PART_WHOLE : PART_LOW;
         distance.bias = number.bias;
+        distance.is_relocated = relocation_at(code, distance.field);
         distance.is_negated = number.flags & VALUE_IS_NEGATED;
     }
     struct destination destination = {.place = place_at_distance(code, distance.from, number.number)};
@@ -137,8 +139,8 @@ static struct scalar_value add_numbers(struct tracer *tracer, struct scalar_valu
     const struct scalar_value *extra = a.origin ? &b : &a;
     if (a.kind != VALUE_NUMBER || b.kind != VALUE_NUMBER || !sum.origin || extra->origin || sum.sums ||
         !fits_signed(extra->number, 17)) {
-        note_escape(tracer, &a, false);
-        note_escape(tracer, &b, false);
+        note_escape(tracer, &a, ESCAPE_BY_USE);
+        note_escape(tracer, &b, ESCAPE_BY_USE);
         return (struct scalar_value){0};
     }
     sum.number = (int64_t)((uint64_t)sum.number + (uint64_t)extra->number);
@@ -151,8 +153,8 @@ static void add_pair(struct tracer *tracer, struct scalar_value a, struct scalar
 {
     struct value_pool *pool = &tracer->pool;
     if (b.kind >= VALUE_ADDRESS && (subtracts || a.kind >= VALUE_ADDRESS)) {
-        note_escape(tracer, &a, false);
-        note_escape(tracer, &b, false);
+        note_escape(tracer, &a, ESCAPE_BY_USE);
+        note_escape(tracer, &b, ESCAPE_BY_USE);
         add_value(pool, (struct scalar_value){0});
         return;
     }
@@ -172,7 +174,7 @@ struct value_set add_sets(struct tracer *tracer, struct value_set a, struct valu
     if (is_unknown(a) && is_unknown(b))
         return a;
     for (uint32_t i = 0; i < a.count; i++)
-        for (uint32_t j = 0; j < b.count; j++)
+        for (uint32_t j = 0; j < b.count && !is_exhausted(pool); j++)
             add_pair(tracer, value_in(pool, a, i), value_in(pool, b, j), subtracts);
     return close_set(pool);
 }
@@ -195,7 +197,7 @@ void add_high_half(struct tracer *tracer, struct value_set carry, struct value_s
             break;
         if (distance.user.offset != sum.origin || distance.holder != HELD_BY_LITERAL)
             continue;
-        const bool is_relocated = relocation_at(tracer->code, distance.field);
+        const bool is_relocated = distance.is_relocated;
         distance.field.offset = high.origin;
         if (is_relocated != (relocation_at(tracer->code, distance.field) != NULL) ||
             (!is_relocated && high.number != (sum.number < 0 ? -1 : 0)))

@@ -5,23 +5,35 @@
 #include "codec/operands.h"
 #include "ir/address/values.h"
 
-// The SGPRs, then the trap temporaries, then the special registers.
-enum { TRACED_TTMPS = 106, TRACED_SPECIALS = TRACED_TTMPS + 16, TRACED_REGISTERS = TRACED_SPECIALS + 8 };
-enum { TRACED_SCC = TRACED_SPECIALS + SPECIAL_REGISTER_SCC };
+// The SGPRs come first, and the lanes of VGPRs that addresses are spilt to last. An address anywhere else has escaped.
+enum { TRACED_TTMPS = 106, TRACED_VCC = TRACED_TTMPS + 16, TRACED_SCC = TRACED_VCC + 2, TRACED_LANES };
+enum { MOST_LANES = 7, TRACED_REGISTERS = TRACED_LANES + MOST_LANES };
 
 struct register_state {
     struct value_set holds[TRACED_REGISTERS];
-    bool is_kept[TRACED_REGISTERS]; // No path from the last call has written it.
+    unsigned char is_kept[TRACED_REGISTERS]; // No path from the last call has written it.
 };
 
 // What is known of each word of a function.
 enum word_flag { WORD_IS_TARGET = 1, WORD_IS_REACHED = 2 };
 
+// All that matters of an instruction that moves no value: a bit for each register that it reads or writes.
+struct plain_effect {
+    uint64_t reads[2], writes[2];
+    uint64_t size;
+};
+
 // An address that the code has used in a way that is not followed.
+enum escape_kind {
+    ESCAPE_BY_SPILL, // It is followed further, unless vector instructions take it from there.
+    ESCAPE_BY_USE,
+    ESCAPE_BY_JUMP,
+};
+
 struct escape {
     uint64_t user;
     struct place place;
-    bool is_jump;
+    enum escape_kind kind;
 };
 
 struct referred_place {
@@ -37,12 +49,16 @@ struct tracer {
     struct value_pool pool;
     struct register_state state;
     uint8_t *words;
+    uint32_t lanes[MOST_LANES]; // Each is a VGPR's number times 256, plus the lane.
+    size_t lane_count;
 
     // The instruction that is being traced.
     uint64_t offset;
     struct instruction instruction;
     struct operand operands[INSTRUCTION_MAX_OPERANDS];
     size_t operand_count;
+    bool is_plain; // Then it has an `effect` and no operands.
+    struct plain_effect effect;
 
     struct addresses *out; // NULL until the values are final. The next two are filled with it.
     VECTOR(struct escape) escapes;
@@ -70,8 +86,9 @@ static inline uint8_t *word_at(const struct tracer *tracer, struct place place)
 // Decodes the instruction at `offset`. False if there is none.
 bool trace_fetch(struct tracer *tracer, uint64_t offset);
 
-// Applies it to the state. For an indirect jump, gives the values of its target.
+// Each applies an instruction to the state. For an indirect jump, the first gives the values of its target.
 struct value_set trace_instruction(struct tracer *tracer);
+void trace_plain(struct tracer *tracer, uint64_t offset, const struct plain_effect *effect);
 
 void set_registers(struct register_state *state, struct value_set set);
 
@@ -88,7 +105,7 @@ struct destination destination_of(const struct tracer *tracer, const struct scal
 struct destination relocation_destination(const struct code_object *code, const struct object_relocation *relocation,
                                           int64_t bias);
 struct scalar_value negated(struct scalar_value number);
-void note_escape(struct tracer *tracer, const struct scalar_value *value, bool is_jump);
+void note_escape(struct tracer *tracer, const struct scalar_value *value, enum escape_kind kind);
 
 // Adds a number to an address. `known` says what holds the number, unless that is a literal.
 struct scalar_value move_address(struct tracer *tracer, struct scalar_value address, struct scalar_value number,

@@ -23,27 +23,16 @@ static int traced_register(const struct operand *operand, unsigned half)
     if (operand->kind == OPERAND_SGPR)
         return index < TRACED_TTMPS ? index : NOT_TRACED;
     if (operand->kind == OPERAND_TTMP)
-        return TRACED_TTMPS + index < TRACED_SPECIALS ? TRACED_TTMPS + index : NOT_TRACED;
-    const bool is_traced = operand->kind == OPERAND_SPECIAL && operand->index != SPECIAL_REGISTER_NULL &&
-                           TRACED_SPECIALS + index < TRACED_REGISTERS;
-    return is_traced ? TRACED_SPECIALS + index : NOT_TRACED;
+        return TRACED_TTMPS + index < TRACED_VCC ? TRACED_TTMPS + index : NOT_TRACED;
+    const bool is_vcc =
+        operand->kind == OPERAND_SPECIAL && (index == SPECIAL_REGISTER_VCC_LO || index == SPECIAL_REGISTER_VCC_HI);
+    return is_vcc ? TRACED_VCC + (index == SPECIAL_REGISTER_VCC_HI) : NOT_TRACED;
 }
 
 void set_registers(struct register_state *state, struct value_set set)
 {
     for (size_t i = 0; i < TRACED_REGISTERS; i++)
         state->holds[i] = set;
-}
-
-bool trace_fetch(struct tracer *tracer, uint64_t offset)
-{
-    const struct function *function = tracer->function;
-    tracer->offset = offset;
-    if (!decode_instruction(&tracer->target, function->section->data + offset, function->limit - offset,
-                            &tracer->instruction))
-        return false;
-    tracer->operand_count = instruction_operands(&tracer->target, &tracer->instruction, tracer->operands);
-    return true;
 }
 
 static struct scalar_value number_value(int64_t number)
@@ -101,7 +90,7 @@ static void write_register(struct tracer *tracer, int traced, struct value_set s
 static void escape_set(struct tracer *tracer, struct value_set set)
 {
     for (uint32_t i = 0; set.first && i < set.count; i++, tracer->pool.work++)
-        note_escape(tracer, &tracer->pool.values.items[set.first + i], false);
+        note_escape(tracer, &tracer->pool.values.items[set.first + i], ESCAPE_BY_USE);
 }
 
 void escape_all(struct tracer *tracer)
@@ -123,16 +112,25 @@ static void escape_sources(struct tracer *tracer)
 
 static void forget_results(struct tracer *tracer)
 {
+    if (instruction_has_trait(&tracer->instruction, TRAIT_WRITES_SCC))
+        write_register(tracer, TRACED_SCC, UNKNOWN_SET);
     for (const struct operand *operand = tracer->operands; operand < tracer->operands + tracer->operand_count;
          operand++)
         for (unsigned i = 0; operand->flags & OPERAND_WRITTEN && i < operand->count; i++)
             write_register(tracer, traced_register(operand, i), UNKNOWN_SET);
 }
 
+static void write_half(struct tracer *tracer, const struct operand *result, unsigned half, struct value_set set)
+{
+    if (traced_register(result, half) == NOT_TRACED)
+        escape_set(tracer, set);
+    write_register(tracer, traced_register(result, half), set);
+}
+
 static void write_result(struct tracer *tracer, const struct roles *roles, struct value_set low)
 {
     forget_results(tracer);
-    write_register(tracer, traced_register(roles->result, 0), low);
+    write_half(tracer, roles->result, 0, low);
 }
 
 static struct roles roles_of(const struct tracer *tracer)
@@ -161,7 +159,7 @@ static void trace_move(struct tracer *tracer, const struct roles *roles)
         for (size_t i = 0; i < roles->source_count; i++)
             halves[half] = unite_sets(&tracer->pool, halves[half], read_half(tracer, roles->sources[i], half));
     for (unsigned half = 0; half < count; half++)
-        write_register(tracer, traced_register(roles->result, half), halves[half]);
+        write_half(tracer, roles->result, half, halves[half]);
 }
 
 static bool has_address(const struct tracer *tracer, struct value_set set)
@@ -200,7 +198,7 @@ static void trace_absolute(struct tracer *tracer, const struct roles *roles)
         const struct scalar_value value = value_in(&tracer->pool, source, i);
         const bool is_positive = value.kind == VALUE_NUMBER && !(value.flags & VALUE_IS_RELOCATED) && value.number >= 0;
         if (value.kind != VALUE_NUMBER)
-            note_escape(tracer, &value, false);
+            note_escape(tracer, &value, ESCAPE_BY_USE);
         add_value(&tracer->pool, is_positive ? value : negated(value));
     }
     write_result(tracer, roles, close_set(&tracer->pool));
@@ -256,7 +254,7 @@ static struct scalar_value loaded_value(struct tracer *tracer, const struct scal
         return address_of(destination);
     }
     if (address->flags & VALUE_IS_INDEXED)
-        note_escape(tracer, address, false);
+        note_escape(tracer, address, ESCAPE_BY_USE);
     if (!address->section || (size != 4 && size != 8))
         return (struct scalar_value){0};
     return (struct scalar_value){.kind = VALUE_ENTRY,
@@ -274,7 +272,6 @@ static int64_t scalar_offset_unit(const struct target *target)
     return 1;
 }
 
-// `size` is 0 for a load that can give no entry of a table.
 static void trace_load(struct tracer *tracer, const struct roles *roles, unsigned size)
 {
     struct value_pool *pool = &tracer->pool;
@@ -306,6 +303,13 @@ static struct value_set trace_jump(struct tracer *tracer, const struct operand *
 {
     struct value_pool *pool = &tracer->pool;
     const struct value_set held = read_half(tracer, source, 0);
+    bool is_as_it_was = true;
+    for (uint32_t i = 0; i < held.count; i++) {
+        const struct scalar_value value = value_in(pool, held, i);
+        is_as_it_was &= value.kind == VALUE_ADDRESS ? (value.flags & VALUE_IS_SPENT) != 0 : value.kind != VALUE_ENTRY;
+    }
+    if (is_as_it_was)
+        return held;
     for (uint32_t i = 0; i < held.count; i++) {
         struct scalar_value value = value_in(pool, held, i);
         value.flags |= value.kind == VALUE_ADDRESS ? VALUE_IS_SPENT : 0;
@@ -327,83 +331,201 @@ static struct value_set trace_jump(struct tracer *tracer, const struct operand *
 static struct value_set trace_call(struct tracer *tracer, const struct roles *roles, bool is_indirect)
 {
     const struct value_set targets = is_indirect ? trace_jump(tracer, roles->sources[0]) : EMPTY_SET;
-    write_result(tracer, roles, set_of(&tracer->pool, (struct scalar_value){.kind = VALUE_RETURN}));
+    write_result(tracer, roles, RETURN_SET);
     return targets;
+}
+
+// Takes a new place for the lane only if `is_wanted`.
+static int traced_lane(struct tracer *tracer, const struct operand *vgpr, const struct operand *lane, bool is_wanted)
+{
+    if (vgpr->kind != OPERAND_VGPR || lane->kind != OPERAND_CONSTANT)
+        return NOT_TRACED;
+    const uint32_t key = (uint32_t)vgpr->index << 8 | (uint8_t)lane->value;
+    size_t index = 0;
+    while (index < tracer->lane_count && tracer->lanes[index] != key)
+        index++;
+    if (index == tracer->lane_count && is_wanted && index < MOST_LANES)
+        tracer->lanes[tracer->lane_count++] = key;
+    return index < tracer->lane_count ? TRACED_LANES + (int)index : NOT_TRACED;
+}
+
+static void trace_spill(struct tracer *tracer, const struct roles *roles)
+{
+    const struct value_set spilt = read_half(tracer, roles->sources[0], 0);
+    const bool is_wanted = has_address(tracer, spilt) && !same_set(spilt, RETURN_SET);
+    const int traced = traced_lane(tracer, roles->result, roles->sources[1], is_wanted);
+    for (uint32_t i = 0; i < spilt.count; i++) {
+        const struct scalar_value value = value_in(&tracer->pool, spilt, i);
+        note_escape(tracer, &value, traced == NOT_TRACED ? ESCAPE_BY_USE : ESCAPE_BY_SPILL);
+    }
+    write_register(tracer, traced, spilt);
+}
+
+static void trace_reload(struct tracer *tracer, const struct roles *roles)
+{
+    const int traced = traced_lane(tracer, roles->sources[0], roles->sources[1], false);
+    write_result(tracer, roles, traced == NOT_TRACED ? UNKNOWN_SET : tracer->state.holds[traced]);
+}
+
+enum meaning {
+    MEANS_NOTHING,
+    MEANS_PC,
+    MEANS_MOVE,
+    MEANS_ADD,
+    MEANS_SUBTRACT,
+    MEANS_CARRY,
+    MEANS_ABSOLUTE,
+    MEANS_SIGN_TEST,
+    MEANS_PREFETCH,
+    MEANS_NEAR_PREFETCH,
+    MEANS_LOAD,
+    MEANS_JUMP,
+    MEANS_CALL,
+    MEANS_NEAR_JUMP,
+    MEANS_SPILL,
+    MEANS_RELOAD,
+};
+
+static const uint8_t meanings[OPERATION_COUNT] = {
+    [OPERATION_S_GETPC_B64] = MEANS_PC,
+    [OPERATION_S_MOV_B32] = MEANS_MOVE,
+    [OPERATION_S_MOV_B64] = MEANS_MOVE,
+    [OPERATION_S_CMOV_B32] = MEANS_MOVE,
+    [OPERATION_S_CMOV_B64] = MEANS_MOVE,
+    [OPERATION_S_CSELECT_B32] = MEANS_MOVE,
+    [OPERATION_S_CSELECT_B64] = MEANS_MOVE,
+    [OPERATION_S_ADD_U32] = MEANS_ADD,
+    [OPERATION_S_ADD_I32] = MEANS_ADD,
+    [OPERATION_S_ADD_NC_U64] = MEANS_ADD,
+    [OPERATION_S_SUB_U32] = MEANS_SUBTRACT,
+    [OPERATION_S_SUB_I32] = MEANS_SUBTRACT,
+    [OPERATION_S_SUB_NC_U64] = MEANS_SUBTRACT,
+    [OPERATION_S_ADDC_U32] = MEANS_CARRY,
+    [OPERATION_S_SUBB_U32] = MEANS_CARRY,
+    [OPERATION_S_ABS_I32] = MEANS_ABSOLUTE,
+    [OPERATION_S_CMP_GE_I32] = MEANS_SIGN_TEST,
+    [OPERATION_S_CMP_GT_I32] = MEANS_SIGN_TEST,
+    [OPERATION_S_CMP_LE_I32] = MEANS_SIGN_TEST,
+    [OPERATION_S_CMP_LT_I32] = MEANS_SIGN_TEST,
+    [OPERATION_S_PREFETCH_INST] = MEANS_PREFETCH,
+    [OPERATION_S_PREFETCH_DATA] = MEANS_PREFETCH,
+    [OPERATION_S_PREFETCH_INST_PC_REL] = MEANS_NEAR_PREFETCH,
+    [OPERATION_S_PREFETCH_DATA_PC_REL] = MEANS_NEAR_PREFETCH,
+    [OPERATION_S_LOAD_DWORD] = MEANS_LOAD,
+    [OPERATION_S_LOAD_DWORDX2] = MEANS_LOAD,
+    [OPERATION_S_LOAD_B96] = MEANS_LOAD,
+    [OPERATION_S_LOAD_DWORDX4] = MEANS_LOAD,
+    [OPERATION_S_LOAD_DWORDX8] = MEANS_LOAD,
+    [OPERATION_S_LOAD_DWORDX16] = MEANS_LOAD,
+    [OPERATION_S_SETPC_B64] = MEANS_JUMP,
+    [OPERATION_S_SWAPPC_B64] = MEANS_CALL,
+    [OPERATION_S_CALL_B64] = MEANS_CALL,
+    [OPERATION_S_ADD_PC_I64] = MEANS_NEAR_JUMP,
+    [OPERATION_V_WRITELANE_B32] = MEANS_SPILL,
+    [OPERATION_V_READLANE_B32] = MEANS_RELOAD,
+};
+
+static void add_plain_effects(struct tracer *tracer, const struct form *form)
+{
+    const struct layout *layout = form_layout(form);
+    for (size_t i = 0; i < layout->operand_count; i++) {
+        const struct slot *slot = layout_slot(layout, i);
+        if (slot->notation != NOTATION_VCC && (slot->notation != NOTATION_REGISTER || slot->base >= VGPR_CODE ||
+                                               get_code(&tracer->instruction, slot) >= ZERO_CODE))
+            continue;
+        const struct operand operand = register_operand(&tracer->target, &tracer->instruction, slot);
+        for (unsigned half = 0; half < operand.count && traced_register(&operand, half) != NOT_TRACED; half++) {
+            const unsigned traced = (unsigned)traced_register(&operand, half);
+            tracer->effect.reads[traced / 64] |= (uint64_t)((slot->flags & SLOT_READ) != 0) << traced % 64;
+            tracer->effect.writes[traced / 64] |= (uint64_t)((slot->flags & SLOT_WRITTEN) != 0) << traced % 64;
+        }
+    }
+}
+
+bool trace_fetch(struct tracer *tracer, uint64_t offset)
+{
+    const struct function *function = tracer->function;
+    struct instruction *instruction = &tracer->instruction;
+    tracer->offset = offset;
+    if (!decode_instruction(&tracer->target, function->section->data + offset, function->limit - offset, instruction))
+        return false;
+    const struct form *form = instruction->form;
+    // A scalar atomic operation writes its data only if a modifier says so.
+    tracer->is_plain = !meanings[form_operation(form)] && !form_has_trait(form, TRAIT_JUMPS) &&
+                       !form_has_trait(form, TRAIT_ENDS_PROGRAM) && !form_has_trait(form, TRAIT_ATOMIC);
+    if (!tracer->is_plain) {
+        tracer->operand_count = list_operands(&tracer->target, instruction, 0, tracer->operands);
+        return true;
+    }
+    tracer->effect = (struct plain_effect){.size = instruction->size};
+    tracer->effect.writes[TRACED_SCC / 64] = (uint64_t)form_has_trait(form, TRAIT_WRITES_SCC) << TRACED_SCC % 64;
+    add_plain_effects(tracer, form);
+    if (instruction->second)
+        add_plain_effects(tracer, instruction->second);
+    return true;
+}
+
+void trace_plain(struct tracer *tracer, uint64_t offset, const struct plain_effect *effect)
+{
+    tracer->offset = offset;
+    for (int word = 0; tracer->out && word < 2; word++)
+        for (uint64_t bits = effect->reads[word]; bits; bits &= bits - 1)
+            escape_set(tracer, tracer->state.holds[64 * word + __builtin_ctzll(bits)]);
+    for (int word = 0; word < 2; word++)
+        for (uint64_t bits = effect->writes[word]; bits; bits &= bits - 1)
+            write_register(tracer, 64 * word + __builtin_ctzll(bits), UNKNOWN_SET);
 }
 
 struct value_set trace_instruction(struct tracer *tracer)
 {
     struct value_pool *pool = &tracer->pool;
     const enum operation operation = form_operation(tracer->instruction.form);
-    const enum instruction_class class = instruction_class(&tracer->instruction);
-    const bool is_scalar =
-        class == INSTRUCTION_CLASS_SALU || class == INSTRUCTION_CLASS_SMEM || class == INSTRUCTION_CLASS_BRANCH;
-    const struct roles roles = is_scalar ? roles_of(tracer) : no_roles;
-    switch (operation) {
-    case OPERATION_S_GETPC_B64:
+    const struct roles roles = roles_of(tracer);
+    switch (meanings[operation]) {
+    case MEANS_PC:
         write_result(tracer, &roles, set_of(pool, program_counter(tracer)));
         break;
-    case OPERATION_S_MOV_B32:
-    case OPERATION_S_MOV_B64:
-    case OPERATION_S_CMOV_B32:
-    case OPERATION_S_CMOV_B64:
-    case OPERATION_S_CSELECT_B32:
-    case OPERATION_S_CSELECT_B64:
+    case MEANS_MOVE:
         trace_move(tracer, &roles);
         break;
-    case OPERATION_S_ADD_U32:
-    case OPERATION_S_ADD_I32:
-    case OPERATION_S_ADD_NC_U64:
-        trace_sum(tracer, &roles, false);
+    case MEANS_ADD:
+    case MEANS_SUBTRACT:
+        trace_sum(tracer, &roles, meanings[operation] == MEANS_SUBTRACT);
         break;
-    case OPERATION_S_SUB_U32:
-    case OPERATION_S_SUB_I32:
-    case OPERATION_S_SUB_NC_U64:
-        trace_sum(tracer, &roles, true);
-        break;
-    case OPERATION_S_ADDC_U32:
-    case OPERATION_S_SUBB_U32:
+    case MEANS_CARRY:
         trace_carry(tracer, &roles, operation == OPERATION_S_SUBB_U32);
         break;
-    case OPERATION_S_ABS_I32:
+    case MEANS_ABSOLUTE:
         trace_absolute(tracer, &roles);
         break;
-    case OPERATION_S_CMP_GE_I32:
-    case OPERATION_S_CMP_GT_I32:
-    case OPERATION_S_CMP_LE_I32:
-    case OPERATION_S_CMP_LT_I32:
+    case MEANS_SIGN_TEST:
         trace_sign_test(tracer, &roles, operation);
         break;
-    case OPERATION_S_PREFETCH_INST:
-    case OPERATION_S_PREFETCH_DATA:
+    case MEANS_PREFETCH:
         trace_prefetch(tracer, read_half(tracer, roles.sources[0], 0));
         break;
-    case OPERATION_S_PREFETCH_INST_PC_REL:
-    case OPERATION_S_PREFETCH_DATA_PC_REL:
+    case MEANS_NEAR_PREFETCH:
         trace_prefetch(tracer, set_of(pool, program_counter(tracer)));
         break;
-    case OPERATION_S_LOAD_DWORD:
-    case OPERATION_S_LOAD_DWORDX2:
+    case MEANS_LOAD:
         trace_load(tracer, &roles, 4U * roles.result->count);
         break;
-    case OPERATION_S_LOAD_B96:
-    case OPERATION_S_LOAD_DWORDX4:
-    case OPERATION_S_LOAD_DWORDX8:
-    case OPERATION_S_LOAD_DWORDX16:
-        trace_load(tracer, &roles, 0);
+    case MEANS_SPILL:
+        trace_spill(tracer, &roles);
         break;
-    case OPERATION_S_SETPC_B64:
+    case MEANS_RELOAD:
+        trace_reload(tracer, &roles);
+        break;
+    case MEANS_JUMP:
         return trace_jump(tracer, roles.sources[0]);
-    case OPERATION_S_SWAPPC_B64:
-    case OPERATION_S_CALL_B64:
+    case MEANS_CALL:
         return trace_call(tracer, &roles, operation == OPERATION_S_SWAPPC_B64);
-    case OPERATION_S_ADD_PC_I64: {
+    case MEANS_NEAR_JUMP: {
         const struct value_set term = read_half(tracer, roles.sources[0], 0);
         return add_sets(tracer, set_of(pool, program_counter(tracer)), term, false);
     }
     default:
-        if (tracer->out)
-            escape_sources(tracer);
+        escape_sources(tracer);
         forget_results(tracer);
     }
     return UNKNOWN_SET;

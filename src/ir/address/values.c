@@ -2,19 +2,25 @@
 
 #include "base/sort.h"
 
-enum { MOST_NUMBERS = 32 };
+enum { MOST_NUMBERS = 32, WORK_FOR_A_WORD = 96, VALUES_FOR_A_WORD = 6, LEAST_LIMIT = 1 << 18 };
 
-void value_pool_init(struct value_pool *pool, struct memory *memory)
+void value_pool_init(struct value_pool *pool, struct memory *memory, uint64_t words)
 {
-    *pool = (struct value_pool){.memory = memory, .open = 1};
+    *pool = (struct value_pool){.memory = memory,
+                                .open = 2,
+                                .most_work = LEAST_LIMIT + WORK_FOR_A_WORD * words,
+                                .most_values = LEAST_LIMIT + VALUES_FOR_A_WORD * words};
     *VECTOR_PUSH(memory, pool->values) = (struct scalar_value){0};
+    *VECTOR_PUSH(memory, pool->values) = (struct scalar_value){.kind = VALUE_RETURN};
 }
 
 void add_value(struct value_pool *pool, struct scalar_value value)
 {
-    if (pool->values.count == UINT32_MAX)
-        memory_fail(pool->memory);
     pool->work++;
+    if (pool->values.count >= pool->most_values || pool->values.count == UINT32_MAX) {
+        pool->most_work = 0;
+        return;
+    }
     *VECTOR_PUSH(pool->memory, pool->values) = value;
 }
 

@@ -42,6 +42,7 @@ struct value_set {
 };
 
 #define UNKNOWN_SET ((struct value_set){0, 1})
+#define RETURN_SET ((struct value_set){1, 1})
 #define EMPTY_SET ((struct value_set){0, 0}) // On a path that cannot run.
 
 // Start one with value_pool_init().
@@ -49,10 +50,17 @@ struct value_pool {
     struct memory *memory;
     VECTOR(struct scalar_value) values;
     size_t open;   // Where the set that is being made starts.
-    uint64_t work; // How many values have been handled.
+    uint64_t work; // How many values have been handled, and instructions traced.
+    uint64_t most_work, most_values;
 };
 
-void value_pool_init(struct value_pool *pool, struct memory *memory);
+// The limits on work and on values are in proportion to the words of code. Past them, results mean nothing.
+void value_pool_init(struct value_pool *pool, struct memory *memory, uint64_t words);
+
+static inline bool is_exhausted(const struct value_pool *pool)
+{
+    return pool->work > pool->most_work;
+}
 
 // By value, since adding to the pool moves it.
 static inline struct scalar_value value_in(const struct value_pool *pool, struct value_set set, uint32_t index)
@@ -60,9 +68,14 @@ static inline struct scalar_value value_in(const struct value_pool *pool, struct
     return pool->values.items[set.first + index];
 }
 
+static inline bool same_set(struct value_set a, struct value_set b)
+{
+    return !memcmp(&a, &b, sizeof a);
+}
+
 static inline bool is_unknown(struct value_set set)
 {
-    return !set.first && set.count;
+    return same_set(set, UNKNOWN_SET);
 }
 
 static inline struct place place_of(const struct scalar_value *value)
