@@ -245,16 +245,37 @@ static void forget_written(const struct ir_program *program, struct state *state
                 state->values[i] = state->values[--state->count];
 }
 
+// A quick filter: a bit for each register's number modulo 64.
+static uint64_t bits_of_span(struct span span)
+{
+    const uint64_t bits = (UINT64_C(1) << span.count % 64) - 1;
+    return bits << span.first % 64 | bits >> (64 - span.first % 64) % 64;
+}
+
+static uint64_t home_bits(const struct state *state)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < state->count; i++)
+        bits |= UINT64_C(1) << state->values[i].home % 64;
+    return bits;
+}
+
 static void run_block(void *context, const struct ir_block *block, void *in_out, bool is_final)
 {
     struct analysis *analysis = context;
     const struct ir_program *program = analysis->program;
     struct state *state = in_out;
+    uint64_t homes = home_bits(state);
     FOR_INSTRUCTIONS (program, block, instruction) {
         if (!state->count || !instruction->code.form) {
             state->count = 0;
             return;
         }
+        uint64_t touched = 0;
+        FOR_OPERANDS (program, instruction, operand)
+            touched |= operand->roles & ROLE(INDEXED) ? UINT64_MAX : bits_of_span(operand->registers);
+        if (!(touched & homes))
+            continue;
         struct state made;
         made.count = 0;
         if (is_final)
@@ -268,6 +289,7 @@ static void run_block(void *context, const struct ir_block *block, void *in_out,
         forget_written(program, state, instruction);
         for (size_t i = 0; i < made.count; i++)
             remember(state, made.values[i]);
+        homes = home_bits(state);
     }
 }
 

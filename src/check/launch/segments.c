@@ -32,14 +32,21 @@ static bool reaches_scratch(const struct ir_program *program, const struct ir_bl
 {
     if (instruction_class(&instruction->code) == INSTRUCTION_CLASS_SCRATCH)
         return true;
+    if (block->function->kernel || !is_typed_function(block->function))
+        return false;
     const struct ir_operand *buffer = ir_operand_in(program, instruction, FIELD_SRSRC);
     const struct ir_operand *offset = ir_operand_in(program, instruction, FIELD_SOFFSET);
     FOR_ROWS (scratch_convention, row)
-        if (target_meets(program->target, row->when) && !block->function->kernel &&
-            is_typed_function(block->function) && buffer && buffer->registers.first == FIRST_SGPR + row->buffer &&
+        if (target_meets(program->target, row->when) && buffer && buffer->registers.first == FIRST_SGPR + row->buffer &&
             offset && offset->registers.count)
             return true;
     return false;
+}
+
+static bool reaches(const struct ir_program *program, const struct ir_block *block,
+                    const struct ir_instruction *instruction, enum segment segment)
+{
+    return segment == SEGMENT_LDS ? reaches_lds(program, instruction) : reaches_scratch(program, block, instruction);
 }
 
 // Other operands that name an aperture have no number, so the instruction itself is asked.
@@ -83,8 +90,7 @@ static struct segment_use use_by(const struct ir_program *program, struct ir_wal
             use.has_atomics |= ir_has_trait(instruction, TRAIT_ATOMIC);
             if (!instruction->event)
                 use.reads_aperture |= reads_aperture(program, instruction, segment);
-            else if (segment == SEGMENT_LDS ? reaches_lds(program, instruction)
-                                            : reaches_scratch(program, block, instruction))
+            else if (reaches(program, block, instruction, segment))
                 note_access(block, instruction, segment, &use);
         }
     }
@@ -166,11 +172,26 @@ static void check_kernel(const struct launch *launch, struct ir_walk *walk, cons
         check_enabled(program->target, kernel, use.first, launch->findings);
 }
 
+static bool has_any_access(const struct launch *launch, enum segment segment)
+{
+    const struct ir_program *program = launch->program;
+    for (size_t i = 0; segment == SEGMENT_SCRATCH && i < program->code->kernels.count; i++)
+        if (launch->entries[i].scratch_access)
+            return true;
+    FOR_BLOCKS (program, block)
+        FOR_INSTRUCTIONS (program, block, instruction)
+            if (instruction->event && reaches(program, block, instruction, segment))
+                return true;
+    return false;
+}
+
 // Code that several kernels share is looked at once, so those that ask for nothing go first.
 void check_segments(const struct launch *launch)
 {
     const struct ir_program *program = launch->program;
     for (enum segment segment = SEGMENT_LDS; segment <= SEGMENT_SCRATCH; segment++) {
+        if (!has_any_access(launch, segment))
+            continue;
         struct ir_walk walk = {0};
         for (int takes_empty = 1; takes_empty >= 0; takes_empty--)
             for (size_t i = 0; i < program->code->kernels.count; i++)

@@ -64,19 +64,27 @@ static unsigned end_of(struct span span)
     return end < REGISTERS ? end : REGISTERS;
 }
 
-static void assign_span(struct register_set *set, struct span span, bool value)
+static inline void assign_span(struct register_set *set, struct span span, bool value)
 {
-    for (unsigned number = span.first; number < end_of(span); number++)
-        assign(set, number, value);
+    if (span.first >= REGISTERS)
+        return;
+    uint64_t *words = &set->words[span.first / 64];
+    const unsigned low = span.first % 64;
+    const uint64_t bits = (UINT64_C(1) << span.count % 64) - 1;
+    words[0] = value ? words[0] | bits << low : words[0] & ~(bits << low);
+    if (low + span.count > 64)
+        words[1] = value ? words[1] | bits >> (64 - low) : words[1] & ~(bits >> (64 - low));
 }
 
-// A bit for each register of the span.
-static uint64_t unset_in(const struct state *state, struct span span)
+// A bit for each register of the span. Nearly every span lies in one word.
+static inline uint64_t unset_in(const struct state *state, struct span span)
 {
-    uint64_t unset = 0;
-    for (unsigned number = end_of(span); number-- > span.first;)
-        unset = unset << 1 | !has(&state->good, number);
-    return unset;
+    if (span.first >= REGISTERS)
+        return 0;
+    const uint64_t *words = &state->good.words[span.first / 64];
+    const unsigned low = span.first % 64;
+    const uint64_t good = words[0] >> low | (low + span.count > 64 ? words[1] << (64 - low) : 0);
+    return ~good & ((UINT64_C(1) << span.count % 64) - 1);
 }
 
 static void set_all(struct state *state)
@@ -228,22 +236,21 @@ static void pass_on(struct analysis *analysis, const struct state *before, struc
     analysis->copy_in[to] = analysis->copy_in[from] ? analysis->copy_in[from] : (uint32_t)analysis->copies.count;
 }
 
-static void write_registers(struct analysis *analysis, struct state *state, const struct ir_operand *operand,
-                            bool is_good, bool is_final)
+static inline void write_registers(struct analysis *analysis, struct state *state, const struct ir_operand *operand,
+                                   bool is_good, bool is_final)
 {
     if (operand->roles & ROLE(INDEXED))
         set_all(state);
-    for (unsigned number = operand->registers.first; number < end_of(operand->registers); number++) {
-        assign(&state->good, number, is_good || operand->roles & ROLE(EXEC));
-        assign(&state->untouched, number, false);
-        if (is_final)
+    assign_span(&state->good, operand->registers, is_good || operand->roles & ROLE(EXEC));
+    assign_span(&state->untouched, operand->registers, false);
+    if (is_final && analysis->copies.count)
+        for (unsigned number = operand->registers.first; number < end_of(operand->registers); number++)
             analysis->copy_in[number] = 0;
-    }
 }
 
 static void judge_copies(struct analysis *analysis, struct span span)
 {
-    for (unsigned number = span.first; number < end_of(span); number++)
+    for (unsigned number = span.first; analysis->copies.count && number < end_of(span); number++)
         if (copy_in(analysis, number))
             copy_in(analysis, number)->is_judged = true;
 }
@@ -283,9 +290,11 @@ static void run_half(struct analysis *analysis, const struct state *before, stru
     for (const struct ir_operand *operand = half.first; operand < half.end; operand++)
         if (operand->roles & ROLE(WRITE))
             write_registers(analysis, after, operand, is_good, is_final);
+    if (tolerance != TOLERANCE_COPIES && tolerance != TOLERANCE_CARRIES)
+        return;
     const struct span result = half.first->registers;
     for (const struct ir_operand *source = half.first + 1; is_good && source < half.end; source++) {
-        const bool passes = tolerance == TOLERANCE_COPIES ? source == half.first + 1 : tolerance == TOLERANCE_CARRIES;
+        const bool passes = tolerance == TOLERANCE_CARRIES || source == half.first + 1;
         for (unsigned i = 0;
              passes && has_roles(source, ROLE(PLAIN)) && i < result.count && i < source->registers.count; i++)
             pass_on(analysis, before, after, half, source->registers.first + i, result.first + i, is_final);
@@ -342,11 +351,11 @@ static void run_block(void *context, const struct ir_block *block, void *in_out,
         // With an index in force, or in bytes that are no instruction, any register may be meant.
         if (!instruction->code.form || mode_may_be(instruction->modes, MODE_GPR_INDEX, 1))
             set_all(state);
-        analysis->has_stores |=
-            is_final && (ir_has_trait(instruction, TRAIT_STORES) || ir_has_trait(instruction, TRAIT_ATOMIC));
+        if (is_final && instruction->event)
+            analysis->has_stores |= ir_has_trait(instruction, TRAIT_STORES) || ir_has_trait(instruction, TRAIT_ATOMIC);
         bool is_doubtful = false;
         FOR_OPERANDS (program, instruction, operand)
-            is_doubtful |= is_source(operand) && unset_in(state, operand->registers);
+            is_doubtful = is_doubtful || (is_source(operand) && unset_in(state, operand->registers));
         if (is_doubtful) {
             run_doubtful(analysis, state, instruction, is_final);
             continue;
