@@ -1,4 +1,5 @@
 // `wavesmith check`: missing waits, hazards and wrong descriptors in sources and code objects.
+#include "base/characters.h"
 #include "commands/binaries.h"
 #include "commands/check_json.h"
 #include "commands/check_sarif.h"
@@ -39,7 +40,7 @@ static const struct option options[] = {
     [TRIPLE] = TRIPLE_OPTION,
     [VERSION] = VERSION_OPTION,
     [RELOCATABLE] = {"-c", NULL, "The source is to be linked with others, which may have what it lacks", OPTION_PLAIN},
-    [RAW] = {"--raw", NULL, "Take each FILE as the bare bytes of code, unless its name ends in .s", OPTION_PLAIN},
+    [RAW] = {"--raw", NULL, "Take each FILE as the bare bytes of code, unless it is text", OPTION_PLAIN},
     [LINKING] = {"--allow-undefined --bundle", NULL, "Taken as by `as`, with no effect on the findings", OPTION_PLAIN},
     [BUILD_ID] = {"--build-id", "KIND", "The same", OPTION_OPTIONAL_VALUE},
     [BASELINE] = BASELINE_OPTION,
@@ -95,9 +96,9 @@ static bool writes_report(const struct arguments *arguments)
 }
 
 // `as --raw` makes bare code of a source, so the option may come with one.
-static bool is_raw(const struct checking *checking, const char *name)
+static bool is_raw(const struct checking *checking, const struct input *input)
 {
-    return option_given(checking->arguments, RAW) && !slice_ends_with(slice_of(name), ".s");
+    return option_given(checking->arguments, RAW) && !has_lines_of_text(input->bytes);
 }
 
 // `source` is NULL for a code object in `container`. Without `fixed`, a fixed source goes to the job's stream. False
@@ -110,7 +111,7 @@ static bool check_one(const struct checking *checking, const ws_file *file, cons
     chosen.name = file->name;
     chosen.on_report = writes_report(checking->arguments) ? take_report : NULL;
     chosen.on_write = fixed ? NULL : chosen.on_write;
-    const uint64_t kind = !source ? WS_CHECK_BINARY : is_raw(checking, file->name) ? WS_CHECK_RAW : 0;
+    const uint64_t kind = !source ? WS_CHECK_BINARY : is_raw(checking, source) ? WS_CHECK_RAW : 0;
     ws_buffer unused;
     const ws_status status = ws_check(file->data, file->size, &chosen, checking->flags | kind, finding_count,
                                       !option_given(checking->arguments, FIX) ? NULL
@@ -172,7 +173,7 @@ static void check_file(void *context, size_t index, const struct job *job)
         return;
     }
     size_t count = 0;
-    if ((!is_source || is_raw(checking, input.name)) && fixes)
+    if ((!is_source || is_raw(checking, &input)) && fixes)
         diagnostics_report(job->diagnostics, SEVERITY_ERROR, input.name,
                            "--fix takes a source; `wavesmith dis` gives one");
     else if (!is_source)

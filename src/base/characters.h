@@ -21,4 +21,10 @@ size_t line_separator_size(const char *p);
 // `p` is at a byte that may stand only in a string or a comment. Says what it is and what to write instead.
 const char *describe_stray_character(const char *p, char out[CHARACTER_DESCRIPTION_CAPACITY]);
 
+// Tells a source from bare machine code, which nearly always has a zero byte, and is seldom cut into lines if not.
+static inline bool has_lines_of_text(struct slice bytes)
+{
+    return bytes.size && !memchr(bytes.data, 0, bytes.size) && memchr(bytes.data, '\n', bytes.size);
+}
+
 #endif

@@ -24,6 +24,15 @@ static unsigned count_in(struct register_counts counts, enum counted_file file, 
     return file == COUNTED_AGPRS ? counts.agprs : use.counts[COUNTED_AGPRS] ? counts.vgprs : counts.vectors;
 }
 
+// Those that the hardware adds to what the descriptor asks for.
+static unsigned spare_sgprs(const struct target *target, unsigned asked)
+{
+    FOR_ROWS (sgpr_allocation, row)
+        if (target_meets(target, row->when))
+            return -asked % (unsigned)row->unit;
+    return 0;
+}
+
 static struct limits limits_of(const struct target *target, const struct kernel *kernel, struct register_counts counts,
                                enum counted_file file, struct register_use use)
 {
@@ -31,13 +40,10 @@ static struct limits limits_of(const struct target *target, const struct kernel 
     if (file == COUNTED_SGPRS) {
         const bool has_flat_scratch =
             use.flat_scratch && kernel_field(target, kernel, "user_sgpr_flat_scratch_init", 0);
-        const struct sgpr_allocation_row *row = sgpr_allocation_table;
-        while (!target_meets(target, row->when))
-            row++;
         // Version 2 cannot tell whether xnack may be on.
         const unsigned special =
             descriptor_extra_sgprs(target, use.vcc, has_flat_scratch, may_replay(target) && !kernel->is_version2);
-        const unsigned spare = -counts.sgprs % (unsigned)row->unit;
+        const unsigned spare = spare_sgprs(target, counts.sgprs);
         limits.reserved = special > spare ? special - spare : 0;
         limits.allocated = limits.declared = counts.sgprs - limits.reserved;
         return limits;

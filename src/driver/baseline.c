@@ -1,5 +1,6 @@
 #include "driver/baseline.h"
 
+#include "base/characters.h"
 #include "check/baseline.h"
 #include "object/bundle/bundle.h"
 
@@ -34,8 +35,8 @@ bool set_baseline(struct inspection *inspection, const struct source_file *old, 
     else if (elf_has_magic(old->text))
         is_read = inspect_binary(run, old->text, options->target, &errors);
     else
-        is_read = is_raw ? inspect_raw_code(run, old->text, options, &errors)
-                         : inspect_source(run, old, &quiet, &errors) != NULL;
+        is_read = is_raw && !has_lines_of_text(old->text) ? inspect_raw_code(run, old->text, options, &errors)
+                                                          : inspect_source(run, old, &quiet, &errors) != NULL;
     if (is_read)
         inspection->findings.baseline = make_baseline(&run->code, &run->findings);
     else

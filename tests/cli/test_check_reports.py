@@ -143,5 +143,5 @@ def test_bare_code(wavesmith):
     for path in ("k.bin", "k.s"):
         (found,) = findings(wavesmith, "--raw", "-mcpu=gfx942:xnack-", path)
         assert found["site"]["offset"] == 8
-    assert findings(wavesmith, "--raw", "-mcpu=gfx942:xnack-", "k.bin", "--baseline", "k.bin") == []
+        assert findings(wavesmith, "--raw", "-mcpu=gfx942:xnack-", "k.bin", "--baseline", path) == []
     assert "-mcpu" in wavesmith("check", "--raw", "k.bin", status=1).stderr

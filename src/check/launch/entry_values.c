@@ -130,10 +130,10 @@ static void report_load(struct analysis *analysis, const struct kernel *kernel, 
 static int64_t constant_offset(const struct ir_program *program, const struct ir_instruction *load)
 {
     const struct slot *slot = find_slot(form_layout(load->code.form), FIELD_OFFSET);
-    const struct scalar_offset_unit_row *unit = scalar_offset_unit_table;
-    while (!target_meets(program->target, unit->when))
-        unit++;
-    return slot ? get_number(&load->code, slot) * unit->size : 0;
+    FOR_ROWS (scalar_offset_unit, unit)
+        if (slot && target_meets(program->target, unit->when))
+            return get_number(&load->code, slot) * unit->size;
+    return 0;
 }
 
 static void follow_load(struct analysis *analysis, const struct state *state, const struct ir_instruction *load,

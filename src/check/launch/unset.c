@@ -8,7 +8,8 @@
 #include "check/launch/tolerance.h"
 #include "ir/solver.h"
 
-enum { REGISTERS = FIRST_HWREG, WORDS = (REGISTERS + 63) / 64 };
+// A spare word lets any span be read as two.
+enum { REGISTERS = FIRST_HWREG, WORDS = (REGISTERS + 63) / 64 + 1 };
 
 struct register_set {
     uint64_t words[WORDS];
@@ -186,7 +187,7 @@ static void report(struct analysis *analysis, const struct ir_instruction *instr
     append_span(text, span);
     struct finding *finding = add_finding(analysis->findings, FINDING_KIND_UNSET_REGISTER, site_of(instruction),
                                           "%s is read, but nothing has set it on any path", buffer_text(text));
-    const struct kernel *kernel = analysis->function->kernel;
+    const struct kernel *kernel = ir_block_of(analysis->program, instruction)->function->kernel;
     if (!kernel)
         return;
     finding->cause.symbol = kernel->descriptor;
