@@ -452,7 +452,10 @@ enum ws_read_flag {
 
     /* For ws_extract(): what clang's bundler sees. That is all entries of a bundle, or of an object's bundle sections,
      * with the host's and the empty ones. Any other file has none, which is no error. */
-    WS_BUNDLE_ENTRIES = 1 << 16
+    WS_BUNDLE_ENTRIES = 1 << 16,
+
+    /* For ws_diff(): only name what differs. */
+    WS_DIFF_BRIEF = 1 << 17
 };
 
 /* For the calls that read binaries. Zero it and set `size` to its sizeof; or pass NULL. */
@@ -548,6 +551,33 @@ WS_API ws_status ws_bundle(const ws_file *entries, size_t count, const ws_bundle
 /* Whether an entry serves what is wanted: the same triple and processor, and no setting that `wanted_id` lacks. False
  * if either is no id. */
 WS_API bool ws_bundle_id_fits(const char *entry_id, const char *wanted_id);
+
+enum ws_replace_flag {
+    WS_REPLACE_ALL = 1 << 0,   /* In every code object that has the kernels, where several would be an error. */
+    WS_REPLACE_FORCED = 1 << 1 /* Take another target, changed arguments and missing variables. */
+};
+
+/* Zero it and set `size` to its sizeof; or pass NULL. */
+typedef struct ws_replace_options {
+    size_t size;
+    const ws_target *target; /* Of the code to replace. The default is exactly that of the patched code object. */
+    const size_t *bundle;    /* If not NULL, only the code in the bundle of this index. */
+    uint64_t flags;          /* A set of enum ws_replace_flag. */
+    ws_diagnostic_callback *on_diagnostic;
+    ws_write_callback *on_write;
+    void *context;
+    uint64_t max_decompressed_size;
+    ws_error *first_error; /* If not NULL, takes the first error. */
+} ws_replace_options;
+
+/* A copy of a code object, a bundle or a host file, in which the kernels of the code object `patched` take the place of
+ * those with their names. */
+WS_API ws_status ws_replace(const ws_file *container, const ws_file *patched, const ws_replace_options *options,
+                            ws_buffer *output);
+
+/* How two code objects, bundles or host files differ, kernel by kernel. The text is empty if they do not. The options'
+ * `target` and `kernel` choose what is compared. */
+WS_API ws_status ws_diff(const ws_file *a, const ws_file *b, const ws_read_options *options, ws_buffer *text);
 
 /* ---- Code objects ----------------------------------------------------------------------------------------------- */
 

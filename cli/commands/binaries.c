@@ -42,6 +42,16 @@ bool binary_work_from_options(struct binary_work *work, size_t mcpu_option, size
                          &work->options.max_decompressed_size);
 }
 
+bool read_both(const struct invocation *invocation, struct input inputs[2], ws_file files[2])
+{
+    for (size_t i = 0; i < 2; i++) {
+        if (!input_read(&inputs[i], invocation->arguments->operands.items[i], invocation->diagnostics))
+            return false;
+        files[i] = (ws_file){inputs[i].name, inputs[i].bytes.data, inputs[i].bytes.size};
+    }
+    return true;
+}
+
 static void append_name_part(struct buffer *path, struct slice text)
 {
     for (size_t i = 0; i < text.size && i < LONGEST_NAME_PART; i++) {

@@ -39,6 +39,9 @@ size_t for_each_binary(const struct binary_work *work, struct stream *out);
 // The same for one input, as a part of a job, and with no progress bar.
 void for_each_binary_in(const struct binary_work *work, const struct input *input, const struct job *job);
 
+// For a command with two operands. Reports a file that cannot be read, and returns false.
+bool read_both(const struct invocation *invocation, struct input inputs[2], ws_file files[2]);
+
 // A path in the folder that no other member of the container has. Nothing in the input can make it lead elsewhere.
 const char *binary_path(struct memory *memory, const char *folder, const struct binary *binary, const char *extension);
 

@@ -12,6 +12,7 @@ from ._check import Finding, Report, Site, check, fix, report
 from ._code_object import Argument, CodeObject, Kernel
 from ._errors import Diagnostic, Error, SourceWarning
 from ._instruction import Instruction, Operand, OperandFlag, OperandKind, SpecialRegister, Trait, decode
+from ._patching import diff, replace
 from ._program import assemble
 from ._reference import describe, explain, instruction_set
 from ._target import Target, processors
@@ -39,6 +40,7 @@ __all__ = [
     "check",
     "decode",
     "describe",
+    "diff",
     "disassemble",
     "dump",
     "explain",
@@ -47,5 +49,6 @@ __all__ = [
     "graph",
     "instruction_set",
     "processors",
+    "replace",
     "report",
 ]

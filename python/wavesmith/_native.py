@@ -29,6 +29,8 @@ FILE_ELF, FILE_BUNDLE = 2, 3
 RAW_CODE, LLVM_SYNTAX, ANY_MEMBER, DUMP_CODE = 1, 2, 4, 8
 DUMP_SECTIONS, DUMP_SYMBOLS, DUMP_RELOCATIONS, DUMP_LABELS, DUMP_DEMANGLED = 32, 64, 128, 256, 1024
 DUMP_CONTENTS, DUMP_LINES, DUMP_SOURCE = 8192, 16384, 32768
+DIFF_BRIEF = 131072
+REPLACE_ALL, REPLACE_FORCED = 1, 2
 TOPIC_INSTRUCTION, TOPIC_ENCODING = 0, 1
 LIMITS = ("expression_depth", "macro_depth", "include_depth", "expansion_size", "section_size", "alignment", "errors")
 
@@ -197,6 +199,20 @@ class BundleOptions(Structure):
     )
 
 
+class ReplaceOptions(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("target", c_void_p),
+        ("bundle", POINTER(c_size_t)),
+        ("flags", c_uint64),
+        ("on_diagnostic", DiagnosticCallback),
+        ("on_write", c_void_p),
+        ("context", c_void_p),
+        ("max_decompressed_size", c_uint64),
+        ("first_error", c_void_p),
+    )
+
+
 class Kernel(Structure):
     _fields_ = (
         ("name", c_char_p),
@@ -276,6 +292,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "ws_graph": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),
     "ws_select": (c_int, c_char_p, c_size_t, _read_options, SelectionCallback),
     "ws_bundle": (c_int, POINTER(File), c_size_t, POINTER(BundleOptions), POINTER(Buffer)),
+    "ws_replace": (c_int, POINTER(File), POINTER(File), POINTER(ReplaceOptions), POINTER(Buffer)),
+    "ws_diff": (c_int, POINTER(File), POINTER(File), _read_options, POINTER(Buffer)),
     "ws_code_object_open": (c_int, c_char_p, c_size_t, _read_options, POINTER(_handle)),
     "ws_code_object_free": (None, _handle),
     "ws_code_object_target": (_handle, _handle),

@@ -4,8 +4,6 @@
 #include "dis/source/source.h"
 #include "info/graph.h"
 
-#include <limits.h>
-
 struct reading {
     struct call call;
     ws_read_options options;
@@ -17,10 +15,8 @@ static ws_status start(struct reading *reading, const void *bytes, size_t size, 
 {
     struct call *call = &reading->call;
     const ws_status status = start_reading(call, options, &reading->options);
-    const size_t threads = reading->options.thread_count;
     reading->bytes = (struct slice){bytes, size};
-    reading->job =
-        (struct job){&call->memory, &call->out, &call->diagnostics, threads < UINT_MAX ? (unsigned)threads : UINT_MAX};
+    reading->job = call_job(call, reading->options.thread_count);
     return status;
 }
 

@@ -1,5 +1,6 @@
 #include "api/call.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -110,6 +111,12 @@ ws_status call_complete(struct call *call, ws_status status, void (*work)(void *
     return status;
 }
 
+struct job call_job(struct call *call, size_t thread_count)
+{
+    const unsigned threads = thread_count < UINT_MAX ? (unsigned)thread_count : UINT_MAX;
+    return (struct job){&call->memory, &call->out, &call->diagnostics, threads};
+}
+
 void call_write_image(struct call *call, const struct image *image)
 {
     if (!call->on_write && !reserve_result(call, image->size))
@@ -154,7 +161,7 @@ ws_status start_reading(struct call *call, const ws_read_options *given, ws_read
     call_keep_first_error(call, options->first_error);
     if (!options->name)
         options->name = "<input>";
-    return is_known && !has_flag_after(options->flags, WS_BUNDLE_ENTRIES) ? WS_OK : call_refuse(call, UNKNOWN_OPTIONS);
+    return is_known && !has_flag_after(options->flags, WS_DIFF_BRIEF) ? WS_OK : call_refuse(call, UNKNOWN_OPTIONS);
 }
 
 void ws_buffer_free(ws_buffer *buffer)

@@ -33,6 +33,9 @@ ws_status call_run(struct call *call, void (*work)(void *call));
 // Runs work(call) unless `status` is a refusal, hands its output over, and releases the memory. `output` may be NULL.
 ws_status call_complete(struct call *call, ws_status status, void (*work)(void *call), ws_buffer *output);
 
+// For work that may use so many threads.
+struct job call_job(struct call *call, size_t thread_count);
+
 // Makes the image the call's whole output.
 void call_write_image(struct call *call, const struct image *image);
 

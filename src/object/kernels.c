@@ -202,3 +202,11 @@ uint64_t preloaded_entry(const struct code_object *code, const struct function *
         return 0;
     return descriptor_bits(kernel->descriptor_bytes.data, index) ? function->start + KERNEL_ENTRY_ALIGNMENT : 0;
 }
+
+uint32_t code_padding_word(const struct target *target)
+{
+    for (size_t i = 0; i < CODE_PADDING_ROWS; i++)
+        if (!target->processor || target_meets(target, code_padding_table[i].when))
+            return code_padding_table[i].word;
+    return 0;
+}

@@ -27,6 +27,9 @@ bool descriptor_is_wave64(const struct target *target, const char *bytes);
 // Fills code->kernels, code->functions and each section's functions. The sections must have been indexed.
 void find_kernels_and_functions(struct code_object *code);
 
+// What .p2align fills code with. The target may lack a processor.
+uint32_t code_padding_word(const struct target *target);
+
 // In bytes.
 uint32_t largest_lds_symbol(const struct target *target);
 

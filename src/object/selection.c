@@ -78,6 +78,12 @@ static bool settings_agree(enum setting a, enum setting b)
     return a == b || a < SETTING_OFF || b < SETTING_OFF;
 }
 
+bool target_is_chosen(const struct target *target, const struct target *wanted)
+{
+    return target->processor == wanted->processor && settings_agree(target->xnack, wanted->xnack) &&
+           settings_agree(target->sramecc, wanted->sramecc);
+}
+
 // Whatever is wrong with a member is reported by the command that opens it, not here.
 struct examination {
     struct chooser *chooser;
@@ -111,8 +117,7 @@ static bool has_chosen_target(struct examination *examination)
                         elf_target(&elf, &target));
     if (!known && !member->id.size)
         return true;
-    if (known && target.processor == wanted->processor && settings_agree(target.xnack, wanted->xnack) &&
-        settings_agree(target.sramecc, wanted->sramecc))
+    if (known && target_is_chosen(&target, wanted))
         return true;
     char id[TARGET_ID_CAPACITY];
     note_other_target(chooser, known ? slice_of(target_id(&target, id)) : member_target_id(member));

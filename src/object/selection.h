@@ -21,6 +21,9 @@ struct selection {
     bool code_objects_only;        // Passes over bitcode, and the files of other vendors.
 };
 
+// As `target` chooses in a selection.
+bool target_is_chosen(const struct target *target, const struct target *wanted);
+
 // The target id at the end of the member's id, such as "gfx90a:xnack+"; or else the whole id.
 struct slice member_target_id(const struct container_member *member);
 

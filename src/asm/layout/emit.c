@@ -2,6 +2,7 @@
 #include "asm/assembler.h"
 #include "base/bytes.h"
 #include "isa/generated_tables.h"
+#include "object/kernels.h"
 
 #include <inttypes.h>
 
@@ -58,18 +59,10 @@ void asm_emit_number(struct assembler *as, uint64_t value, unsigned size)
     asm_emit_bytes(as, &value, size);
 }
 
-static uint32_t padding_word(const struct target *target)
-{
-    for (size_t i = 0; i < CODE_PADDING_ROWS; i++)
-        if (!target->processor || target_meets(target, code_padding_table[i].when))
-            return code_padding_table[i].word;
-    return 0;
-}
-
 void write_pattern(const struct assembler *as, struct pattern pattern, char *out, uint64_t size)
 {
     if (pattern.is_code)
-        pattern = (struct pattern){.bits = padding_word(&as->target), .size = sizeof(uint32_t)};
+        pattern = (struct pattern){.bits = code_padding_word(&as->target), .size = sizeof(uint32_t)};
     if (pattern.size == 1 || !pattern.bits) {
         memset(out, (int)(pattern.bits & UINT8_MAX), size);
         return;

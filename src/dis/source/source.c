@@ -149,9 +149,7 @@ static void prepare(struct source *source, const struct job *job)
     source->padding = compiler_padding_table;
     while (!target_meets(&source->code.target, source->padding->when))
         source->padding++;
-    for (size_t i = CODE_PADDING_ROWS; i-- > 0;)
-        if (target_meets(&source->code.target, code_padding_table[i].when))
-            source->nop = code_padding_table[i].word;
+    source->nop = code_padding_word(&source->code.target);
     source->made_by_descriptor = MEMORY_ARRAY(job->memory, uint8_t, source->code.object.symbols.count);
     source->functions = MEMORY_ARRAY(job->memory, struct source_function, source->code.functions.count);
     prepare_sections(source);

@@ -17,7 +17,7 @@
 enum { MAGIC_SIZE = sizeof BUNDLE_MAGIC - 1, HASH_SIZE = 8 };
 
 struct compressed_header {
-    unsigned method;
+    unsigned version, method;
     size_t size;
     uint64_t stored_size; // Version 1 does not say; then it is all that follows.
     uint64_t plain_size;
@@ -45,6 +45,7 @@ static bool read_plain(const struct bundle_reader *reader, struct slice bytes, s
     size_t at = BUNDLE_HEADER_SIZE;
     size_t end = 0;
     size_t unclaimed = bytes.size;
+    uint64_t offset_bits = CODE_OBJECT_ALIGNMENT;
     for (uint64_t i = 1; i <= count; i++) {
         const char *const header = bytes.data + at;
         if (bytes.size - at < BUNDLE_ENTRY_HEADER_SIZE ||
@@ -62,10 +63,12 @@ static bool read_plain(const struct bundle_reader *reader, struct slice bytes, s
         if (size > unclaimed)
             return damaged(reader, "is damaged: its entry '%.*s' overlaps another", SLICE_ARGS(id));
         unclaimed -= size;
+        offset_bits |= offset;
         end = offset + size > end ? offset + size : end;
         *VECTOR_PUSH(reader->memory, out->entries) = (struct bundle_entry){id, {bytes.data + offset, size}};
     }
     out->stored_size = at > end ? at : end;
+    out->format.alignment = offset_bits & -offset_bits;
     return true;
 }
 
@@ -80,6 +83,7 @@ static bool read_compressed_header(const struct bundle_reader *reader, struct sl
         return damaged(reader, "is cut off in its compression header");
     const char *const sizes = bytes.data + 8;
     *header = (struct compressed_header){
+        .version = version,
         .method = load16(bytes.data + 6),
         .size = size,
         .stored_size = version == 1   ? bytes.size
@@ -154,6 +158,8 @@ static bool read_compressed(const struct bundle_reader *reader, struct slice byt
     if (!read_plain(reader, (struct slice){plain, size}, out))
         return false;
     out->stored_size = header.size + packed.size;
+    out->format.version = header.version;
+    out->format.method = (enum compression)header.method;
     return true;
 }
 

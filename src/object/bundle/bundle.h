@@ -12,6 +12,9 @@
 
 enum { BUNDLE_HEADER_SIZE = sizeof BUNDLE_MAGIC - 1 + 8, BUNDLE_ENTRY_HEADER_SIZE = 24 };
 
+// The runtime loads a code object in place if it starts on a page.
+enum { CODE_OBJECT_ALIGNMENT = 4096 };
+
 struct bundle_format {
     uint64_t alignment; // Of each entry; at least 1.
     unsigned version;   // Of the compressed format; 0 for a plain bundle.
@@ -26,7 +29,8 @@ struct bundle_entry {
 
 struct bundle {
     VECTOR(struct bundle_entry) entries;
-    size_t stored_size; // How much of the input it takes up.
+    size_t stored_size;          // How much of the input it takes up.
+    struct bundle_format format; // As far as it shows.
 };
 
 struct bundle_reader {

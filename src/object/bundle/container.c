@@ -25,11 +25,12 @@ bool starts_bundle(struct slice bytes)
            slice_starts_with(bytes, OFFLOAD_BINARY_MAGIC);
 }
 
-static void add_member(struct walk *walk, struct bundle_entry entry, bool decompressed)
+static void add_member(struct walk *walk, struct bundle_entry entry, struct slice stored_bundle, size_t index)
 {
     if (walk->container->entries_only || (entry.bytes.size && !slice_starts_with(entry.id, "host-")))
-        *VECTOR_PUSH(walk->memory, walk->waiting) =
-            (struct container_member){entry.id, entry.bytes, walk->bundle_count, decompressed};
+        *VECTOR_PUSH(walk->memory, walk->waiting) = (struct container_member){
+            entry.id,      entry.bytes, walk->bundle_count, slice_starts_with(stored_bundle, COMPRESSED_BUNDLE_MAGIC),
+            stored_bundle, index};
 }
 
 static void hand_over(struct walk *walk)
@@ -60,7 +61,8 @@ static void read_one_bundle(void *context)
         return;
     }
     for (size_t i = 0; i < bundle.entries.count; i++)
-        add_member(walk, bundle.entries.items[i], compressed);
+        add_member(walk, bundle.entries.items[i], (struct slice){walk->rest.data, is_binary ? 0 : bundle.stored_size},
+                   i);
     if (compressed)
         hand_over(walk);
     walk->bundle_count++;
@@ -93,7 +95,7 @@ static void read_host_file(struct walk *walk, const struct elf_file *elf)
         } else if (slice_starts_with(section->name, BUNDLE_MAGIC)) {
             const char *const name = section->name.data;
             const struct slice id = slice_between(name + strlen(BUNDLE_MAGIC), name + section->name.size);
-            add_member(walk, (struct bundle_entry){id, section->contents}, false);
+            add_member(walk, (struct bundle_entry){id, section->contents}, SLICE(""), 0);
             found = true;
         }
     }
@@ -122,7 +124,7 @@ bool container_visit(const struct container *container, struct memory *memory, s
     } else if (!elf_open(&elf, memory, diagnostics, container->name, bytes)) {
         return false;
     } else if (elf.machine == EM_AMDGPU && !container->entries_only) {
-        add_member(&walk, (struct bundle_entry){.bytes = bytes}, false);
+        add_member(&walk, (struct bundle_entry){.bytes = bytes}, SLICE(""), 0);
     } else {
         read_host_file(&walk, &elf);
     }

@@ -12,8 +12,10 @@
 struct container_member {
     struct slice id; // Its bundle's name for it; empty if the file is this code object and nothing else.
     struct slice bytes;
-    size_t bundle;     // Counted from 0 in the file.
-    bool decompressed; // Its bytes are no part of the file's.
+    size_t bundle;              // Counted from 0 in the file.
+    bool decompressed;          // Its bytes are no part of the file's.
+    struct slice stored_bundle; // Its bundle as the file has it; empty if it is in none.
+    size_t entry;               // Its index in that bundle.
 };
 
 struct container {

@@ -8,9 +8,6 @@
 // Readers expect this entry before the code objects. It is empty.
 #define HOST_ENTRY_ID "host-x86_64-unknown-linux-gnu-"
 
-// The runtime loads a code object in place if it starts on a page.
-enum { CODE_OBJECT_ALIGNMENT = 4096 };
-
 // Reports an id that is repeated or conflicts with another, and returns false.
 bool bundle_ids_agree(struct memory *memory, const struct bundle_entry *entries, size_t count,
                       struct diagnostics *diagnostics);
