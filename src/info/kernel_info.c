@@ -2,6 +2,7 @@
 
 #include "base/name_map.h"
 #include "codec/instruction.h"
+#include "info/places.h"
 #include "ir/read.h"
 #include "ir/register_use.h"
 #include "object/figures.h"
@@ -168,18 +169,13 @@ static void reconcile_registers(const struct target *target, struct kernel_info 
     info->agprs = info->agprs < counts.agprs ? info->agprs : counts.agprs;
 }
 
-static uint64_t code_size_of(const struct target *target, const struct kernel *kernel)
+static uint64_t code_size_of(const struct code_object *code, const struct kernel *kernel)
 {
     const struct function *function = kernel->function;
     if (!function)
         return 0;
-    uint64_t end = function->end;
-    struct instruction instruction;
-    for (; !(function->symbol && function->symbol->size) && end - function->start >= 4; end -= 4)
-        if (!decode_instruction(target, function->section->data + end - 4, 4, &instruction) ||
-            !instruction_has_trait(&instruction, TRAIT_PADDING))
-            break;
-    return end - function->start;
+    return (function->symbol && function->symbol->size ? function->end : unpadded_end(code, function)) -
+           function->start;
 }
 
 static void read_kernel(const struct info_reader *reader, struct kernel *kernel, struct kernel_info *info)
@@ -204,7 +200,7 @@ static void read_kernel(const struct info_reader *reader, struct kernel *kernel,
     info->occupancy = kernel_occupancy(&target, &info->demands);
     complete_vgprs(reader->code, &target, info);
     reconcile_registers(&target, info);
-    info->code_size = code_size_of(&target, kernel);
+    info->code_size = code_size_of(reader->code, kernel);
     read_arguments(reader->elf->memory, metadata, info);
 }
 

@@ -1,4 +1,8 @@
-// A relocatable object in memory: what the assembler makes, and what the writer and the linker take.
+// This folder knows what a code object is. Its files at the top hold the two models, this one and the indexed view of
+// code_object.h, and what they are made of: identities, descriptors and kernels. The subfolders are the file formats,
+// each of which reads into these models or writes from them.
+//
+// This is a relocatable object in memory: what the assembler makes, and what the writer and the linker take.
 //
 // The model holds exactly what an ELF file would, in the file's order, and no policy. Whoever fills it has already left
 // out temporary symbols and chosen what each relocation refers to. Names and contents are borrowed, never copied.

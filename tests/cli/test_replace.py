@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from conftest import run_program
 from elf_files import Elf
-from gpu_files import bundle, fat_binary, hip_id, kernel_source, loadable, put, zlib_bundle
+from gpu_files import assembled, bundle, fat_binary, hip_id, kernel_source, linked, loadable, put, zlib_bundle
 
 HIP = """
 #define KERNEL extern "C" __attribute__((global)) void
@@ -344,3 +344,11 @@ def test_no_input_is_overwritten(wavesmith):
     line = ["replace", put("old", code(OLD)), put("patched", code(NEW))]
     assert "also an input" in wavesmith(*line, "-o", "old", status=1).stderr
     assert "-o FILE" in wavesmith(*line, status=2).stderr
+
+
+def test_a_neighbour_with_no_size_keeps_its_size(wavesmith):
+    """A linker leaves zeros between objects, and the old code becomes padding after them."""
+    sources = [re.sub(r"\.size .*", "", kernel_source(name, OTHER)) for name in "abc"]
+    put("old", linked(tuple(assembled(source, "gfx900") for source in sources)))
+    wavesmith("replace", "old", put("patched", code(NEW, name="b")), "-o", "new")
+    assert wavesmith("diff", "-q", "old", "new", status=1).stdout == "Differs in new: kernel b\n"

@@ -1,4 +1,6 @@
-// Code object metadata as a tree, and its two forms: YAML in a source and MessagePack in a note.
+// Code object metadata as a tree, and its two forms: YAML in a source and MessagePack in a note. Libraries parse
+// both forms, and each direction goes through the tree. On the way from YAML, each scalar gets its kind from its looks,
+// each map's keys are sorted, and the tree is checked against a table of the keys that the runtime reads (schema.h).
 #ifndef WAVESMITH_OBJECT_METADATA_METADATA_H
 #define WAVESMITH_OBJECT_METADATA_METADATA_H
 
