@@ -319,6 +319,40 @@ static void while_reading_a_code_object(void **state)
     ws_buffer_free(&bytes);
 }
 
+static ws_buffer shipped;
+
+static ws_status replace(ws_file patched, unsigned long *checksum)
+{
+    ws_buffer output;
+    return take_output(ws_replace(&(ws_file){NULL, shipped.data, shipped.size}, &patched, NULL, &output), &output, checksum);
+}
+
+static ws_status compare(ws_file patched, unsigned long *checksum)
+{
+    ws_buffer output;
+    return take_output(ws_diff(&(ws_file){NULL, shipped.data, shipped.size}, &patched, NULL, &output), &output, checksum);
+}
+
+static void while_patching(void **state)
+{
+    (void)state;
+    static const char more[] = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1201\"\n.fill 100, 4, 0xbf800001";
+    static const char other[] = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1201\"\n.p2align 8\nk: s_endpgm\n.rodata\n"
+                                ".amdhsa_kernel k\n.amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.end_amdhsa_kernel";
+    const ws_file source = read_example_kernel();
+    ws_buffer both;
+    ws_buffer patched;
+    assert_int_equal(ws_assemble_files((ws_file[]){source, {NULL, other, strlen(other)}}, 2, NULL, &both), WS_OK);
+    assert_int_equal(ws_assemble_files((ws_file[]){source, {NULL, more, strlen(more)}}, 2, NULL, &patched), WS_OK);
+    const ws_bundle_options compressed = {.size = sizeof compressed, .compressed_version = 3};
+    assert_int_equal(ws_bundle(&(ws_file){NULL, both.data, both.size}, 1, &compressed, &shipped), WS_OK);
+    fail_each_allocation(replace, (ws_file){NULL, patched.data, patched.size}, WS_OK);
+    fail_each_allocation(compare, (ws_file){NULL, patched.data, patched.size}, WS_OK);
+    ws_buffer_free(&both);
+    ws_buffer_free(&patched);
+    ws_buffer_free(&shipped);
+}
+
 static void while_decompressing_a_bundle(void **state)
 {
     (void)state;
@@ -368,6 +402,7 @@ int main(void)
         cmocka_unit_test(while_threads_disassemble),
         cmocka_unit_test(while_looking_up_instructions),
         cmocka_unit_test(while_reading_a_code_object),
+        cmocka_unit_test(while_patching),
         cmocka_unit_test(while_decompressing_a_bundle),
         cmocka_unit_test(instructions_need_no_allocation),
     };

@@ -67,7 +67,7 @@ def test_a_change_in_one_kernel_moves_no_other(changes, options):
         (DATA, DATA.replace(".long 3", ".long 9"), r"\+\.rodata: 09"),
         (DATA + ".data\n.quad x", DATA + ".data\n.quad y", r"\+pointer at \+0: y"),
         (".type f,@function\nf: s_nop 1\ns_endpgm", ".type f,@function\nf: s_nop 2\ns_endpgm", r"\+\+\+ b: function f"),
-        ("s_endpgm\n.long 0xffffffff", "s_endpgm\n.long 0xfffffffe", r"\+\t\.byte 0xfe"),
+        ("s_endpgm\n.long 0xffffffff", "s_endpgm\n.long 0xfffffffe", r"\+\t\.byte 0xfe.*"),
     ],
 )
 def test_what_differs(changes, a, b, expected):

@@ -224,6 +224,16 @@ def test_the_runtime_gets_the_new_bundle(wavesmith, llvm, run, runtime, member, 
     assert (os.path.getsize("new") <= os.path.getsize("host")) == (changed == {".hip_fatbin"})
 
 
+@pytest.mark.parametrize("link", ["-shared", "-pie"])
+@pytest.mark.parametrize("strip", ["strip", "llvm-strip-22"])
+def test_a_file_that_has_grown_can_be_stripped(wavesmith, llvm, run, runtime, patch, link, strip):
+    is_library = link == "-shared"
+    llvm("clang", link, put("k.o", host_object()), *([] if is_library else [f"{runtime}.o"]), "-o", "host")
+    wavesmith("replace", "host", patch("host", *EDITS["larger"]), "-o", "new")
+    assert os.path.getsize("new") > os.path.getsize("host") and run(strip, "new").stderr == ""
+    wavesmith("diff", "new", put("received", run(*([runtime] if is_library else []), "./new", binary=True).stdout))
+
+
 def test_a_library_does_not_grow_with_each_patch(wavesmith, llvm, run, runtime, patch):
     llvm("clang", "-shared", put("k.o", host_object()), "-o", "host")
     wavesmith("replace", "host", patch("host", *EDITS["new data"]), "-o", "once")

@@ -4,6 +4,8 @@
 #include "base/sort.h"
 #include "object/elf/output.h"
 
+#include <stdalign.h>
+
 enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 1 << 24, MOST_HEADERS = 1 << 14 };
 
 // No file that can be loaded comes near this, and no sum of such addresses overflows.
@@ -38,18 +40,25 @@ static uint64_t offset_of_base(const struct elf_edit *edit)
 // The table may gain a PT_LOAD and a PT_NOTE for each section that is moved, and an entry for itself.
 static uint64_t room_for_segments(const struct elf_edit *edit)
 {
-    return align_up((edit->segments.count + 2 * edit->sections.count + 2) * sizeof(Elf64_Phdr), edit->page);
+    return (edit->segments.count + 2 * edit->sections.count + 2) * sizeof(Elf64_Phdr);
 }
 
+// GNU strip puts the table of segments right after the last segment's bytes, and keeps its address. So the table starts
+// at that place in its page, and has a segment to itself.
 static void find_base(struct elf_edit *edit)
 {
     const Elf64_Phdr *first = first_load(edit);
     uint64_t end = is_program(edit) ? edit->kept_size + first->p_vaddr - first->p_offset : 0;
-    for (const Elf64_Phdr *each = edit->segments.items; each < edit->segments.items + edit->segments.count; each++)
-        if (each->p_type == PT_LOAD && each->p_vaddr + each->p_memsz > end)
-            end = each->p_vaddr + each->p_memsz;
+    uint64_t file_end = 0;
+    for (const Elf64_Phdr *each = edit->segments.items; each < edit->segments.items + edit->segments.count; each++) {
+        if (each->p_type != PT_LOAD)
+            continue;
+        end = each->p_vaddr + each->p_memsz > end ? each->p_vaddr + each->p_memsz : end;
+        file_end = each->p_offset + each->p_filesz;
+    }
     edit->base = align_up(end, edit->page);
-    edit->end = edit->base + room_for_segments(edit);
+    edit->table = edit->base + align_up(file_end, alignof(Elf64_Phdr)) % edit->page;
+    edit->end = edit->table + room_for_segments(edit);
 }
 
 static bool read_segments(struct elf_edit *edit)
@@ -88,7 +97,7 @@ bool elf_edit_start(struct elf_edit *edit, const struct elf_file *elf)
 void elf_edit_reclaim(struct elf_edit *edit, size_t section)
 {
     const struct elf_file *elf = edit->elf;
-    const uint64_t start = edit->header.e_phoff;
+    const uint64_t start = edit->header.e_phoff - edit->header.e_phoff % edit->page;
     const struct elf_section *own = &elf->sections[section];
     bool is_alone = edit->header.e_shoff == align_up(own->offset + own->size, 8) && own->offset > start &&
                     edit->header.e_shoff + elf->section_count * sizeof(Elf64_Shdr) == elf->bytes.size &&
@@ -188,7 +197,7 @@ static void add_load(struct elf_edit *edit, const Elf64_Shdr *section)
 {
     const Elf64_Phdr load = segment_of(PT_LOAD, section, edit->page);
     Elf64_Phdr *last = &edit->segments.items[edit->segments.count - 1];
-    if (last->p_type == PT_LOAD && last->p_vaddr >= edit->base && last->p_flags == load.p_flags)
+    if (last->p_type == PT_LOAD && last->p_vaddr > edit->table && last->p_flags == load.p_flags)
         last->p_filesz = last->p_memsz = load.p_vaddr + load.p_memsz - last->p_vaddr;
     else
         *VECTOR_PUSH(edit->elf->memory, edit->segments) = load;
@@ -212,13 +221,14 @@ static bool make_segments(struct elf_edit *edit)
 {
     const uint64_t offset = offset_of_base(edit);
     const size_t table = edit->segments.count;
+    Elf64_Shdr own = {.sh_addr = edit->table, .sh_offset = offset + (edit->table - edit->base)};
     bool moves_notes = false;
     for (size_t i = 0; i < edit->moved.count; i++) {
         Elf64_Shdr *section = &edit->sections.items[edit->moved.items[i].index];
         if (!(section->sh_flags & SHF_ALLOC))
             continue;
         if (edit->segments.count == table)
-            add_load(edit, &(Elf64_Shdr){.sh_addr = edit->base, .sh_offset = offset});
+            add_load(edit, &own);
         section->sh_offset = offset + (section->sh_addr - edit->base);
         add_load(edit, section);
         moves_notes |= section->sh_type == SHT_NOTE;
@@ -227,15 +237,14 @@ static bool make_segments(struct elf_edit *edit)
         return false;
     if (moves_notes)
         list_notes_again(edit);
-    const Elf64_Shdr own = {
-        .sh_addr = edit->base, .sh_offset = offset, .sh_size = edit->segments.count * sizeof(Elf64_Phdr)};
+    own.sh_size = edit->segments.count * sizeof(Elf64_Phdr);
     for (Elf64_Phdr *each = edit->segments.items; each < edit->segments.items + edit->segments.count; each++) {
         if (each->p_type == PT_PHDR)
             *each = segment_of(PT_PHDR, &own, each->p_align);
-        else if (each->p_type == PT_LOAD && each->p_vaddr == edit->base && !each->p_memsz)
+        else if (each->p_type == PT_LOAD && each->p_vaddr == edit->table)
             each->p_filesz = each->p_memsz = own.sh_size;
     }
-    edit->header.e_phoff = offset;
+    edit->header.e_phoff = own.sh_offset;
     edit->header.e_phnum = (uint16_t)edit->segments.count;
     return true;
 }
