@@ -1,6 +1,7 @@
 """The fuzz targets' first inputs and their dictionary, made from the project's examples, tests and tables."""
 
 import ast
+import hashlib
 import os
 import re
 import struct
@@ -89,7 +90,9 @@ def containers(build: Path, folder: Path) -> Iterator[Sample]:
     bundler += [f"-input={path}" for path in (os.devnull, member, ROOT / "LICENSE")]
     plain = output_of(*bundler)
     bundles = [plain, *(output_of(*bundler, "-compress", COMPRESSED_BUNDLE_FORMAT_VERSION=each) for each in "23")]
-    bundles.append(b"CCOB" + struct.pack("<2HIQ", 1, 0, len(plain), 0) + zlib.compress(plain))
+    bundles.append(
+        b"CCOB" + struct.pack("<2HI8s", 1, 0, len(plain), hashlib.md5(plain).digest()) + zlib.compress(plain)
+    )
     (folder / "bundles").write_bytes(b"\0\0".join(bundles))
     for section in ".hip_fatbin", f'"__CLANG_OFFLOAD_BUNDLE__{ids[1]}"':
         source = f'.section {section},"a"\n.incbin "{folder}/bundles"'

@@ -3,6 +3,7 @@
 #include "api_test.h"
 
 #include <errno.h>
+#include <md5.h>
 #include <stdatomic.h>
 #include <zlib.h>
 
@@ -324,21 +325,24 @@ static ws_buffer shipped;
 static ws_status replace(ws_file patched, unsigned long *checksum)
 {
     ws_buffer output;
-    return take_output(ws_replace(&(ws_file){NULL, shipped.data, shipped.size}, &patched, NULL, &output), &output, checksum);
+    return take_output(ws_replace(&(ws_file){NULL, shipped.data, shipped.size}, &patched, NULL, &output), &output,
+                       checksum);
 }
 
 static ws_status compare(ws_file patched, unsigned long *checksum)
 {
     ws_buffer output;
-    return take_output(ws_diff(&(ws_file){NULL, shipped.data, shipped.size}, &patched, NULL, &output), &output, checksum);
+    return take_output(ws_diff(&(ws_file){NULL, shipped.data, shipped.size}, &patched, NULL, &output), &output,
+                       checksum);
 }
 
 static void while_patching(void **state)
 {
     (void)state;
     static const char more[] = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1201\"\n.fill 100, 4, 0xbf800001";
-    static const char other[] = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1201\"\n.p2align 8\nk: s_endpgm\n.rodata\n"
-                                ".amdhsa_kernel k\n.amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.end_amdhsa_kernel";
+    static const char other[] =
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1201\"\n.p2align 8\nk: s_endpgm\n.rodata\n"
+        ".amdhsa_kernel k\n.amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.end_amdhsa_kernel";
     const ws_file source = read_example_kernel();
     ws_buffer both;
     ws_buffer patched;
@@ -368,6 +372,12 @@ static void while_decompressing_a_bundle(void **state)
         uint64_t hash;
         unsigned char stream[256];
     } packed = {{'C', 'C', 'O', 'B'}, .version = 2, .plain_size = sizeof plain};
+    MD5_CTX md5;
+    uint8_t digest[MD5_DIGEST_LENGTH];
+    MD5Init(&md5);
+    MD5Update(&md5, (const uint8_t *)&plain, sizeof plain);
+    MD5Final(digest, &md5);
+    memcpy(&packed.hash, digest, sizeof packed.hash);
     unsigned long size = sizeof packed.stream;
     assert_int_equal(compress(packed.stream, &size, (const unsigned char *)&plain, sizeof plain), Z_OK);
     packed.stored_size = (uint32_t)(sizeof packed - sizeof packed.stream + size);

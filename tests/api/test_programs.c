@@ -54,7 +54,7 @@ static void options_of_other_versions_work(void **state)
                                        {.size = sizeof *bad, .dwarf_version = 6}};
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
         assert_int_equal(ws_assemble(source.data, source.size, &bad[i], &output), WS_BAD_ARGUMENT);
-    const ws_assemble_options one_source = {.size = sizeof one_source, .output = WS_OUTPUT_RELOCATABLE};
+    const ws_assemble_options one_source = {.size = sizeof one_source, .output = WS_OUTPUT_LISTING};
     assert_int_equal(ws_assemble_files((ws_file[]){source, source}, 2, &one_source, &output), WS_BAD_ARGUMENT);
     assert_int_equal(ws_assemble_files(NULL, 0, NULL, &output), WS_BAD_ARGUMENT);
     assert_int_equal(ws_describe(WS_TOPIC_ENCODING, "0", NULL, &output), WS_BAD_ARGUMENT);

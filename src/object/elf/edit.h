@@ -29,8 +29,8 @@ struct elf_edit {
     struct buffer names; // Of the sections.
     uint64_t kept_size;  // Of the old file.
     uint64_t page;       // The largest alignment of a segment.
-    uint64_t base, end; // The addresses that are added.
-    uint64_t table; // The address of the table of segments, in the first page of them.
+    uint64_t base, end;  // The addresses that are added.
+    uint64_t table;      // The address of the table of segments, in the first page of them.
 };
 
 // Reports a file that cannot be extended, and returns false.
