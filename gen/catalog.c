@@ -94,11 +94,12 @@ static void read_processor(struct catalog *catalog, const struct line *row, int 
     *VECTOR_PUSH(catalog->reader->memory, catalog->processors) = processor;
 }
 
-// generation NAME [from PARENT]
+// generation NAME [('from' | 'within') PARENT]
 static void read_generation(struct catalog *catalog, const struct declaration *declaration)
 {
     const struct line *head = &declaration->head;
-    const bool has_parent = head->count == 4 && same(head->words[2], "from");
+    const bool is_within = head->count == 4 && same(head->words[2], "within");
+    const bool has_parent = is_within || (head->count == 4 && same(head->words[2], "from"));
     // A faulty line still declares its name, which the next generation refers to.
     if (!has_parent && !expect_words(catalog->reader, head, 2, 2, "generation NAME [from PARENT]") && head->count < 2)
         return;
@@ -109,6 +110,12 @@ static void read_generation(struct catalog *catalog, const struct declaration *d
     const int parent = has_parent ? expect_member(catalog, head, catalog->generations, slice_of(head->words[3])) : -1;
     const int generation = add_member(catalog, head, catalog->generations, head->words[1]);
     catalog->parents[generation] = parent;
+    catalog->last_within[generation] = generation;
+    if (is_within && parent >= 0) {
+        if (catalog->last_within[parent] != generation - 1)
+            report(catalog->reader, head, "a generation within %s must come right after it", head->words[3]);
+        catalog->last_within[parent] = generation;
+    }
     FOR_EACH (declaration->rows, row)
         read_processor(catalog, row, generation);
     if (!declaration->rows.count)
@@ -122,7 +129,8 @@ static int processor_bound(struct catalog *catalog, const struct line *line, str
     int found = -1;
     for (size_t i = 0; i < catalog->processors.count && (last || found < 0); i++) {
         const struct processor_row *processor = &catalog->processors.items[i];
-        if (generation >= 0 ? processor->generation == generation : slice_is(name, processor->name))
+        if (generation >= 0 ? processor->generation == (last ? catalog->last_within[generation] : generation)
+                            : slice_is(name, processor->name))
             found = (int)i;
     }
     // Processors' names are all alike, so a suggestion would be a guess.

@@ -39,8 +39,9 @@ struct catalog {
     struct reader *reader;
     VECTOR(struct enumeration *) enumerations;
     struct enumeration *generations, *features;
-    int parents[MAX_GENERATIONS]; // The generation that each one takes its facts from, or -1.
-    struct features modes;        // The features that a user can turn on and off.
+    int parents[MAX_GENERATIONS];     // The generation that each one takes its facts from, or -1.
+    int last_within[MAX_GENERATIONS]; // The last generation that a name stands for: itself, or one within it.
+    struct features modes;            // The features that a user can turn on and off.
     const struct line *feature_lines[MAX_FEATURES];
     VECTOR(struct processor_row) processors;
     VECTOR(struct condition) conditions; // The first one always holds.

@@ -59,7 +59,8 @@ static unsigned parse_generations(struct catalog *catalog, const struct line *li
     const struct slice from = take_until(&text, "..");
     const struct slice to = text.data ? text : from;
     const int first = from.size ? expect_member(catalog, line, catalog->generations, from) : 0;
-    const int last = to.size ? expect_member(catalog, line, catalog->generations, to) : MAX_GENERATIONS;
+    const int named = to.size ? expect_member(catalog, line, catalog->generations, to) : -1;
+    const int last = named >= 0 ? catalog->last_within[named] : to.size ? -1 : MAX_GENERATIONS;
     if (last >= 0 && first > last)
         report(catalog->reader, line, "the range '%.*s..%.*s' runs backwards", SLICE_ARGS(from), SLICE_ARGS(to));
     // A faulty range holds everywhere, so that the instructions under it are counted.

@@ -97,14 +97,16 @@ static size_t choose_usual_size(struct decoder *decoder)
 
 static size_t emit_table(struct decoder *decoder)
 {
-    const struct slice key = {(const char *)decoder->group.items, decoder->group.count * sizeof(void *)};
+    size_t *numbers = MEMORY_ARRAY(decoder->memory, size_t, decoder->group.count + 1);
+    for (size_t i = 0; i < decoder->group.count; i++)
+        numbers[i] = decoder->group.items[i]->number;
+    const struct slice key = {(const char *)numbers, decoder->group.count * sizeof *numbers};
     const size_t *known = name_map_get(&decoder->known_tables, key);
     if (known)
         return *known;
     size_t *number = MEMORY_NEW(decoder->memory, size_t);
     *number = decoder->table_count++;
-    *name_map_slot(decoder->memory, &decoder->known_tables,
-                   (struct slice){slice_copy(decoder->memory, key), key.size}) = number;
+    *name_map_slot(decoder->memory, &decoder->known_tables, key) = number;
 
     const struct decode_table table = choose_index(decoder);
     buffer_printf(&decoder->tables, "{%zu,%u,%u,%zu},\n", decoder->list_count, table.mask, table.low,
@@ -113,19 +115,19 @@ static size_t emit_table(struct decoder *decoder)
         qsort((void *)decoder->group.items, decoder->group.count, sizeof(void *), compare_candidates);
     for (uint32_t index = 0; index <= table.mask; index++, decoder->list_count++) {
         const size_t start = decoder->candidate_count;
-        ptrdiff_t first = 0;
+        size_t first = 0;
         FOR_EACH (decoder->group, made) {
             if ((first_word(*made) >> table.low & table.mask) != index)
                 continue;
             if (first) {
-                buffer_printf(&decoder->candidates, "%td,", *made - decoder->forms->all.items);
+                buffer_printf(&decoder->candidates, "%zu,", (*made)->number);
                 decoder->candidate_count++;
             } else {
-                first = *made - decoder->forms->all.items;
+                first = (*made)->number;
             }
         }
         const bool has_others = decoder->candidate_count != start;
-        buffer_printf(&decoder->lists, "{%td,%zu},", first, has_others ? start : 0);
+        buffer_printf(&decoder->lists, "{%zu,%zu},", first, has_others ? start : 0);
         buffer_append_text(&decoder->candidates, has_others ? "0,\n" : "");
         decoder->candidate_count += has_others;
     }

@@ -109,7 +109,7 @@ static void emit_mnemonics(const struct forms *forms, struct output *output)
     for (size_t generation = 0; generation < forms->description->catalog->generations->members.count; generation++) {
         buffer_append_char(out, '{');
         FOR_EACH (forms->mnemonics, mnemonic)
-            buffer_printf(out, "%zu,", (*mnemonic)->first_form[generation]);
+            buffer_printf(out, "%zu,", forms->all.items[(*mnemonic)->first_form[generation]].number);
         buffer_append_text(out, "},\n");
     }
     buffer_append_text(out, "};\n");
@@ -201,7 +201,7 @@ void emit_forms(const struct forms *forms, struct output *output)
 {
     struct buffer *out = &output->forms;
     struct reader *reader = forms->description->catalog->reader;
-    check_index(reader, forms->all.count, "forms"); // No form has more than one layout.
+    check_index(reader, forms->distinct.count, "forms"); // No form has more than one layout.
     check_bits(reader, forms->behaviours.values.count, BEHAVIOUR_BITS, "sets of traits");
     check_index(reader, forms->slots.values.count, "slots");
     check_index(reader, forms->layout_slots.count, "slots of layouts");
@@ -210,19 +210,21 @@ void emit_forms(const struct forms *forms, struct output *output)
         return;
     emit_shared_parts(forms, out);
     buffer_append_text(out, "const struct form all_forms[FORM_COUNT] = {\n");
-    FOR_EACH (forms->all, made) {
-        const struct form *form = &made->form;
+    FOR_EACH (forms->distinct, index) {
+        const struct form *form = &forms->all.items[*index].form;
         buffer_printf(out, "{0x%x,%u,%u,0x%x,%u,%u,%u},\n", form->opcode, form->layout, form->mnemonic, form->flags,
                       form->suffix, form->condition, form->behaviour);
     }
     buffer_append_text(out, "};\nconst uint16_t form_rows[FORM_COUNT] = {\n");
-    FOR_EACH (forms->all, made)
-        buffer_printf(out, "%td,", made->row ? made->row - forms->description->instructions.items : 0);
+    FOR_EACH (forms->distinct, index) {
+        const struct instruction_row *row = forms->all.items[*index].row;
+        buffer_printf(out, "%td,", row ? row - forms->description->instructions.items : 0);
+    }
     buffer_append_text(out, "\n};\nconst uint16_t row_operations[] = {\n");
     FOR_EACH (forms->description->instructions, row)
         buffer_printf(out, "%d,", row->operation);
     buffer_append_text(out, "\n};\n");
-    buffer_printf(&output->enums, "enum { FORM_COUNT = %zu };\n", forms->all.count);
+    buffer_printf(&output->enums, "enum { FORM_COUNT = %zu };\n", forms->distinct.count);
     emit_mnemonics(forms, output);
     emit_operand_words(forms, output);
     emit_decoder(forms, output);

@@ -262,6 +262,24 @@ static void mark_bare_forms(struct made_form *first, const struct made_form *end
             made->form.flags |= FORM_BARE;
 }
 
+// Numbers the forms from `first` on, which are one instruction's. An earlier generation may have had the same ones.
+static void number_forms(struct forms *forms, size_t first)
+{
+    struct memory *memory = forms->description->catalog->reader->memory;
+    struct buffer key = {.memory = memory};
+    buffer_printf(&key, "%td:", forms->all.items[first].row - forms->description->instructions.items);
+    for (size_t i = first; i < forms->all.count; i++)
+        buffer_append(&key, &forms->all.items[i].form, sizeof(struct form));
+    void **known = name_map_slot(memory, &forms->known_runs, (struct slice){key.data, key.size});
+    if (!*known) {
+        *known = memcpy(MEMORY_NEW(memory, size_t), &forms->distinct.count, sizeof(size_t));
+        for (size_t i = first; i < forms->all.count; i++)
+            *VECTOR_PUSH(memory, forms->distinct) = i;
+    }
+    for (size_t i = first; i < forms->all.count; i++)
+        forms->all.items[i].number = *(const size_t *)*known + i - first;
+}
+
 static void make_instruction(struct forms *forms, const struct instruction_row *row, int generation)
 {
     const size_t first = forms->all.count;
@@ -271,6 +289,7 @@ static void make_instruction(struct forms *forms, const struct instruction_row *
         return;
     forms->all.items[forms->all.count - 1].form.flags |= FORM_LAST;
     mark_bare_forms(&forms->all.items[first], &forms->all.items[forms->all.count]);
+    number_forms(forms, first);
     give_names(forms, row, generation, first);
 }
 
@@ -279,6 +298,7 @@ void make_forms(struct forms *forms, struct description *description)
     struct reader *reader = description->catalog->reader;
     *forms = (struct forms){.description = description};
     *VECTOR_PUSH(reader->memory, forms->all) = (struct made_form){.generation = -1};
+    *VECTOR_PUSH(reader->memory, forms->distinct) = 0;
     for (int generation = 0; generation < (int)description->catalog->generations->members.count; generation++) {
         FOR_EACH (description->instructions, row) {
             reader->victim = row->line;

@@ -19,6 +19,7 @@ struct made_form {
     const struct layout *layout;
     struct suspects makers; // The lines that decide its fixed bits.
     int generation;
+    size_t number;    // In all_forms, where generations share the forms of an instruction that is the same in them.
     bool is_extended; // A source code stands for an extra word, as in DPP.
 };
 
@@ -31,6 +32,8 @@ struct mnemonic {
 struct forms {
     struct description *description;
     VECTOR(struct made_form) all; // By generation. The first is a blank that stands for "none".
+    VECTOR(size_t) distinct;      // For each number, the first in `all` that has it.
+    struct name_map known_runs;
     struct pool slots, slot_lists, fillers, layouts, behaviours;
     VECTOR(uint16_t) layout_slots;
     struct name_map mnemonic_index;

@@ -186,16 +186,19 @@ static void check_effects(const struct selection *selection, const char *text, u
 static void add_runs(struct selectors *selectors, const struct selection *selection, unsigned generations)
 {
     const struct forms *forms = selectors->forms;
+    bool *is_selected = MEMORY_ARRAY(selection->catalog->reader->memory, bool, forms->distinct.count);
+    FOR_EACH (forms->all, made)
+        if (made->row && generations >> made->generation & 1 && meets_terms(selection, &made->form, SIZE_MAX))
+            is_selected[made->number] = true;
     struct form_run *open = NULL;
-    FOR_EACH (forms->all, made) {
-        const uint16_t number = (uint16_t)(made - forms->all.items);
-        if (!made->row || !(generations >> made->generation & 1) || !meets_terms(selection, &made->form, SIZE_MAX)) {
+    for (size_t number = 0; number < forms->distinct.count; number++) {
+        if (!is_selected[number]) {
             open = NULL;
             continue;
         }
         if (!open)
-            *(open = VECTOR_PUSH(selection->catalog->reader->memory, selectors->runs)) = (struct form_run){number};
-        open->last = number;
+            (open = VECTOR_PUSH(selection->catalog->reader->memory, selectors->runs))->first = (uint16_t)number;
+        open->last = (uint16_t)number;
     }
 }
 

@@ -45,6 +45,17 @@ static unsigned address_count(const struct instruction *instruction)
     return count + leading_count(instruction);
 }
 
+unsigned least_address_count(const struct target *target, const struct instruction *instruction,
+                             const struct slot *slot)
+{
+    const unsigned coordinates = has(instruction, TRAIT_NO_COORDINATES) ? 0 : 1 + has(instruction, TRAIT_GATHERS);
+    const unsigned count = leading_count(instruction) + 2 * has(instruction, TRAIT_GRADIENTS) + coordinates +
+                           has(instruction, TRAIT_IMAGE_LEVEL);
+    const unsigned first = get_piece(instruction, slot->pieces[0]);
+    const bool is_run = first + count <= VGPR_COUNT && !(first % 2 && target_has(target, FEATURE_ALIGNED_TUPLES));
+    return is_run && !has_dimension(instruction) && !get_field(instruction, FIELD_A16) ? count : 0;
+}
+
 static const char *ray_parts(const struct instruction *instruction)
 {
     FOR_ROWS (ray_address, row)

@@ -41,4 +41,9 @@ static inline bool needs_address_list(const struct instruction *instruction, con
     return takes_address_list(slot) && !find_slot(form_layout(instruction->form), FIELD_NSA);
 }
 
+// Before gfx10 the size of an address is not encoded. This is the least that the opcode needs; 0 if there is no
+// telling.
+unsigned least_address_count(const struct target *target, const struct instruction *instruction,
+                             const struct slot *slot);
+
 #endif

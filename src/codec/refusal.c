@@ -311,6 +311,12 @@ static void describe_number(const struct refusal *refusal, struct message *out)
 static void describe_operand(const struct target *target, const struct refusal *refusal, struct message *out)
 {
     const struct slot *slot = refusal->slot;
+    const struct slot *address = find_slot(form_layout(refusal->form), FIELD_VADDR);
+    if (slot->field == FIELD_SADDR && slot->notation == NOTATION_OFF && refusal->argument->classes & CLASS(SGPR) &&
+        address && address->count == 2) {
+        message_add(out, "with an SGPR base, the address is one VGPR; with a pair of VGPRs, saddr must be off");
+        return;
+    }
     const bool lacks_room = refusal->reason == REASON_NO_LITERAL;
     message_add(out, "%s: %s must be ", lacks_room ? "this form has no room for a literal" : "invalid operand",
                 slot_name(slot));

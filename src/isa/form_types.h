@@ -1,6 +1,6 @@
 // The shape of the instruction tables. The generator fills these same structs, so nothing here may be generated.
 //
-// A form is one way to write and encode an instruction in one generation. Forms that differ only in their opcode share
+// A form is one way to write and encode an instruction. Forms that differ only in their opcode share
 // a layout, and layouts share slots. A slot is one operand or modifier, and says where its bits are.
 #ifndef WAVESMITH_ISA_FORM_TYPES_H
 #define WAVESMITH_ISA_FORM_TYPES_H
@@ -146,7 +146,8 @@ struct form_run {
 
 enum { MAX_FIELD_TESTS = 2 };
 
-// The instructions that a row of a table is for: those of some forms that pass the tests.
+// The instructions that a row of a table is for, on a target that meets its condition: those of some forms that pass
+// the tests.
 struct selector {
     uint16_t first_run, run_count; // In selected_runs.
     struct field_test tests[MAX_FIELD_TESTS];

@@ -8,7 +8,7 @@
 #define CLASS(name) (1U << OPERAND_CLASS_##name)
 #define VECTOR_CLASSES (CLASS(VGPR) | CLASS(AGPR) | CLASS(LOW_VGPR) | CLASS(HALF) | CLASS(LOW_HALF))
 
-extern const struct form all_forms[FORM_COUNT]; // By generation; the first stands for "none".
+extern const struct form all_forms[FORM_COUNT]; // Generations share what is equal. The first stands for "none".
 extern const uint16_t form_rows[FORM_COUNT];    // Equal for the forms of one instruction, in any generation.
 extern const uint16_t row_operations[];
 extern const struct form_run selected_runs[];

@@ -175,6 +175,15 @@ bool target_parse_id(struct target *target, struct slice id, struct target_error
     return true;
 }
 
+static bool is_inert_attribute(struct slice name)
+{
+    FOR_ROWS (inert_attributes, row)
+        for (struct slice rest = slice_of(row->names); rest.data;)
+            if (slice_equal(take_piece(&rest, ' '), name))
+                return true;
+    return false;
+}
+
 // attribute = ['+' | '-'] NAME
 static bool apply_attribute(struct target *target, struct slice attribute, struct target_error *error)
 {
@@ -198,7 +207,7 @@ static bool apply_attribute(struct target *target, struct slice attribute, struc
         else if (row->matters)
             return refuse(error, "%s does not take %.*s", target->processor->name, SLICE_ARGS(attribute));
     }
-    if (is_known)
+    if (is_known || is_inert_attribute(suggestion.typed))
         return true;
     FOR_ROWS (attribute, row)
         suggestion_offer(&suggestion, slice_of(row->name));

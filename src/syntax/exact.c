@@ -110,7 +110,12 @@ static bool takes_symbol(const struct instruction *instruction, enum exact_synta
 __attribute__((noinline)) static char *print_proven(const struct target *target, const struct instruction *instruction,
                                                     struct slice symbol, enum exact_syntax syntax, char *out)
 {
-    struct printer printer = {.target = target, .instruction = instruction};
+    // LLVM prints fewer address registers than some old image instructions read.
+    struct instruction widened = *instruction;
+    const struct slot *address = find_slot(form_layout(instruction->form), FIELD_VADDR);
+    if (address && address->notation == NOTATION_ADDRESS_LIST && !widened.address_count)
+        widened.address_count = (uint8_t)least_address_count(target, instruction, address);
+    struct printer printer = {.target = target, .instruction = &widened};
     struct parsed_instruction parsed;
     for (int attempt = 0; attempt < (syntax == EXACT_WAVESMITH ? 4 : 2); attempt++) {
         const bool may_flip = attempt >= 2;

@@ -1,6 +1,7 @@
 // The errors of an instruction that no form takes.
 #include "base/suggest.h"
 #include "codec/refusal.h"
+#include "syntax/counterparts.h"
 #include "syntax/statement.h"
 
 void explain_unknown_mnemonic(const struct statement *statement, const struct half *half)
@@ -12,12 +13,10 @@ void explain_unknown_mnemonic(const struct statement *statement, const struct ha
     if (half->mnemonic >= 0) {
         struct message owners = {0};
         describe_owners((size_t)half->mnemonic, &owners);
-        const struct form *local = forms_by_any_name(target, (size_t)half->mnemonic);
-        const char *name = local ? mnemonic_name(local->mnemonic).data : NULL;
+        describe_counterpart(target, (size_t)half->mnemonic, &owners);
         parse_error(parser, half->name.data, "instruction not supported on this GPU");
-        parse_report(parser, SEVERITY_NOTE, NULL, half->name.data, "%s is on %s%s%s%s%s",
-                     mnemonic_name((size_t)half->mnemonic).data, owners.text, name ? "; " : "",
-                     name ? target->processor->name : "", name ? " calls it " : "", name ? name : "");
+        parse_report(parser, SEVERITY_NOTE, NULL, half->name.data, "%s is on %s",
+                     mnemonic_name((size_t)half->mnemonic).data, owners.text);
         return;
     }
     struct suggestion suggestion = {.typed = half->name};

@@ -147,7 +147,7 @@ def test_values_that_llvm_lets_overflow_are_errors(wavesmith, llvm, processor, b
     [
         (REGISTERS + ".amdhsa_kernarg_sise 8", "4:1: error: unknown .amdhsa_kernel directive.*'.amdhsa_kernarg_size'"),
         (REGISTERS + ".kernarg_size 8", "4:1: .*did you mean '.amdhsa_kernarg_size'"),
-        (REGISTERS + ".amdhsa_ieee_mode 1", "4:1: .*gfx1201 has no .amdhsa_ieee_mode .*gfx600 to gfx1153"),
+        (REGISTERS + ".amdhsa_ieee_mode 1", "4:1: .*gfx1201 has no .amdhsa_ieee_mode .*gfx600 to gfx1154"),
         (REGISTERS + ".amdhsa_next_free_vgpr 9", "4:1: .*cannot be repeated(.|\n)*2:24: note"),
         (REGISTERS + ".amdhsa_user_sgpr_count 1\n.amdhsa_user_sgpr_queue_ptr 1", "4:25: .*user SGPRs take 2"),
         (REGISTERS + ".amdhsa_kernarg_size nowhere", "4:22: .*nowhere"),

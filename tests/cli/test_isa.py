@@ -18,7 +18,7 @@ def test_page_of_one_processor(isa, golden):
 def test_page_groups_the_processors(isa):
     blocks = isa("v_fma_f32").split("\n\n")
     assert blocks[1].startswith("gfx600 to gfx950:\n  v_fma_f32 vdst, src0, src1, src2") and "literal" not in blocks[1]
-    assert blocks[2].startswith("gfx1010 to gfx1251:\n") and "literal" in blocks[2]
+    assert blocks[2].startswith("gfx1010 to gfx1310:\n") and "literal" in blocks[2]
 
 
 def test_search(isa):

@@ -21,7 +21,7 @@ from spellings import respell
 from tools import CLANG23, CRASH, ERROR, ROOT, Llvm, Wavesmith
 
 BATCH = 20000
-NOT_IN_LLVM = ("gfx940", "gfx941")
+NOT_IN_LLVM = ("gfx940", "gfx941", "gfx1250-strict")
 SKIPPED = 77
 
 

@@ -16,7 +16,7 @@ int main(int argc, char **argv)
     const size_t stride = 7919;
     size_t next = random_below(&sampler, sampler.form_count);
     for (unsigned long long left = strtoull(argv[4], NULL, 0); left; next = (next + stride) % sampler.form_count) {
-        const struct form *form = &all_forms[sampler.first_form + next];
+        const struct form *form = sampler.forms[next];
         struct instruction instruction;
         if (!can_sample(&sampler, form) || !sample_instruction(&sampler, form, &instruction))
             continue;

@@ -133,7 +133,11 @@ def test_man_page(run, prefix):
 
 @pytest.mark.parametrize(
     ("words", "expected"),
-    [(["d"], ["dis"]), (["as", "--ra"], ["--raw"]), (["as", "-mcpu", "=", "gfx125"], ["gfx1250", "gfx1251"])],
+    [
+        (["d"], ["dis"]),
+        (["as", "--ra"], ["--raw"]),
+        (["as", "-mcpu", "=", "gfx125"], ["gfx1250", "gfx1250-strict", "gfx1251"]),
+    ],
 )
 def test_bash_completion(run, prefix, words, expected):
     script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))

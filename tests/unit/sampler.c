@@ -18,27 +18,27 @@ const char *const sampled_targets[SAMPLED_TARGET_COUNT][2] = {
     {"gfx1030", "+wavefrontsize64"},
     {"gfx1100", "+real-true16"},
     {"gfx1150", "-real-true16,+wavefrontsize64,+zero-unused-sources"},
+    {"gfx1170", "+real-true16"},
     {"gfx1201", "-real-true16"},
     {"gfx1200", "+real-true16,+wavefrontsize64"},
     {"gfx1250", ""},
+    {"gfx1310", ""},
 };
 
 bool sampler_init(struct sampler *sampler, const char *processor, const char *attributes, uint64_t seed)
 {
     struct target_error error;
-    *sampler = (struct sampler){.state = seed, .first_form = FORM_COUNT};
+    *sampler = (struct sampler){.state = seed};
     if (!target_parse_id(&sampler->target, slice_of(processor), &error) ||
         !target_apply_attributes(&sampler->target, slice_of(attributes), &error))
         return false;
-    size_t end = 0;
-    for (size_t mnemonic = 0; mnemonic < MNEMONIC_COUNT; mnemonic++) {
-        FOR_FORMS (first_form(sampler->target.processor->generation, mnemonic), form) {
-            const size_t number = (size_t)(form - all_forms);
-            sampler->first_form = number < sampler->first_form ? number : sampler->first_form;
-            end = number >= end ? number + 1 : end;
-        }
-    }
-    sampler->form_count = end - sampler->first_form;
+    bool is_present[FORM_COUNT] = {false};
+    for (size_t mnemonic = 0; mnemonic < MNEMONIC_COUNT; mnemonic++)
+        FOR_FORMS (first_form(sampler->target.processor->generation, mnemonic), form)
+            is_present[form - all_forms] = true;
+    for (size_t number = 0; number < FORM_COUNT; number++)
+        if (is_present[number])
+            sampler->forms[sampler->form_count++] = &all_forms[number];
     return true;
 }
 
@@ -184,7 +184,7 @@ static void sample_half(struct sampler *sampler, struct instruction *instruction
 static const struct form *random_partner(struct sampler *sampler, const struct form *first)
 {
     for (;;) {
-        const struct form *form = &all_forms[sampler->first_form + random_below(sampler, sampler->form_count)];
+        const struct form *form = sampler->forms[random_below(sampler, sampler->form_count)];
         if (form->flags & FORM_SECOND_HALF && form_layout(form)->size == form_layout(first)->size)
             return form;
     }

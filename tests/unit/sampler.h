@@ -7,10 +7,11 @@
 struct sampler {
     struct target target;
     uint64_t state;
-    size_t first_form, form_count; // The forms of the target's generation.
+    size_t form_count;
+    const struct form *forms[FORM_COUNT]; // Those of the target's generation.
 };
 
-enum { SAMPLED_TARGET_COUNT = 16 };
+enum { SAMPLED_TARGET_COUNT = 18 };
 
 // Processors and attributes: each generation, and each mode that changes operands.
 extern const char *const sampled_targets[SAMPLED_TARGET_COUNT][2];

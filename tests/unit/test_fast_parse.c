@@ -275,8 +275,8 @@ static void fast_lines_parse_the_same(void **state)
         trial.host = (struct parse_host){.expression = read_sum, .lenient = i % 2};
         parse_cache_init(&trial.cache, &sampler->target, &trial.host, compute_sum);
         trial.fast = 0;
-        for (const struct form *form = &all_forms[sampler->first_form];
-             form < &all_forms[sampler->first_form + sampler->form_count]; form++) {
+        for (size_t number = 0; number < sampler->form_count; number++) {
+            const struct form *form = sampler->forms[number];
             const size_t count = can_sample(sampler, form) ? samples * (form->flags & FORM_FIRST_HALF ? 8 : 1) : 0;
             struct instruction instruction;
             for (size_t sample = 0; sample < count; sample++)

@@ -35,7 +35,7 @@ static void for_every_form(property *check)
         struct sampler sampler;
         assert_true(sampler_init(&sampler, targets[i].processor, targets[i].attributes, i));
         for (size_t number = 0; number < SAMPLES_OF_A_FORM * sampler.form_count; number++) {
-            const struct form *form = &all_forms[sampler.first_form + number / SAMPLES_OF_A_FORM];
+            const struct form *form = sampler.forms[number / SAMPLES_OF_A_FORM];
             struct instruction instruction;
             if (can_sample(&sampler, form) && sample_instruction(&sampler, form, &instruction))
                 check(&sampler, &instruction);
@@ -162,8 +162,8 @@ static void test_every_form_is_reached(void **state)
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         struct sampler sampler;
         assert_true(sampler_init(&sampler, targets[i].processor, targets[i].attributes, i));
-        for (const struct form *form = &all_forms[sampler.first_form];
-             form < &all_forms[sampler.first_form + sampler.form_count]; form++) {
+        for (size_t number = 0; number < sampler.form_count; number++) {
+            const struct form *form = sampler.forms[number];
             bool is_reached = !can_sample(&sampler, form) || form->flags & FORM_DECODE_ONLY;
             char text[TEXT_CAPACITY] = "";
             for (size_t attempt = 0; attempt < ATTEMPTS && !is_reached; attempt++) {

@@ -81,9 +81,9 @@ static void plain_instructions_parse_back(void **state)
         struct sampler sampler;
         assert_true(sampler_init(&sampler, sampled_targets[i][0], sampled_targets[i][1], i));
         struct tally tally = {0};
-        for (size_t number = sampler.first_form; number < sampler.first_form + sampler.form_count; number++)
-            if (can_sample(&sampler, &all_forms[number]))
-                check_form(&sampler, &all_forms[number], samples, &tally);
+        for (size_t number = 0; number < sampler.form_count; number++)
+            if (can_sample(&sampler, sampler.forms[number]))
+                check_form(&sampler, sampler.forms[number], samples, &tally);
         assert_true(tally.plain > sampler.form_count);
         wrong += tally.wrong;
     }
@@ -139,7 +139,7 @@ static size_t make_code(struct sampler *sampler, const struct form *const *jumps
 {
     size_t size = 0;
     while (size + INSTRUCTION_MAX_SIZE <= capacity) {
-        const struct form *form = &all_forms[sampler->first_form + random_below(sampler, sampler->form_count)];
+        const struct form *form = sampler->forms[random_below(sampler, sampler->form_count)];
         form = random_below(sampler, 4) ? form : jumps[random_below(sampler, jump_count)];
         struct instruction instruction;
         if (!can_sample(sampler, form) || !sample_instruction(sampler, form, &instruction))
@@ -160,8 +160,8 @@ static void skipping_keeps_step_with_decoding(void **state)
         const struct form *jumps[64];
         size_t jump_count = 0;
         for (size_t number = 0; number < sampler.form_count && jump_count < COUNT_OF(jumps); number++)
-            if (form_uses_address(&all_forms[sampler.first_form + number]))
-                jumps[jump_count++] = &all_forms[sampler.first_form + number];
+            if (form_uses_address(sampler.forms[number]))
+                jumps[jump_count++] = sampler.forms[number];
         if (!jump_count || !sampler.form_count) {
             fail();
             return;

@@ -64,10 +64,10 @@ static void check_forms(struct trial *trial, size_t samples)
         print_cache_set_target(trial->print_caches[i], &sampler->target);
         trial->taken[i] = 0;
     }
-    for (size_t number = sampler->first_form; number < sampler->first_form + sampler->form_count; number++) {
+    for (size_t number = 0; number < sampler->form_count; number++) {
         struct instruction instruction;
-        for (size_t i = 0; i < samples && can_sample(sampler, &all_forms[number]); i++)
-            if (sample_instruction(sampler, &all_forms[number], &instruction))
+        for (size_t i = 0; i < samples && can_sample(sampler, sampler->forms[number]); i++)
+            if (sample_instruction(sampler, sampler->forms[number], &instruction))
                 check_sample(trial, &instruction);
     }
     assert_true(trial->taken[0] > trial->taken[1] && trial->taken[1] > sampler->form_count / 4);
