@@ -189,14 +189,6 @@ static void run_block(void *context, const struct ir_block *block, void *state, 
     problem->run_block(problem->context, block, state, is_final);
 }
 
-static bool take_edge(void *context, const struct ir_edge *edge, void *state)
-{
-    const struct pending_problem *problem = context;
-    if (edge->is_jump && ((struct flow_state *)state)->pending.count)
-        problem->take_jump(problem->context, state);
-    return true;
-}
-
 static void release(void *context, void *state)
 {
     const struct pending_problem *problem = context;
@@ -212,7 +204,6 @@ void solve_pending(struct pending_problem *problem)
                                   .enter = enter,
                                   .run_block = run_block,
                                   .join = join,
-                                  .take_edge = problem->take_jump ? take_edge : NULL,
                                   .return_to = return_to,
                                   .copy = copy_state,
                                   .release = release});

@@ -31,8 +31,6 @@ struct pending_problem {
     void *context;
     // The marks and levels after code that the graph does not show. Such code is taken to leave nothing pending.
     struct flow_state unknown;
-    // Changes the state where a jump is taken. May be NULL.
-    void (*take_jump)(void *context, struct flow_state *state);
 };
 
 void solve_pending(struct pending_problem *problem);

@@ -114,9 +114,11 @@ static void note_tests(struct block_knowledge *knowledge, const struct scalar_ef
 
 static void forget_knowledge(struct block_knowledge *knowledge, struct span registers)
 {
-    for (struct definition *each = knowledge->definitions; each < knowledge->definitions + MOST_DEFINITIONS; each++)
+    for (size_t i = 0; i < MOST_DEFINITIONS; i++) {
+        struct definition *each = &knowledge->definitions[i];
         if (spans_overlap(each->result, registers) || depends_on(&each->quantity, registers))
             *each = (struct definition){0};
+    }
     for (size_t i = knowledge->test_count; i-- > 0;)
         if (depends_on(&knowledge->tests[i].quantity, registers))
             knowledge->tests[i] = knowledge->tests[--knowledge->test_count];
@@ -157,7 +159,7 @@ static void forget_written(const struct ir_program *program, const struct ir_ins
             operand->roles & ROLE(INDEXED) ? (struct span){FIRST_SGPR, FIRST_HWREG - FIRST_SGPR} : operand->registers;
         if (facts)
             forget_registers(facts, written);
-        else
+        if (knowledge)
             forget_knowledge(knowledge, written);
     }
 }
@@ -181,7 +183,8 @@ void pass_instruction(const struct ir_program *program, const struct ir_instruct
             knowledge->test_count = 0;
     if (effect.has_test)
         note_tests(knowledge, &effect);
-    for (struct facts *each = facts; each < facts + count; each++) {
+    for (size_t path = 0; path < count; path++) {
+        struct facts *each = &facts[path];
         if (!is_wanted) {
             forget_written(program, instruction, each, NULL);
             continue;

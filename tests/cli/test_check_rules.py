@@ -7,6 +7,7 @@ import pytest
 EXPERT = "s_setreg_imm32_b32 hwreg(26, 0, 2), 2"
 REPLAY = "s_setreg_imm32_b32 hwreg(1, 25, 1), 1"
 STORE = "global_store_b32 v0, v1, s[0:1]"
+OTHER_STORE = "global_store_b32 v8, v9, s[0:1]"
 BARRIER = "s_barrier_signal -1|s_barrier_wait -1"
 TENSOR = "tensor_load_to_lds s[0:3], s[4:11]"
 WMMA = "v_wmma_f32_16x16x32_f16 v[16:23], v[0:7], v[8:15], v[16:23]"
@@ -25,6 +26,11 @@ QUIET = [
     ("gfx1250", f"{EXPERT}|ds_load_b128 v[8:11], v1|s_wait_dscnt 0|v_xor_b32 v1, v1, v2"),
     ("gfx1201", f"{EXPERT}|v_mov_b32 v1, 0|v_mov_b32 v2, 0|s_wait_alu depctr_va_vdst(1)|ds_load_b32 v8, v1"),
     ("gfx1201", f"{EXPERT}|s_setreg_imm32_b32 hwreg(26, 0, 2), 0|v_mov_b32 v1, 0|ds_load_b32 v8, v1"),
+    ("gfx1201", f"{EXPERT}|{OTHER_STORE}|{LOADS}|s_wait_loadcnt 1|v_mov_b32 v9, 0"),
+    (
+        "gfx1201",
+        f"{EXPERT}|v_cvt_f64_i32 v[2:3], v0|v_not_b32 v4, 0|s_wait_alu depctr_va_vdst(1)|ds_store_b64 v8, v[2:3]",
+    ),
     ("gfx1201", "v_add_nc_u32 v1, v9, v2|ds_load_b128 v[8:11], v3"),
     ("gfx1250", f"{FILLED}|1: ds_load_b32 v4, v0|s_wait_dscnt 0|{TENSOR}|s_wait_tensorcnt 1|s_cbranch_scc0 1b"),
     ("gfx1250", f"{FILLED}|{TENSOR}|1: ds_load_b32 v4, v0|s_wait_dscnt 0|s_cbranch_scc0 1b"),
@@ -46,9 +52,10 @@ STRICT = [
     ),
     ("gfx1250", f"{STORE}|v_mov_b32 v1, 0", "replay-wait"),
     ("gfx1250", f"{REPLAY}|{STORE}|s_branch 1f|1: v_mov_b32 v1, 0", "replay-wait"),
+    ("gfx1250", f"{REPLAY}|{STORE}|s_cbranch_scc0 1f|v_mov_b32 v1, 0|1:", "replay-wait"),
     ("gfx1100", "v_cmpx_eq_u32 v0, v1|v_nop|v_permlane16_b32 v2, v3, s0, s1", "exec-hazard"),
     ("gfx1250", "v_exp_f32 v1, v0|s_wait_alu depctr_va_vdst(0)|v_mov_b32 v2, v1", "forwarding-hazard"),
-    ("gfx1250", f"{EXPERT}|{WMMA}|ds_load_b128 v[0:3], v30", "expert-wait"),
+    ("gfx1250", f"{EXPERT}|{WMMA}|{WMMA.replace('0:7', '40:47')}|ds_load_b128 v[0:3], v30", "expert-wait"),
     ("gfx1250", f"{TENSOR}|{TENSOR}|s_wait_tensorcnt 1|ds_load_b32 v4, v0|{BARRIER}|{TENSOR}", "barrier-wait"),
     ("gfx942", "v_cvt_pk_fp8_f32 v0, v1, v2|v_cvt_pk_fp8_f32 v0, v3, v4 op_sel:[0,0,1]", "strict-hazard"),
     ("gfx942", f"{SGEMM.format(0)}|{SMALL.format('8:11', 'v[2:5]')}", "strict-hazard"),
@@ -76,7 +83,6 @@ DEFAULT = [
     ("gfx942:xnack+", "s_load_dword s4, s[0:1], 0|s_load_dword s0, s[2:3], 0", "clause-hazard", "s_nop 0"),
     ("gfx942", "1: ds_read_b32 v2, v0|ds_write_b32 v0, v1|s_barrier|s_cbranch_scc0 1b", "barrier-wait", "lgkmcnt(0)"),
     ("gfx1250", f"{REPLAY}|{STORE}|v_mov_b32 v1, 0", "replay-wait", "s_wait_xcnt 0"),
-    ("gfx1250", f"{REPLAY}|{STORE}|s_cbranch_scc0 1f|v_mov_b32 v1, 0|1:", "replay-wait", "s_wait_xcnt 0"),
     ("gfx1250", f"{WMMA}|v_exp_f32 v40, v16", "matrix-hazard", "v_nop\n" * 4),
     (
         "gfx1250",
@@ -97,6 +103,8 @@ DEFAULT = [
         "expert-wait",
         "depctr_va_vdst(0)",
     ),
+    ("gfx1201", f"{EXPERT}|{LOADS}|{OTHER_STORE}|s_wait_loadcnt 0|v_mov_b32 v9, 0", "expert-wait", "vm_vsrc(0)"),
+    ("gfx1250", f"{EXPERT}|{WMMA}|ds_load_b128 v[0:3], v30", "expert-wait", "depctr_va_vdst(0)"),
     ("gfx1100", "s_clause 1|global_load_b32 v1, v0, s[0:1]|ds_load_b32 v2, v0", "clause-content", None),
     ("gfx1100", f"s_clause 1|s_delay_alu 0|{LOADS}", "clause-content", None),
     ("gfx1100", f"s_clause 1|global_load_b32 v2, v0, s[0:1]|{STORE}", "clause-content", None),

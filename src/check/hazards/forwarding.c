@@ -50,7 +50,16 @@ static void report(const struct forwarding_check *check, const struct ir_instruc
     offer_fix(check->findings, finding, buffer_slice(text));
 }
 
-// In two whole operands of their own.
+static bool writes_all(const struct ir_program *program, const struct ir_instruction *instruction,
+                       struct span registers)
+{
+    FOR_OPERANDS (program, instruction, operand)
+        if (operand->roles & ROLE(WRITE) && span_covers(operand->registers, registers))
+            return true;
+    return false;
+}
+
+// In two whole operands of their own, the first of which has one writer.
 static bool reads_both(const struct ir_program *program, const struct ir_instruction *instruction,
                        const struct pending *pending)
 {
@@ -64,7 +73,7 @@ static bool reads_both(const struct ir_program *program, const struct ir_instruc
         else if (spans_overlap(operand->registers, pending->registers))
             first = operand;
     }
-    return first && second;
+    return first && second && writes_all(program, &program->instructions.items[pending->origin], first->registers);
 }
 
 static void check_reads(const struct forwarding_check *check, const struct ir_instruction *instruction,

@@ -129,10 +129,11 @@ static uint8_t less(uint8_t left, unsigned count)
     return left > count ? (uint8_t)(left - count) : 0;
 }
 
+// A write of either half of VCC waits for all of it, as a read does.
 static bool reads_kind(const struct ir_program *program, const struct ir_instruction *instruction, uint32_t roles)
 {
     FOR_OPERANDS (program, instruction, operand)
-        if (has_roles(operand, (roles & ~ROLE(WRITE)) | ROLE(READ)))
+        if (has_roles(operand, (roles & ~ROLE(WRITE)) | (roles & ROLE(VCC) ? 0 : ROLE(READ))))
             return true;
     return false;
 }

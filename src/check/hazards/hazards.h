@@ -10,7 +10,7 @@
 void check_hazards(const struct path_check *check);
 
 // For check_hazards(). The first is for the functions that have the target's wave size.
-void check_forwarding(const struct path_check *check, const struct grouping *grouping);
+void check_forwarding(const struct path_check *paths, const struct grouping *grouping);
 void check_lone_hazards(const struct path_check *check, const struct grouping *grouping);
 
 #endif

@@ -76,12 +76,12 @@ static bool join(void *context, void *destination, const void *source, bool clos
     return changes;
 }
 
-static uint8_t alu_event_of(const struct target *target, const struct ir_instruction *instruction)
+static struct memory_access alu_access_of(const struct target *target, const struct ir_instruction *instruction)
 {
     FOR_ROWS (alu_event_of, row)
         if (target_meets(target, row->when) && selects(&row->which, &instruction->code))
-            return row->event;
-    return MEMORY_EVENT_NONE;
+            return (struct memory_access){row->event, .extra_counts = (uint8_t)(row->count - 1)};
+    return (struct memory_access){0};
 }
 
 static struct memory_access access_of(const struct target *target, const struct ir_instruction *instruction,
@@ -97,7 +97,7 @@ static struct memory_access access_of(const struct target *target, const struct 
     else if (access.event && (ir_has_trait(instruction, TRAIT_STORES) || ir_has_trait(instruction, TRAIT_ATOMIC)))
         access.holds = MEMORY_BIT(MEMORY_WRITES);
     else if (!access.event && instruction->code.form && mode_values(instruction->modes, MODE_SCHEDULING) > 1)
-        access.event = alu_event_of(target, instruction);
+        access = alu_access_of(target, instruction);
     return access;
 }
 

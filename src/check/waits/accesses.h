@@ -17,6 +17,7 @@ enum {
 struct memory_access {
     uint8_t event;        // As in the IR, but a VALU instruction has one too where it must be waited for.
     uint8_t holds, needs; // A MEMORY_BIT() for each.
+    uint8_t extra_counts; // It raises its counters by this much more than 1.
 };
 
 // One for each instruction.

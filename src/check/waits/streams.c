@@ -55,16 +55,28 @@ void settle_ticks(struct streams *streams, struct flow_state *state)
     settle(streams, streams->ticks, state);
 }
 
-// A wait on another counter may finish a row's entry, and with it all that is older in its queue.
+static void finish_older(const struct streams *streams, unsigned row, uint8_t left, uint8_t reach[STREAM_ROWS])
+{
+    FOR_BITS (stream_table[row].implied_by ? streams->same_queue[row] : 0, other)
+        if (reach[other] < left - 1)
+            reach[other] = (uint8_t)(left - 1);
+}
+
+// A wait on another counter may finish a row's access, and with it all that is older in its queue. An access has no
+// entry once a later one has used the same registers, but it is known to be the row's if no other row's is as young.
 static void reach_through_queues(const struct streams *streams, const struct flow_state *state,
                                  uint8_t reach[STREAM_ROWS])
 {
+    uint64_t unmixed = streams->rows;
     FOR_PENDING (state, pending) {
-        const bool finishes = stream_table[pending->rule].implied_by && pending->left <= reach[pending->rule];
-        FOR_BITS (finishes ? streams->same_queue[pending->rule] : 0, row)
-            if (reach[row] < pending->left - 1)
-                reach[row] = (uint8_t)(pending->left - 1);
+        if (pending->left <= reach[pending->rule])
+            finish_older(streams, pending->rule, pending->left, reach);
+        FOR_BITS (streams->same_queue[pending->rule], row)
+            if (row != pending->rule && pending->left >= reach[row])
+                unmixed &= ~(UINT64_C(1) << row);
     }
+    FOR_BITS (unmixed, row)
+        finish_older(streams, (unsigned)row, reach[row], reach);
 }
 
 // Returns whether it stalls for something.
@@ -96,8 +108,8 @@ void assume_wait(struct streams *streams, const struct wait *wait, struct flow_s
 // Only a wait that is really there fills LDS: one that stands for a fix would hide its own finding in a loop.
 bool pass_wait(struct streams *streams, const struct wait *wait, struct flow_state *state)
 {
-    for (size_t i = state->pending.count; i-- > 0 && state->pending.items[i].registers.first >= LDS_ARRIVALS;) {
-        const struct pending *pending = &state->pending.items[i];
+    for (size_t i = state->pending.count; i > 0 && state->pending.items[i - 1].registers.first >= LDS_ARRIVALS; i--) {
+        const struct pending *pending = &state->pending.items[i - 1];
         if (pending->registers.first == LDS_ARRIVALS && pending->left <= reach_of(streams, wait, pending->rule))
             state->marks[0] |= LDS_HAS_DATA;
     }

@@ -228,7 +228,8 @@ static void issue(struct wait_check *check, uint32_t index, struct flow_state *s
 {
     const struct ir_instruction *instruction = &check->program->instructions.items[index];
     const struct memory_access access = check->accesses[index];
-    raise_counters(&check->streams, access.event, state);
+    for (unsigned i = 0; i <= access.extra_counts; i++)
+        raise_counters(&check->streams, access.event, state);
     FOR_BITS (check->streams.raised_by[access.event], row) {
         const struct stream_row *stream = &stream_table[row];
         if (!holds_in_modes(stream, instruction->modes))
@@ -281,12 +282,6 @@ static void run_block(void *context, const struct ir_block *block, struct flow_s
     settle_ticks(&check->streams, state);
 }
 
-static void take_jump(void *context, struct flow_state *state)
-{
-    struct wait_check *check = context;
-    raise_counters(&check->streams, MEMORY_EVENT_JUMP, state);
-}
-
 void check_waits(const struct path_check *paths)
 {
     const struct ir_program *program = paths->program;
@@ -297,12 +292,7 @@ void check_waits(const struct path_check *paths)
     for (size_t i = 0; i < program->instructions.count; i++)
         modes |= program->instructions.items[i].modes;
     choose_streams(paths->target, modes, &check.streams);
-    struct pending_problem problem = {program,
-                                      paths->paths,
-                                      run_block,
-                                      &check,
-                                      .unknown.marks = {LDS_HAS_DATA},
-                                      .take_jump = check.streams.ended_by[MEMORY_EVENT_JUMP] ? take_jump : NULL};
+    struct pending_problem problem = {program, paths->paths, run_block, &check, .unknown.marks = {LDS_HAS_DATA}};
     memcpy(problem.unknown.levels, check.streams.capacities, sizeof check.streams.capacities);
     solve_pending(&problem);
     check_refills(paths, &check.streams, check.accesses, check.is_reported);

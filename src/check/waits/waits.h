@@ -7,7 +7,7 @@
 #include "check/checks.h"
 #include "check/waits/streams.h"
 
-void check_waits(const struct path_check *check);
+void check_waits(const struct path_check *paths);
 
 // For check_waits(). `is_reported` marks the loads that have a finding already.
 void check_refills(const struct path_check *check, const struct streams *streams, const struct memory_access *accesses,
