@@ -176,9 +176,12 @@ def disassemble(bench: Bench) -> Iterator[Result]:
     run(bench.wavesmith("as", "-c", bench.path("again.s"), "-o", bench.path("again.o")))
     require_same_contents(bench.path("again.o"), bench.object)
 
-    objdump_time, dis_time, llvm_time = bench.timer.best([objdump], [dis], [llvm])
+    objdump_time, plain_time, dis_time, llvm_time = bench.timer.best(
+        [objdump], [[*dis, "--no-comments"]], [dis], [llvm]
+    )
     yield Result("`objdump -d`, the same object; `llvm-objdump -d`", objdump_time, llvm_time, 40)
-    yield Result("`dis`, the same object; `llvm-objdump -d`", dis_time, llvm_time, 25)
+    yield Result("`dis --no-comments`, the same object; `llvm-objdump -d`", plain_time, llvm_time, 25)
+    yield Result("`dis`, with its comments; `llvm-objdump -d`", dis_time, llvm_time, None)
 
 
 def macros(bench: Bench) -> Iterator[Result]:

@@ -455,7 +455,10 @@ enum ws_read_flag {
     WS_BUNDLE_ENTRIES = 1 << 16,
 
     /* For ws_diff(): only name what differs. */
-    WS_DIFF_BRIEF = 1 << 17
+    WS_DIFF_BRIEF = 1 << 17,
+
+    /* For ws_disassemble(): leave out the comments that explain the code, which take most of the time. */
+    WS_NO_COMMENTS = 1 << 18
 };
 
 /* For the calls that read binaries. Zero it and set `size` to its sizeof; or pass NULL. */

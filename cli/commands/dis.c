@@ -3,13 +3,15 @@
 #include "io/text_output.h"
 #include "options/target_options.h"
 
-enum { OUTPUT, RAW, LLVM_SYNTAX, MCPU, MATTR, KERNEL, JOBS, LIMIT };
+enum { OUTPUT, RAW, LLVM_SYNTAX, NO_COMMENTS, MCPU, MATTR, KERNEL, JOBS, LIMIT };
 
 static const struct option options[] = {
     [OUTPUT] = {"-o --output", "PATH",
                 "Write to a file; or, if PATH is a folder or ends in /, a file for each code object", OPTION_PLAIN},
     [RAW] = {"--raw", NULL, "The input is bare machine code for -mcpu", OPTION_PLAIN},
     [LLVM_SYNTAX] = {"--llvm-syntax", NULL, "Write only what LLVM can assemble too, and the rest as data",
+                     OPTION_PLAIN},
+    [NO_COMMENTS] = {"--no-comments", NULL, "Leave out the comments that explain the code, and take much less time",
                      OPTION_PLAIN},
     [MCPU] = {"-mcpu", "PROCESSOR", "The processor of bare code; otherwise, only the code for this one", OPTION_PLAIN},
     [MATTR] = MATTR_OPTION,
@@ -73,7 +75,8 @@ static enum exit_status run_dis(const struct invocation *invocation)
     const struct arguments *arguments = invocation->arguments;
     struct binary_work work = {invocation, disassemble_one,
                                .options = {.flags = (option_given(arguments, RAW) ? WS_RAW_CODE : 0) |
-                                                    (option_given(arguments, LLVM_SYNTAX) ? WS_LLVM_SYNTAX : 0),
+                                                    (option_given(arguments, LLVM_SYNTAX) ? WS_LLVM_SYNTAX : 0) |
+                                                    (option_given(arguments, NO_COMMENTS) ? WS_NO_COMMENTS : 0),
                                            .attributes = joined_attributes(invocation, MATTR),
                                            .kernel = option_value(arguments, KERNEL)}};
     if (!binary_work_from_options(&work, MCPU, JOBS, LIMIT))

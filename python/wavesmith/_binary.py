@@ -28,6 +28,7 @@ def disassemble(
     *,
     raw: bool = False,
     llvm_syntax: bool = False,
+    comments: bool = True,
     kernel: str | None = None,
     threads: int = 1,
     name: str = "<input>",
@@ -36,7 +37,9 @@ def disassemble(
     """A code object, or with `raw` the bare code of `target`, to source that assembles to the same."""
     call, chosen, data = Call(on_diagnostic), as_target(target) if target else None, to_bytes(data)
     options = read_options(call, name, chosen, kernel)
-    options.flags = _native.flags({_native.RAW_CODE: raw, _native.LLVM_SYNTAX: llvm_syntax})
+    options.flags = _native.flags(
+        {_native.RAW_CODE: raw, _native.LLVM_SYNTAX: llvm_syntax, _native.NO_COMMENTS: not comments}
+    )
     options.thread_count = to_integer(threads, 16)
     return to_text(call.output_of(library.ws_disassemble, data, len(data), options))
 

@@ -32,7 +32,8 @@ static void write_source(void *context)
     const struct source_options options = {.target = inner_target(given->target),
                                            .attributes = slice_or_empty(given->attributes),
                                            .kernel = given->kernel,
-                                           .llvm_syntax = given->flags & WS_LLVM_SYNTAX};
+                                           .llvm_syntax = given->flags & WS_LLVM_SYNTAX,
+                                           .has_comments = !(given->flags & WS_NO_COMMENTS)};
     struct elf_file elf;
     if (given->flags & WS_RAW_CODE)
         disassemble_bytes(&reading->job, reading->bytes, &options);

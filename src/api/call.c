@@ -161,7 +161,7 @@ ws_status start_reading(struct call *call, const ws_read_options *given, ws_read
     call_keep_first_error(call, options->first_error);
     if (!options->name)
         options->name = "<input>";
-    return is_known && !has_flag_after(options->flags, WS_DIFF_BRIEF) ? WS_OK : call_refuse(call, UNKNOWN_OPTIONS);
+    return is_known && !has_flag_after(options->flags, WS_NO_COMMENTS) ? WS_OK : call_refuse(call, UNKNOWN_OPTIONS);
 }
 
 void ws_buffer_free(ws_buffer *buffer)

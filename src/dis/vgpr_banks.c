@@ -27,17 +27,21 @@ static char *skip_to_vgpr(char *p, const char *end)
     return p;
 }
 
-static char *put_comment(char *out, const struct operand *operand, unsigned bank, const char *name_end)
+// `banks` has a bit for each that the register may be in.
+static char *put_comment(char *out, const struct operand *operand, unsigned banks, const char *name_end)
 {
-    const unsigned first = bank * VGPR_COUNT + operand->index;
-    out = PUT_TEXT(out, " /*v");
-    if (operand->count > 1)
-        out = PUT_TEXT(put_unsigned(PUT_TEXT(put_unsigned(PUT_TEXT(out, "["), first), ":"), first + operand->count - 1),
-                       "]");
-    else
-        out = put_unsigned(out, first);
-    if (name_end[-2] == '.')
-        out = (char *)memcpy(out, name_end - 2, 2) + 2;
+    out = PUT_TEXT(out, " /*");
+    FOR_BITS (banks, bank) {
+        const unsigned first = (unsigned)bank * VGPR_COUNT + operand->index;
+        out = out[-1] == '*' ? PUT_TEXT(out, "v") : PUT_TEXT(out, " or v");
+        if (operand->count > 1)
+            out = PUT_TEXT(
+                put_unsigned(PUT_TEXT(put_unsigned(PUT_TEXT(out, "["), first), ":"), first + operand->count - 1), "]");
+        else
+            out = put_unsigned(out, first);
+        if (name_end[-2] == '.')
+            out = (char *)memcpy(out, name_end - 2, 2) + 2;
+    }
     return PUT_TEXT(out, "*/");
 }
 
@@ -53,11 +57,11 @@ char *add_bank_comments(const struct target *target, const struct instruction *i
         const struct form_effects effects =
             effects_of_form(target, operands[i].flags & OPERAND_SECOND_HALF ? instruction->second : instruction->form);
         const enum mode mode = describe_operand(&effects, instruction, &operands[i]).bank;
-        const unsigned bank = mode == MODE_COUNT ? 0 : mode_value(modes, mode);
-        if (!bank)
+        const unsigned banks = mode == MODE_COUNT ? 1 : mode_values(modes, mode);
+        if (banks <= 1)
             continue;
-        char comment[32 + DIGITS_CAPACITY];
-        const size_t size = (size_t)(put_comment(comment, &operands[i], bank, text) - comment);
+        char comment[LONGEST_BANK_COMMENT + DIGITS_CAPACITY];
+        const size_t size = (size_t)(put_comment(comment, &operands[i], banks, text) - comment);
         memmove(text + size, text, (size_t)(end - text));
         text = (char *)memcpy(text, comment, size) + size;
         end += size;

@@ -131,3 +131,13 @@ unsigned immediate_of(const struct target *target, const struct instruction *ins
             return (unsigned)bits_of(get_field(instruction, FIELD_SIMM16), row->bits) + row->bias;
     return 0;
 }
+
+int64_t memory_offset_of(const struct target *target, const struct instruction *instruction)
+{
+    const struct slot *slot = find_slot(form_layout(instruction->form), FIELD_OFFSET);
+    const int64_t units = slot ? get_number(instruction, slot) : 0;
+    FOR_ROWS (scalar_offset_unit, row)
+        if (instruction_class(instruction) == INSTRUCTION_CLASS_SMEM && target_meets(target, row->when))
+            return units * row->size;
+    return units;
+}

@@ -48,6 +48,9 @@ struct form_effects effects_of_form(const struct target *target, const struct fo
 struct ir_operand describe_operand(const struct form_effects *effects, const struct instruction *instruction,
                                    const struct operand *operand);
 
+// The bytes that a memory instruction adds to its address by its own offset; 0 if it has none.
+int64_t memory_offset_of(const struct target *target, const struct instruction *instruction);
+
 // One of the numbers that an instruction keeps in its 16-bit operand.
 unsigned immediate_of(const struct target *target, const struct instruction *instruction, enum immediate name);
 

@@ -79,3 +79,9 @@ void ir_read_function(struct memory *memory, const struct code_object *code, con
 {
     read_functions(memory, code, function, 1, NULL, out);
 }
+
+void ir_read_functions(struct memory *memory, const struct code_object *code, const struct function *first,
+                       size_t count, struct ir_program *out)
+{
+    read_functions(memory, code, first, count, NULL, out);
+}

@@ -276,8 +276,8 @@ static void while_bundling_and_listing(void **state)
 static void while_checking(void **state)
 {
     (void)state;
-    static const char source[] = ".macro use\nv_mov_b32 v2, v1\n.endm\n"
-                                 "ds_read_b32 v1, v0\nv_mov_b32 v2, v1\nds_read_b32 v1, v0\nuse\n";
+    static const char source[] = ".macro both\nds_read_b32 v1, v0\nv_mov_b32 v2, v1\n.endm\n"
+                                 "ds_read_b32 v1, v0\nv_mov_b32 v2, v1\nboth\n";
     fail_each_allocation(check_and_fix, (ws_file){.data = source, .size = strlen(source)}, WS_OK);
 }
 

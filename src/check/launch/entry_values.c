@@ -126,16 +126,6 @@ static void report_load(struct analysis *analysis, const struct kernel *kernel, 
     finding->cause_message = kernel->metadata_where ? "the size is here" : NULL;
 }
 
-// Whatever a register adds to the address is taken as 0, the least that it can be.
-static int64_t constant_offset(const struct ir_program *program, const struct ir_instruction *load)
-{
-    const struct slot *slot = find_slot(form_layout(load->code.form), FIELD_OFFSET);
-    FOR_ROWS (scalar_offset_unit, unit)
-        if (slot && target_meets(program->target, unit->when))
-            return get_number(&load->code, slot) * unit->size;
-    return 0;
-}
-
 static void follow_load(struct analysis *analysis, const struct state *state, const struct ir_instruction *load,
                         struct state *made, bool is_final)
 {
@@ -151,7 +141,8 @@ static void follow_load(struct analysis *analysis, const struct state *state, co
         bases->first_sgpr = load;
     if (!pointer)
         return;
-    const int64_t start = pointer->offset + constant_offset(program, load);
+    // Whatever a register adds to the address is taken as 0, the least that it can be.
+    const int64_t start = pointer->offset + memory_offset_of(program->target, &load->code);
     const int64_t size = kernarg_size(analysis, state->kernel);
     const struct span result = ir_operands(program, load)->registers;
     if (start >= size && is_final)

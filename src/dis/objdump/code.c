@@ -38,6 +38,7 @@ struct section_dump {
     const struct target *target;
     struct print_cache *print_cache; // Each job has its own, in a copy of this struct.
     const struct elf_section *section;
+    struct section_banks banks;
     struct elf_relocation *relocations; // By their offset in the section.
     size_t relocation_count;
     VECTOR(struct span) spans;
@@ -121,8 +122,9 @@ static size_t dump_instruction(const struct section_dump *dump, struct buffer *o
     char *const text = PUT_TEXT(buffer_reserve(out, LINE_CAPACITY + names), "\t");
     char *p = valid ? print_instruction(dump->target, &instruction, operand, text)
                     : put_hex8(PUT_TEXT(text, ".long 0x"), load32(bytes), LOWER_CASE);
-    if (valid && *modes != INITIAL_MODES)
-        p = add_bank_comments(dump->target, &instruction, *modes, text, p);
+    const ir_modes known = banks_at(dump->banks, offset, *modes);
+    if (valid && known != INITIAL_MODES)
+        p = add_bank_comments(dump->target, &instruction, known, text, p);
     if (target_has(dump->target, FEATURE_VGPR_BANKS))
         *modes = valid ? listed_modes_after(&instruction, *modes) : INITIAL_MODES;
     p = put_address(text, p, address);
@@ -360,11 +362,13 @@ static int compare_offsets(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void dump_section(struct dump_labels *labels, const struct target *target, size_t index, bool *found)
+static void dump_section(struct dump_labels *labels, const struct target *target, const struct ir_program *banks,
+                         size_t index, bool *found)
 {
     const struct dump *file = labels->dump;
     const struct elf_section *section = &file->elf->sections[index];
-    struct section_dump dump = {file, labels, &labels->sections[index], target, .section = section};
+    struct section_dump dump = {
+        file, labels, &labels->sections[index], target, .section = section, .banks = banks_in(banks, section)};
     dump_labels_complete(labels, target, section);
     if (file->relocations && file->relocations[index].list.count) {
         dump.relocations = file->relocations[index].list.items;
@@ -405,6 +409,7 @@ bool dump_code(const struct dump *dump)
     struct dump_labels labels;
     if (!choose_target(dump, &target) || !dump_labels_read(dump, &labels))
         return false;
+    const struct ir_program *banks = follow_banks(dump, &target);
     bool *found = MEMORY_ARRAY(dump->job->memory, bool, options->code_symbols.count);
     for (size_t i = 1; i < elf->section_count; i++) {
         const struct elf_section *section = &elf->sections[i];
@@ -412,7 +417,7 @@ bool dump_code(const struct dump *dump)
         const bool chosen = options->sections.count ? name_list_has(options->sections, section->name)
                                                     : is_code || options->all_sections;
         if (chosen && section->size)
-            dump_section(&labels, &target, i, found);
+            dump_section(&labels, &target, banks, i, found);
     }
     for (size_t i = 0; i < options->code_symbols.count; i++)
         if (!found[i])

@@ -3,6 +3,7 @@
 #define WAVESMITH_DIS_OBJDUMP_PARTS_H
 
 #include "dis/objdump/dump.h"
+#include "ir/modes.h"
 
 struct section_relocations {
     VECTOR(struct elf_relocation) list; // In the file's order.
@@ -26,6 +27,20 @@ const char *relocation_type_name(uint32_t type);
 
 // The symbol and the addend.
 void append_relocation_value(struct buffer *out, const struct dump *dump, const struct elf_relocation *relocation);
+
+// The file's code as a program, if it switches the banks of its VGPRs; or else NULL.
+const struct ir_program *follow_banks(const struct dump *dump, const struct target *target);
+
+// The banks in one section. Both members are NULL if they are not known.
+struct section_banks {
+    const struct ir_program *program;
+    const struct object_section *section;
+};
+
+struct section_banks banks_in(const struct ir_program *program, const struct elf_section *section);
+
+// The modes at an instruction, if a path from a function's start leads there; or else `listed`.
+ir_modes banks_at(struct section_banks banks, uint64_t offset, ir_modes listed);
 
 bool dump_code(const struct dump *dump);
 

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "dis/hex.h"
+#include "dis/vgpr_banks.h"
 #include "object/elf/relocation.h"
 #include "object/kernels.h"
 #include "syntax/fast/print_cache.h"
@@ -22,6 +23,7 @@ struct code_writer {
     uint64_t preloaded_entry;
     struct target target;
     struct print_cache *print_cache;
+    struct comments *comments;
     enum exact_syntax syntax;
     struct buffer operand; // What stands in place of the next instruction's branch target or literal.
     struct buffer line;    // That instruction, while what has to stand before it is written.
@@ -142,7 +144,41 @@ static void choose_operand(struct code_writer *code, const struct object_relocat
         append_relocation(&code->operand, writer->source, writer->section, relocation, specifier, 0);
 }
 
-// The slow path, for an instruction with a mark on it or an address in it.
+static uint64_t next_comment(const struct code_writer *code)
+{
+    return code->comments->next == code->comments->end ? UINT64_MAX : code->comments->next->offset;
+}
+
+// Passes over the comments before the end of a statement, and gives the one for its start, or NULL.
+static const struct comment *take_comment(struct code_writer *code, uint64_t at, uint64_t end)
+{
+    const struct comment *own = NULL;
+    for (; next_comment(code) < end; code->comments->next++)
+        own = next_comment(code) == at ? code->comments->next : own;
+    return own;
+}
+
+// A line with an expression gets only what goes above it: its number is an address, and its names are the user's.
+static void add_comment(struct code_writer *code, const struct comment *comment, const struct instruction *instruction)
+{
+    struct buffer *line = &code->line;
+    if (comment->above)
+        buffer_append_text(code->writer.out, comment->above);
+    if (code->operand.size)
+        return;
+    line->size--;
+    if (comment->modes != INITIAL_MODES) {
+        char *const end = buffer_reserve(line, BANK_COMMENTS_CAPACITY);
+        buffer_commit(line, add_bank_comments(&code->target, instruction, comment->modes, line->data, end));
+    }
+    if (comment->beside) {
+        buffer_append_text(line, " ; ");
+        buffer_append_text(line, comment->beside);
+    }
+    buffer_append_char(line, '\n');
+}
+
+// The slow path, for an instruction with a mark or a comment on it, or an address in it.
 static void write_with_references(struct code_writer *code, uint64_t at, const struct instruction *instruction)
 {
     struct writer *writer = &code->writer;
@@ -177,6 +213,9 @@ static void write_with_references(struct code_writer *code, uint64_t at, const s
     if (is_said && relocation)
         take_relocation(writer);
     write_relocation_directives(writer, at, end);
+    const struct comment *comment = take_comment(code, at, end);
+    if (comment)
+        add_comment(code, comment, instruction);
     const struct place place = {writer->section, at};
     if (branch.why)
         write_assertion(writer, (struct point){{NULL, place}, BRANCH_SIZE, POINT_AT_INSTRUCTION}, branch.target,
@@ -205,7 +244,8 @@ static uint64_t write_plain_lines(const struct code_writer *code, uint64_t at, u
     const struct writer *writer = &code->writer;
     struct print_cache *const print_cache = code->print_cache;
     const char *const bytes = writer->section->data;
-    const uint64_t stop = writer->next_mark < end ? writer->next_mark : end;
+    const uint64_t mark = writer->next_mark < end ? writer->next_mark : end;
+    const uint64_t stop = next_comment(code) < mark ? next_comment(code) : mark;
     const uint32_t nop = writer->source->nop;
     const bool is_for_llvm = code->syntax == EXACT_LLVM;
     char *out = buffer_reserve(writer->out, PLAIN_RUN_SIZE + LINE_CAPACITY);
@@ -235,7 +275,8 @@ static uint64_t write_statement(struct code_writer *code, uint64_t at, uint64_t 
         write_no_instruction(code, at, next);
         return next;
     }
-    if (writer->next_mark < at + instruction.size || form_uses_address(instruction.form))
+    if (writer->next_mark < at + instruction.size || next_comment(code) < at + instruction.size ||
+        form_uses_address(instruction.form))
         write_with_references(code, at, &instruction);
     else
         write_plainly(code, writer->out, &instruction);
@@ -289,7 +330,7 @@ static void write_gap(struct code_writer *code, struct gap gap)
 }
 
 void write_function(const struct source *source, const struct job *job, const struct function *function,
-                    struct print_cache *print_cache)
+                    struct print_cache *print_cache, struct comments *comments)
 {
     struct code_writer code;
     code.function = function;
@@ -300,6 +341,7 @@ void write_function(const struct source *source, const struct job *job, const st
     code.line = code.operand;
     function_target(&source->code, function, &code.target);
     code.print_cache = print_cache;
+    code.comments = comments;
     print_cache_set_target(print_cache, &code.target);
     struct writer *writer = &code.writer;
     writer_start(writer, source, job, (struct place){function->section, function->start}, function->limit);

@@ -2,6 +2,7 @@
 #ifndef WAVESMITH_DIS_SOURCE_PARTS_H
 #define WAVESMITH_DIS_SOURCE_PARTS_H
 
+#include "dis/comments/comments.h"
 #include "dis/source/source.h"
 #include "ir/address/addresses.h"
 #include "isa/forms.h"
@@ -270,7 +271,7 @@ uint64_t write_loop_alignment(struct writer *writer, uint64_t at, uint64_t end);
 
 struct print_cache;
 void write_function(const struct source *source, const struct job *job, const struct function *function,
-                    struct print_cache *print_cache);
+                    struct print_cache *print_cache, struct comments *comments);
 bool function_is_left_out(const struct source *source, const struct function *function);
 
 // Bytes with no marks among them.

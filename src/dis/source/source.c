@@ -3,7 +3,8 @@
 
 #include "base/name_map.h"
 #include "codec/unused_sources.h"
-#include "object/kernels.h"
+#include "object/figures.h"
+#include "object/metadata/notes.h"
 #include "syntax/fast/print_cache.h"
 
 #include <inttypes.h>
@@ -162,6 +163,29 @@ static void prepare(struct source *source, const struct job *job)
     prepare_notes(source, job);
 }
 
+static struct comments comments_for(const struct source *source, const struct job *job,
+                                    const struct function *functions, const struct source_piece *piece)
+{
+    bool is_written = false;
+    for (size_t i = 0; source->elf && source->options->has_comments && i < piece->function_count; i++)
+        is_written |= !function_is_left_out(source, &functions[piece->first_function + i]);
+    return is_written
+               ? find_comments(job->memory, &source->code, &functions[piece->first_function], piece->function_count)
+               : (struct comments){0};
+}
+
+// Damage is reported where the notes are written.
+static void read_arguments(struct source *source, const struct job *job)
+{
+    struct elf_file quiet = *source->elf;
+    quiet.memory = job->memory;
+    quiet.diagnostics = &(struct diagnostics){0};
+    for (size_t i = 0; i < quiet.section_count; i++)
+        if (quiet.sections[i].type == SHT_NOTE)
+            read_metadata_documents(&quiet, &quiet.sections[i], &source->code.object);
+    attach_metadata(&source->code);
+}
+
 static void write_piece(void *context, size_t index, const struct job *job)
 {
     const struct pieces *pieces = context;
@@ -172,11 +196,12 @@ static void write_piece(void *context, size_t index, const struct job *job)
         write_section_start(&job->out->text, source, section);
     const struct function *functions = section_index(&source->code, section)->functions;
     struct print_cache *print_cache = piece->function_count ? print_cache_create(job->memory, true) : NULL;
+    struct comments comments = comments_for(source, job, functions, piece);
     for (size_t i = piece->first_function; i < piece->first_function + piece->function_count; i++) {
         if (function_is_left_out(source, &functions[i]))
             write_labels_alone(source, job, &functions[i]);
         else
-            write_function(source, job, &functions[i], print_cache);
+            write_function(source, job, &functions[i], print_cache, &comments);
     }
     if (piece->function_count)
         return;
@@ -241,6 +266,8 @@ bool disassemble_object(const struct job *job, const struct elf_file *elf, const
     if (problem)
         write_remark(&source, job, SEVERITY_WARNING, problem);
     write_prologue(&source, job->out);
+    if (options->has_comments)
+        read_arguments(&source, job);
     write_sections(&source, job);
     buffer_append_char(&job->out->text, '\n');
     write_epilogue(&source, job->out);

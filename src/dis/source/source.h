@@ -21,6 +21,7 @@ struct source_options {
     struct slice attributes;     // As in -mattr. A kernel's descriptor decides its wave size.
     const char *kernel;          // A kernel_pattern, or NULL. Other kernels are left out.
     bool llvm_syntax;            // Only what LLVM assembles too; the rest becomes data.
+    bool has_comments;           // Those of dis/comments/comments.h.
 };
 
 // Returns false if it reported an error. What cannot be said exactly, or cannot follow an edit, gets a warning.

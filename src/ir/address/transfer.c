@@ -230,8 +230,7 @@ static struct scalar_value program_counter(const struct tracer *tracer)
 // A prefetch is a hint: one that leaves its section, or whose address is not known, can do no harm.
 static void trace_prefetch(struct tracer *tracer, struct value_set base)
 {
-    const int64_t offset =
-        get_number(&tracer->instruction, find_slot(form_layout(tracer->instruction.form), FIELD_OFFSET));
+    const int64_t offset = memory_offset_of(&tracer->target, &tracer->instruction);
     const struct distance field = {.holder = HELD_BY_PREFETCH,
                                    .field = {tracer->function->section, tracer->offset + PREFETCH_FIELD_OFFSET},
                                    .field_size = PREFETCH_FIELD_SIZE,
@@ -264,14 +263,6 @@ static struct scalar_value loaded_value(struct tracer *tracer, const struct scal
                                  .size = (uint8_t)size};
 }
 
-static int64_t scalar_offset_unit(const struct target *target)
-{
-    FOR_ROWS (scalar_offset, row)
-        if (target_meets(target, row->when))
-            return row->unit;
-    return 1;
-}
-
 static void trace_load(struct tracer *tracer, const struct roles *roles, unsigned size)
 {
     struct value_pool *pool = &tracer->pool;
@@ -281,9 +272,7 @@ static void trace_load(struct tracer *tracer, const struct roles *roles, unsigne
         write_result(tracer, roles, base.count ? UNKNOWN_SET : EMPTY_SET);
         return;
     }
-    const struct slot *slot = find_slot(form_layout(tracer->instruction.form), FIELD_OFFSET);
-    const int64_t unit = scalar_offset_unit(&tracer->target);
-    const struct scalar_value offset = number_value(slot ? unit * get_number(&tracer->instruction, slot) : 0);
+    const struct scalar_value offset = number_value(memory_offset_of(&tracer->target, &tracer->instruction));
     const struct operand *index = roles->sources[1];
     if (traced_register(index, 0) != NOT_TRACED) {
         const bool is_scaled = get_field(&tracer->instruction, FIELD_SCALE_OFFSET);

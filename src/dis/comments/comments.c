@@ -1,0 +1,58 @@
+#include "dis/comments/parts.h"
+
+#include "ir/loops.h"
+#include "ir/read.h"
+
+static const char *lines_above(struct commentary *commentary, const struct ir_block *block, struct ir_loop_place loop)
+{
+    struct buffer *text = &commentary->text;
+    if (is_kernel_entry(block))
+        append_entry_registers(text, commentary->program->target, block->function->kernel);
+    if (loop.is_head)
+        buffer_printf(text, "\t; loop, depth %u\n", loop.depth);
+    const char *lines = text->size ? slice_copy(text->memory, buffer_slice(text)) : NULL;
+    text->size = 0;
+    return lines;
+}
+
+static void show_float(struct commentary *commentary, const struct ir_instruction *instruction)
+{
+    const struct place field = {instruction->place.section,
+                                instruction->place.offset + instruction->code.size - instruction->code.literal_size};
+    if (relocation_at(commentary->program->code, field))
+        return;
+    FOR_OPERANDS (commentary->program, instruction, operand)
+        if (operand->kind == OPERAND_LITERAL && !commentary->text.size)
+            append_float_literal(&commentary->text, commentary->program, instruction, operand);
+    put_beside(commentary, instruction);
+}
+
+struct comments find_comments(struct memory *memory, const struct code_object *code, const struct function *first,
+                              size_t count)
+{
+    struct ir_program program;
+    ir_read_functions(memory, code, first, count, &program);
+    struct commentary commentary = {
+        &program, MEMORY_ARRAY(memory, const char *, program.instructions.count + 1), {.memory = memory}};
+    name_arguments(&commentary);
+    name_awaited_loads(&commentary);
+    const struct ir_loop_place *loops = find_loops(&program);
+    VECTOR(struct comment) all = {0};
+    FOR_BLOCKS (&program, block) {
+        const char *above = lines_above(&commentary, block, loops[block - program.blocks.items]);
+        FOR_INSTRUCTIONS (&program, block, instruction) {
+            if (instruction->code.literal_size)
+                show_float(&commentary, instruction);
+            const struct comment comment = {
+                instruction->place.offset, above, commentary.beside[ir_number(&program, instruction)],
+                block->is_reached && instruction->modes != INITIAL_MODES && uses_banks(instruction->modes)
+                    ? instruction->modes
+                    : INITIAL_MODES};
+            if (comment.above || comment.beside || comment.modes != INITIAL_MODES)
+                *VECTOR_PUSH(memory, all) = comment;
+            above = NULL;
+        }
+    }
+    ir_free(&program);
+    return (struct comments){all.items, all.count ? all.items + all.count : NULL};
+}
