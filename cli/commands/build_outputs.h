@@ -62,6 +62,9 @@ bool read_build_options(const struct invocation *invocation, bool reads_triple, 
 // `kind` is what follows --build-id=, and may be empty.
 bool read_build_id(const struct invocation *invocation, const char *kind, ws_assemble_options *options);
 
+// The path without the last dot of its file name and what follows that.
+struct slice without_suffix(const char *path);
+
 // Plans one output of all the operands.
 void plan_one_output(const struct invocation *invocation, const char *output, struct build_plan *plan);
 

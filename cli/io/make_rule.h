@@ -1,4 +1,4 @@
-// The make rule that -MD writes: which files an output was made from.
+// How a file name is spelt in a make rule.
 #ifndef WAVESMITH_CLI_IO_MAKE_RULE_H
 #define WAVESMITH_CLI_IO_MAKE_RULE_H
 

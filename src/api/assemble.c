@@ -10,6 +10,7 @@ _Static_assert((int)WS_BUILD_ID_MD5 == BUILD_ID_MD5 && (int)WS_BUILD_ID_SHA1 == 
 struct building {
     struct assembly assembly;
     size_t count;
+    bool is_source; // As opposed to files, which may be objects.
     struct buffer printed;
 };
 
@@ -64,6 +65,7 @@ static void build(struct building *building)
 {
     struct call *call = &building->assembly.call;
     struct build_options options = build_options_of(&building->assembly);
+    options.takes_only_sources = building->is_source && options.kind == OUTPUT_RELOCATABLE;
     options.is_part = options.kind != OUTPUT_LOADABLE || building->count > 1;
     struct source_file *files = MEMORY_ARRAY(&call->memory, struct source_file, building->count);
     for (size_t i = 0; i < building->count; i++)
@@ -103,9 +105,10 @@ static const char *contradiction_in(const ws_assemble_options *options, size_t c
     return NULL;
 }
 
-ws_status ws_assemble_files(const ws_file *files, size_t count, const ws_assemble_options *options, ws_buffer *output)
+static ws_status assemble_inputs(const ws_file *files, size_t count, bool is_source, const ws_assemble_options *options,
+                                 ws_buffer *output)
 {
-    struct building building = {.count = count};
+    struct building building = {.count = count, .is_source = is_source};
     ws_status status = start_assembly(&building.assembly, files, options);
     const char *contradiction = contradiction_in(&building.assembly.options, count);
     if (status == WS_OK && contradiction)
@@ -113,7 +116,12 @@ ws_status ws_assemble_files(const ws_file *files, size_t count, const ws_assembl
     return call_complete(&building.assembly.call, status, build_or_list, output);
 }
 
+ws_status ws_assemble_files(const ws_file *files, size_t count, const ws_assemble_options *options, ws_buffer *output)
+{
+    return assemble_inputs(files, count, false, options, output);
+}
+
 ws_status ws_assemble(const char *source, size_t size, const ws_assemble_options *options, ws_buffer *output)
 {
-    return ws_assemble_files(&(ws_file){.data = source, .size = size}, 1, options, output);
+    return assemble_inputs(&(ws_file){.data = source, .size = size}, 1, true, options, output);
 }

@@ -20,7 +20,7 @@ struct object *build_object(struct memory *memory, const struct source_file *fil
 static struct object *load(struct memory *memory, const struct source_file *file, const struct build_options *options,
                            struct diagnostics *diagnostics)
 {
-    if (!elf_has_magic(file->text))
+    if (!elf_has_magic(file->text) || options->takes_only_sources)
         return build_object(memory, file, options, diagnostics);
     struct elf_file elf;
     struct object *object = MEMORY_NEW(memory, struct object);

@@ -25,6 +25,7 @@ struct build_options {
     struct assemble_options assemble;
     struct link_options link;
     enum source_checks checks;
+    bool takes_only_sources;            // An object is then an error.
     bool is_part;                       // The source is not all of a loadable code object.
     const struct source_file *baseline; // For CHECK_OR_FAIL: an older version, whose findings do not count; or NULL.
 };
