@@ -134,7 +134,7 @@ def test_man_page(run, prefix):
 @pytest.mark.parametrize(
     ("words", "expected"),
     [
-        (["d"], ["dis"]),
+        (["d"], ["dis", "diff"]),
         (["as", "--ra"], ["--raw"]),
         (["as", "-mcpu", "=", "gfx125"], ["gfx1250", "gfx1250-strict", "gfx1251"]),
     ],
