@@ -1,4 +1,9 @@
-// The checker's entry point.
+// This folder is the checker. It reads a code object and its program (ir/ir.h), and gives findings (finding.h).
+//
+// Descriptors and metadata are checked by themselves, and then against the registers that the code uses. launch/ asks
+// whether a kernel can be loaded and gets what it needs at its start. waits/ and hazards/ carry what earlier
+// instructions have left unfinished (pending.h) along the paths, by rules that are rows in isa/. They first take every
+// path of the graph, and only after a finding work out which paths can be taken, and go over those.
 #ifndef WAVESMITH_CHECK_CHECK_H
 #define WAVESMITH_CHECK_CHECK_H
 

@@ -1,4 +1,5 @@
-// The shape of the instruction tables. The generator fills these same structs, so nothing here may be generated.
+// This folder has the types of the tables that the generator makes from isa/, and targets (target.h). The generator
+// fills these same structs, so nothing in this header may be generated.
 //
 // A form is one way to write and encode an instruction. Forms that differ only in their opcode share
 // a layout, and layouts share slots. A slot is one operand or modifier, and says where its bits are.

@@ -1,4 +1,7 @@
-// The instruction reference. Where a function takes a processor, NULL stands for all of them.
+// This folder writes the instruction reference. It goes through the forms of each processor (catalogue.h), makes a text
+// for each, and merges the processors whose texts are the same (grouping.h).
+//
+// Where a function takes a processor, NULL stands for all of them.
 #ifndef WAVESMITH_REFERENCE_REFERENCE_H
 #define WAVESMITH_REFERENCE_REFERENCE_H
 

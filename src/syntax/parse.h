@@ -1,4 +1,8 @@
-// Text to instruction. Nothing here allocates; symbols and expressions belong to the host.
+// This folder turns text into an instruction, here, and an instruction into text (print.h). The parser reads each
+// operand once, and tries the mnemonic's forms from the shortest on. If none fits, explain.c finds the nearest miss and
+// puts it into words. fast/ has caches that take the usual lines past all that.
+//
+// Nothing here allocates; symbols and expressions belong to the host.
 #ifndef WAVESMITH_SYNTAX_PARSE_H
 #define WAVESMITH_SYNTAX_PARSE_H
 
