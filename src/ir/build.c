@@ -37,6 +37,13 @@ static struct form_facts facts_of(struct ir_builder *builder, const struct form 
     return *facts;
 }
 
+static struct ir_instruction *add_instruction(struct ir_program *program)
+{
+    if (program->instructions.count >= NO_INSTRUCTION - 1)
+        memory_fail(program->memory);
+    return VECTOR_PUSH(program->memory, program->instructions);
+}
+
 static void add_operand(struct ir_program *program, struct ir_instruction *instruction, struct ir_operand operand)
 {
     *VECTOR_PUSH(program->memory, program->operands) = operand;
@@ -61,10 +68,7 @@ static void describe(struct ir_builder *builder, const struct instruction *code,
                      struct ir_instruction *out)
 {
     struct ir_program *program = builder->program;
-    if (program->operands.count >= UINT32_MAX - 2 * INSTRUCTION_MAX_OPERANDS ||
-        program->instructions.count >= NO_INSTRUCTION - 1)
-        memory_fail(program->memory);
-    *out = (struct ir_instruction){*code, place, (uint32_t)program->operands.count, .modes = INITIAL_MODES};
+    *out = (struct ir_instruction){*code, place, ir_next_operand(program), .modes = INITIAL_MODES};
     if (!code->form)
         return;
     out->operation = (uint16_t)form_operation(code->form);
@@ -91,8 +95,18 @@ static void describe(struct ir_builder *builder, const struct instruction *code,
 
 struct ir_instruction *ir_append(struct ir_builder *builder, const struct instruction *code, struct place place)
 {
-    struct ir_instruction *instruction = VECTOR_PUSH(builder->program->memory, builder->program->instructions);
+    struct ir_instruction *instruction = add_instruction(builder->program);
     describe(builder, code, place, instruction);
+    return instruction;
+}
+
+struct ir_instruction *ir_append_again(struct ir_program *program, const struct ir_instruction *like,
+                                       struct place place)
+{
+    const uint32_t number = ir_number(program, like);
+    struct ir_instruction *instruction = add_instruction(program);
+    *instruction = program->instructions.items[number];
+    instruction->place = place;
     return instruction;
 }
 
@@ -128,7 +142,7 @@ void ir_insert(struct ir_builder *builder, const struct ir_insertion *insertions
     struct ir_program *program = builder->program;
     size_t old = program->instructions.count;
     for (size_t i = 0; i < count; i++)
-        (void)VECTOR_PUSH(program->memory, program->instructions);
+        add_instruction(program);
     struct ir_instruction *all = program->instructions.items;
     for (size_t left = count; left; left--) {
         const struct ir_insertion *insertion = &insertions[left - 1];

@@ -28,6 +28,10 @@ void ir_begin_function(struct ir_builder *builder, const struct function *functi
 // The result holds until the next call. `place` may be empty, if it is so for all instructions.
 struct ir_instruction *ir_append(struct ir_builder *builder, const struct instruction *code, struct place place);
 
+// The same for an instruction that the program has already, before it is linked. The two then share their operands.
+struct ir_instruction *ir_append_again(struct ir_program *program, const struct ir_instruction *like,
+                                       struct place place);
+
 // New numbers for registers that have no place in a file yet. They are for the `registers` of an operand, whose bits
 // name a stand-in of the right kind. Gives none once the numbers have run out.
 struct span ir_name_registers(struct ir_program *program, unsigned count);

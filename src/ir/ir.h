@@ -115,6 +115,14 @@ struct ir_program {
     for (const struct ir_jump *each = (block)->jump_count ? &(program)->jumps.items[(block)->first_jump] : NULL;       \
          (each) && (each) < &(program)->jumps.items[(block)->first_jump + (block)->jump_count]; (each)++)
 
+// The number for the first operand of one more instruction.
+static inline uint32_t ir_next_operand(const struct ir_program *program)
+{
+    if (program->operands.count >= UINT32_MAX - 2 * INSTRUCTION_MAX_OPERANDS)
+        memory_fail(program->memory);
+    return (uint32_t)program->operands.count;
+}
+
 // In the order of the text, and then the implicit ones.
 static inline struct ir_operand *ir_operands(const struct ir_program *program, const struct ir_instruction *instruction)
 {

@@ -77,26 +77,42 @@ static void enter(void *context, const struct ir_block *block, void *state)
     *(ir_modes *)state = modes;
 }
 
-static void apply_modes(const struct ir_program *program, struct ir_instruction *instruction, ir_modes modes)
+static struct ir_operand operand_in_modes(struct ir_operand operand, ir_modes modes, bool is_indexed)
+{
+    if (operand.bank != MODE_COUNT && operand.registers.first < FIRST_AGPR)
+        operand.registers.first =
+            (uint16_t)(operand.registers.first % VGPR_COUNT + mode_value(modes, operand.bank) * VGPR_COUNT);
+    if (is_indexed && operand.roles & ROLE(VGPR))
+        operand.roles |= ROLE(INDEXED) | (operand.roles & ROLE(WRITE) ? ROLE(PARTIAL) : 0);
+    return operand;
+}
+
+// Other instructions may share the operands, so an instruction whose operands change gets new ones.
+static void apply_modes(struct ir_program *program, struct ir_instruction *instruction, ir_modes modes)
 {
     if (instruction->modes == modes)
         return;
     instruction->modes = modes;
     const bool is_indexed = mode_may_be(modes, MODE_GPR_INDEX, 1) && instruction->code.form &&
                             instruction_class(&instruction->code) == INSTRUCTION_CLASS_VALU;
-    struct ir_operand *operands = ir_operands(program, instruction);
-    for (struct ir_operand *operand = operands; operand < operands + instruction->operand_count; operand++) {
-        if (operand->bank != MODE_COUNT && operand->registers.first < FIRST_AGPR)
-            operand->registers.first =
-                (uint16_t)(operand->registers.first % VGPR_COUNT + mode_value(modes, operand->bank) * VGPR_COUNT);
-        if (is_indexed && operand->roles & ROLE(VGPR))
-            operand->roles |= ROLE(INDEXED) | (operand->roles & ROLE(WRITE) ? ROLE(PARTIAL) : 0);
+    bool changes = false;
+    FOR_OPERANDS (program, instruction, operand) {
+        const struct ir_operand moved = operand_in_modes(*operand, modes, is_indexed);
+        changes |= moved.registers.first != operand->registers.first || moved.roles != operand->roles;
+    }
+    if (!changes)
+        return;
+    const uint32_t old = instruction->first_operand;
+    instruction->first_operand = ir_next_operand(program);
+    for (uint32_t i = old; i < old + instruction->operand_count; i++) {
+        const struct ir_operand moved = operand_in_modes(program->operands.items[i], modes, is_indexed);
+        *VECTOR_PUSH(program->memory, program->operands) = moved;
     }
 }
 
 static void run_block(void *context, const struct ir_block *block, void *state, bool is_final)
 {
-    const struct ir_program *program = context;
+    struct ir_program *program = context;
     ir_modes *modes = state;
     for (uint32_t i = block->first; i < block->first + block->count; i++) {
         struct ir_instruction *instruction = &program->instructions.items[i];
