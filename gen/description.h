@@ -1,5 +1,9 @@
-// The instructions as the description states them. Families, forms, groups and rows are all lists of items, and a form
-// of an instruction is made from the items of its family, group, row and form, in that order.
+// This folder turns the text in isa/ into constant tables. It reads the text into declarations, resolves their names,
+// and makes every form of every instruction for each generation. It then compares the forms, so that no two share an
+// encoding, and writes them with their equal parts shared. A stage runs only if those before it found no mistake.
+//
+// Here are the instructions as the description states them. Families, forms, groups and rows are all lists of items,
+// and a form of an instruction is made from the items of its family, group, row and form, in that order.
 #ifndef WAVESMITH_GEN_DESCRIPTION_H
 #define WAVESMITH_GEN_DESCRIPTION_H
 

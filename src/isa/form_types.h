@@ -1,8 +1,9 @@
 // This folder has the types of the tables that the generator makes from isa/, and targets (target.h). The generator
 // fills these same structs, so nothing in this header may be generated.
 //
-// A form is one way to write and encode an instruction. Forms that differ only in their opcode share
-// a layout, and layouts share slots. A slot is one operand or modifier, and says where its bits are.
+// A form is one way to write and encode an instruction; generations in which it is the same share it. Forms that
+// differ only in their opcode share a layout, and layouts share slots. A slot is one operand or modifier, and says
+// where its bits are.
 #ifndef WAVESMITH_ISA_FORM_TYPES_H
 #define WAVESMITH_ISA_FORM_TYPES_H
 
@@ -114,7 +115,10 @@ enum form_flag {
 
 enum suffix { SUFFIX_NONE, SUFFIX_E32, SUFFIX_E64, SUFFIX_SDWA, SUFFIX_DPP, SUFFIX_E64_DPP, SUFFIX_COUNT };
 
-#define SUFFIX_TEXTS {"", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp"}
+#define SUFFIX_TEXTS                                                                                                   \
+    {                                                                                                                  \
+        "", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp"                                                                \
+    }
 
 enum { FORM_FLAG_BITS = 9, CONDITION_BITS = 10, BEHAVIOUR_BITS = 10 };
 
