@@ -51,6 +51,7 @@ STRICT = [
         "matrix-hazard",
     ),
     ("gfx1250", f"{STORE}|v_mov_b32 v1, 0", "replay-wait"),
+    ("gfx1250", f"{REPLAY}|s_load_b32 s4, s[0:1], s2|s_mov_b32 s2, 0", "replay-wait"),
     ("gfx1250", f"{REPLAY}|{STORE}|s_branch 1f|1: v_mov_b32 v1, 0", "replay-wait"),
     ("gfx1250", f"{REPLAY}|{STORE}|s_cbranch_scc0 1f|v_mov_b32 v1, 0|1:", "replay-wait"),
     ("gfx1100", "v_cmpx_eq_u32 v0, v1|v_nop|v_permlane16_b32 v2, v3, s0, s1", "exec-hazard"),
@@ -83,6 +84,7 @@ DEFAULT = [
     ("gfx942:xnack+", "s_load_dword s4, s[0:1], 0|s_load_dword s0, s[2:3], 0", "clause-hazard", "s_nop 0"),
     ("gfx942", "1: ds_read_b32 v2, v0|ds_write_b32 v0, v1|s_barrier|s_cbranch_scc0 1b", "barrier-wait", "lgkmcnt(0)"),
     ("gfx1250", f"{REPLAY}|{STORE}|v_mov_b32 v1, 0", "replay-wait", "s_wait_xcnt 0"),
+    ("gfx1250", f"{REPLAY}|s_load_b32 s4, s[0:1], s2|s_mov_b32 s0, 0", "replay-wait", "s_wait_xcnt 0"),
     ("gfx1250", f"{WMMA}|v_exp_f32 v40, v16", "matrix-hazard", "v_nop\n" * 4),
     (
         "gfx1250",
