@@ -13,6 +13,12 @@ struct wait_check {
     const struct memory_access *accesses;
     bool *is_reported; // For each load into LDS.
     unsigned widest;   // No entry has more registers.
+    struct alu_lifetime_row lifetime;
+};
+
+// The block's last VALU instructions so far, up to as many as end the lifetime of an earlier one.
+struct followers {
+    uint32_t first, count;
 };
 
 // The clash that asks for the strongest wait, and the wait that ends them all.
@@ -244,6 +250,35 @@ static void issue(struct wait_check *check, uint32_t index, struct flow_state *s
     }
 }
 
+static bool is_alu_event(enum memory_event event)
+{
+    return event >= MEMORY_EVENT_VALU_CORE;
+}
+
+static void add_follower(const struct wait_check *check, uint32_t index, struct followers *followers)
+{
+    if (!followers->count)
+        followers->first = index;
+    if (followers->count < check->lifetime.followers)
+        followers->count++;
+    else
+        do
+            followers->first++;
+        while (!is_alu_event(check->accesses[followers->first].event));
+}
+
+static void drop_outlived(const struct wait_check *check, uint32_t index, struct followers followers,
+                          struct flow_state *state)
+{
+    if (!followers.count || followers.count < check->lifetime.followers)
+        return;
+    FOR_PENDING (state, pending)
+        if (stream_table[pending->rule].events & check->lifetime.events &&
+            (pending->origin < followers.first || pending->origin >= index))
+            pending->left = 0;
+    drop_finished(state);
+}
+
 // The calling convention leaves it to the function to wait for its caller's loads.
 static void assume_loads(const struct wait_check *check, const struct ir_block *block, struct flow_state *state)
 {
@@ -265,6 +300,7 @@ static void run_block(void *context, const struct ir_block *block, struct flow_s
     FOR_PENDING (state, pending)
         widest = pending->registers.count > widest ? pending->registers.count : widest;
     check->widest = widest;
+    struct followers followers = {0};
     for (uint32_t i = block->first; i < block->first + block->count; i++) {
         const struct ir_instruction *instruction = &check->program->instructions.items[i];
         if (!instruction->code.form) {
@@ -274,11 +310,17 @@ static void run_block(void *context, const struct ir_block *block, struct flow_s
         if (instruction->wait && pass_wait(&check->streams, &check->program->waits.items[instruction->wait], state) &&
             is_final && check->is_needed)
             check->is_needed[i] = true;
+        const enum memory_event event = check->accesses[i].event;
+        if (is_alu_event(event) && check->lifetime.events)
+            add_follower(check, i, &followers);
+        else if (event)
+            drop_outlived(check, i, followers, state);
         if (state->pending.count)
             check_instruction(check, block, i, state, is_final);
-        if (check->accesses[i].event)
+        if (event)
             issue(check, i, state);
     }
+    drop_outlived(check, block->first + block->count, followers, state);
     settle_ticks(&check->streams, state);
 }
 
@@ -292,6 +334,9 @@ void check_waits(const struct path_check *paths)
     for (size_t i = 0; i < program->instructions.count; i++)
         modes |= program->instructions.items[i].modes;
     choose_streams(paths->target, modes, &check.streams);
+    FOR_ROWS (alu_lifetime, row)
+        if (target_meets(paths->target, row->when))
+            check.lifetime = *row;
     struct pending_problem problem = {program, paths->paths, run_block, &check, .unknown.marks = {LDS_HAS_DATA}};
     memcpy(problem.unknown.levels, check.streams.capacities, sizeof check.streams.capacities);
     solve_pending(&problem);
