@@ -17,6 +17,7 @@ BUILD = Path(__file__).resolve().parent.parent / "build"
 PROCESSORS = "gfx900 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1201 gfx1250"
 TRIALS = 1000
 WAIT = re.compile(r"\s*(s_wait(?!_event)|s_nop|v_nop)")
+ADDRESS = re.compile(r"(^\s*s_get_?pc_[bi]64 .*\n(?:.*\n){0,8}?.*@(?:rel32@hi|gotpcrel32@hi).*\n)", re.MULTILINE)
 
 
 def check(*arguments: object) -> subprocess.CompletedProcess[str]:
@@ -42,9 +43,12 @@ def missed_deletions(kernel: Compiled, lines: list[str], places: list[int], fold
 
 
 def strip_and_fix(kernel: Compiled, lines: list[str], folder: Path) -> tuple[int, bool]:
-    """How many waits --fix puts back, and whether the result is clean."""
+    """How many waits there are after --fix, and whether the result is clean."""
     stripped, fixed = folder / "stripped.s", folder / "fixed.s"
-    stripped.write_text("".join(line for line in lines if not WAIT.match(line)))
+    # The numbers of an address count the waits inside its sequence, so those stay.
+    pieces = ADDRESS.split("".join(lines))
+    pieces[::2] = (re.sub(rf"(?m)^{WAIT.pattern}.*\n", "", piece) for piece in pieces[::2])
+    stripped.write_text("".join(pieces))
     check("--fix", *kernel.options, stripped, "-o", fixed)
     return len(waits_in(fixed.read_text().splitlines())), check(*kernel.options, fixed).returncode == 0
 
