@@ -46,7 +46,9 @@ static unsigned public_flags(const struct bound_instruction *self, const struct 
     const struct instruction *inner = &self->instruction;
     const struct form_effects effects =
         effects_of_form(self->target, operand->flags & OPERAND_SECOND_HALF ? inner->second : inner->form);
-    return operand->flags | (describe_operand(&effects, inner, operand).roles & ROLE(PARTIAL) ? OPERAND_READ : 0);
+    struct ir_operand described;
+    describe_operand(&effects, inner, operand, &described);
+    return operand->flags | (described.roles & ROLE(PARTIAL) ? OPERAND_READ : 0);
 }
 
 size_t ws_operands(const ws_instruction *instruction, ws_operand *operands, size_t capacity)

@@ -44,23 +44,29 @@ struct pool {
 static void make_call(void *context)
 {
     const struct call *call = context;
+    call->job.worker->memory.on_failure = call->job.memory->on_failure;
     call->work(call->context, call->index, &call->job);
 }
 
 // `lasting` is the memory of the job's stream and reports.
-static bool run_in_own_memory(struct memory *lasting, struct call call)
+static bool run_in_own_memory(struct memory *lasting, struct worker *worker, struct call call)
 {
     struct memory memory = {0};
     call.job.memory = &memory;
+    call.job.worker = worker;
     return try_with_scratch(lasting, &memory, make_call, &call);
 }
 
 static void run_serially(const struct job *parent, size_t count, job_function *work, void *context)
 {
     struct memory *const lasting = parent->out ? parent->out->text.memory : parent->memory;
-    for (size_t index = 0; index < count && !(parent->out && parent->out->failed); index++)
-        if (!run_in_own_memory(lasting, (struct call){work, context, index, *parent}))
-            memory_fail(parent->memory);
+    struct worker worker = {0};
+    bool completed = true;
+    for (size_t index = 0; completed && index < count && !(parent->out && parent->out->failed); index++)
+        completed = run_in_own_memory(lasting, &worker, (struct call){work, context, index, *parent});
+    memory_release(&worker.memory);
+    if (!completed)
+        memory_fail(parent->memory);
 }
 
 static const char *copy_text(struct memory *memory, const char *text)
@@ -165,6 +171,7 @@ static void finish(struct pool *pool, struct slot *slot)
 static void *take_jobs(void *context)
 {
     struct pool *pool = context;
+    struct worker worker = {0};
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopped && pool->next < pool->count) {
         if (pool->next - pool->turn == pool->slot_count) {
@@ -177,7 +184,7 @@ static void *take_jobs(void *context)
         struct diagnostics diagnostics = {.deliver = hold_report, .context = slot};
         const struct job job = {.out = &slot->out, .diagnostics = &diagnostics, .threads = 1};
         const bool completed =
-            run_in_own_memory(&slot->memory, (struct call){pool->work, pool->context, slot->index, job});
+            run_in_own_memory(&slot->memory, &worker, (struct call){pool->work, pool->context, slot->index, job});
         pthread_mutex_lock(&pool->lock);
         if (completed && !slot->out_of_memory)
             finish(pool, slot);
@@ -186,6 +193,7 @@ static void *take_jobs(void *context)
     }
     pthread_cond_broadcast(&pool->changed);
     pthread_mutex_unlock(&pool->lock);
+    memory_release(&worker.memory);
     return NULL;
 }
 

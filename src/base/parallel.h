@@ -5,12 +5,19 @@
 #include "base/diagnostic.h"
 #include "base/sink.h"
 
+// What one thread keeps from each job of a run_jobs() to its next, such as a cache. It starts as zeros.
+struct worker {
+    struct memory memory;
+    void *kept;
+};
+
 // Where a piece of work keeps, writes and reports things, and how many threads it may use.
 struct job {
     struct memory *memory;
     struct stream *out; // May be NULL for work that writes nothing.
     struct diagnostics *diagnostics;
     unsigned threads; // 0 counts as 1.
+    struct worker *worker; // Set by run_jobs().
 };
 
 typedef void job_function(void *context, size_t index, const struct job *job);

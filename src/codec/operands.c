@@ -84,41 +84,42 @@ static void add_address(struct listing *listing, const struct slot *slot, struct
 static void add_slot(struct listing *listing, const struct slot *slot)
 {
     const struct instruction *instruction = listing->instruction;
-    struct operand out = {
+    struct operand *const out = listing->next;
+    *out = (struct operand){
         .name = field_names[slot->field], .kind = OPERAND_OFF, .type = slot->type, .field = slot->field};
-    out.flags = (uint16_t)(listing->half_flag | (slot->flags & SLOT_READ ? OPERAND_READ : 0) |
+    out->flags = (uint16_t)(listing->half_flag | (slot->flags & SLOT_READ ? OPERAND_READ : 0) |
                            (slot->flags & SLOT_WRITTEN || returns_into(instruction, slot) ? OPERAND_WRITTEN : 0) |
                            (slot->flags & SLOT_UNWRITTEN ? OPERAND_IMPLICIT : 0));
     switch (slot->notation) {
     case NOTATION_REGISTER:
     case NOTATION_VCC:
-        describe_register(listing, slot, &out);
+        describe_register(listing, slot, out);
         break;
     case NOTATION_OFF:
         break;
     case NOTATION_LITERAL:
-        out.name = "k";
-        describe_scalar(listing, slot, LITERAL_CODE, &out);
+        out->name = "k";
+        describe_scalar(listing, slot, LITERAL_CODE, out);
         break;
     case NOTATION_ADDRESS_LIST:
-        add_address(listing, slot, out);
+        add_address(listing, slot, *out);
         return;
     case NOTATION_EXPORT_SOURCE:
         if (get_bit(instruction, slot->given)) {
-            out.kind = OPERAND_VGPR;
-            out.count = 1;
-            out.index = (uint16_t)get_value(instruction, export_register_slot(instruction, slot));
+            out->kind = OPERAND_VGPR;
+            out->count = 1;
+            out->index = (uint16_t)get_value(instruction, export_register_slot(instruction, slot));
         }
         break;
     case NOTATION_BRANCH:
-        out.kind = OPERAND_BRANCH;
-        instruction_branch_distance(instruction, &out.value);
+        out->kind = OPERAND_BRANCH;
+        instruction_branch_distance(instruction, &out->value);
         break;
     default:
-        out.kind = OPERAND_IMMEDIATE;
-        out.value = get_number(instruction, slot);
+        out->kind = OPERAND_IMMEDIATE;
+        out->value = get_number(instruction, slot);
     }
-    *listing->next++ = out;
+    listing->next++;
 }
 
 static void add_half(struct listing *listing, const struct form *form)

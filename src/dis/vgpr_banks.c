@@ -56,7 +56,7 @@ char *add_bank_comments(const struct target *target, const struct instruction *i
             continue;
         const struct form_effects effects =
             effects_of_form(target, operands[i].flags & OPERAND_SECOND_HALF ? instruction->second : instruction->form);
-        const enum mode mode = describe_operand(&effects, instruction, &operands[i]).bank;
+        const enum mode mode = bank_of(&effects, &operands[i]);
         const unsigned banks = mode == MODE_COUNT ? 1 : mode_values(modes, mode);
         if (banks <= 1)
             continue;

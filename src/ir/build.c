@@ -12,6 +12,14 @@ void ir_start(struct ir_builder *builder, struct memory *memory, const struct ta
     memset(builder->facts, 0, sizeof builder->facts);
 }
 
+void ir_empty(struct ir_program *program, bool keeps_operands)
+{
+    program->functions.count = program->instructions.count = program->jumps.count = 0;
+    program->changes_modes = false;
+    if (!keeps_operands)
+        program->operands.count = program->waits.count = 1;
+}
+
 static void set_wave_size(struct ir_builder *builder, bool wave64)
 {
     if (target_has(&builder->target, FEATURE_WAVE64) == wave64)
@@ -28,20 +36,14 @@ void ir_begin_function(struct ir_builder *builder, const struct function *functi
     set_wave_size(builder, function->wave64);
 }
 
-static struct form_facts facts_of(struct ir_builder *builder, const struct form *form)
+// The result holds until the next call.
+static const struct form_facts *facts_of(struct ir_builder *builder, const struct form *form)
 {
     struct form_facts *facts = &builder->facts[(size_t)(form - all_forms) % REMEMBERED_FORMS];
     if (facts->form != form)
         *facts = (struct form_facts){form, effects_of_form(&builder->target, form),
                                      counters_of_form(&builder->target, form)};
-    return *facts;
-}
-
-static struct ir_instruction *add_instruction(struct ir_program *program)
-{
-    if (program->instructions.count >= NO_INSTRUCTION - 1)
-        memory_fail(program->memory);
-    return VECTOR_PUSH(program->memory, program->instructions);
+    return facts;
 }
 
 static void add_operand(struct ir_program *program, struct ir_instruction *instruction, struct ir_operand operand)
@@ -74,20 +76,22 @@ static void describe(struct ir_builder *builder, const struct instruction *code,
     out->operation = (uint16_t)form_operation(code->form);
     program->changes_modes |= may_change_modes(out->operation);
 
-    const struct form_facts facts = facts_of(builder, code->form);
-    const struct form_effects second = code->second ? facts_of(builder, code->second).effects : facts.effects;
+    const struct form_effects second =
+        code->second ? facts_of(builder, code->second)->effects : (struct form_effects){0};
+    const struct form_facts *facts = facts_of(builder, code->form);
     struct operand operands[INSTRUCTION_MAX_OPERANDS];
-    const size_t count = list_operands(&builder->target, code, facts.effects.implicit, operands);
+    const size_t count = list_operands(&builder->target, code, facts->effects.implicit, operands);
     bool has_result = false;
+    out->operand_count = (uint8_t)count;
     for (const struct operand *operand = operands; operand < operands + count; operand++) {
-        add_operand(program, out,
-                    describe_operand(operand->flags & OPERAND_SECOND_HALF ? &second : &facts.effects, code, operand));
+        describe_operand(operand->flags & OPERAND_SECOND_HALF ? &second : &facts->effects, code, operand,
+                         VECTOR_PUSH(program->memory, program->operands));
         has_result |= (operand->flags & OPERAND_WRITTEN) != 0;
     }
     add_hardware_register(builder, out);
-    out->event = (uint8_t)memory_event_of(&facts.counters, code, has_result);
-    const struct wait wait = facts.counters.waits ? wait_of(&builder->target, code) : no_wait();
-    if (facts.counters.waits && !is_no_wait(&wait)) {
+    out->event = (uint8_t)memory_event_of(&facts->counters, code, has_result);
+    const struct wait wait = facts->counters.waits ? wait_of(&builder->target, code) : no_wait();
+    if (facts->counters.waits && !is_no_wait(&wait)) {
         out->wait = (uint32_t)program->waits.count;
         *VECTOR_PUSH(program->memory, program->waits) = wait;
     }
@@ -95,18 +99,8 @@ static void describe(struct ir_builder *builder, const struct instruction *code,
 
 struct ir_instruction *ir_append(struct ir_builder *builder, const struct instruction *code, struct place place)
 {
-    struct ir_instruction *instruction = add_instruction(builder->program);
+    struct ir_instruction *instruction = ir_add_instruction(builder->program);
     describe(builder, code, place, instruction);
-    return instruction;
-}
-
-struct ir_instruction *ir_append_again(struct ir_program *program, const struct ir_instruction *like,
-                                       struct place place)
-{
-    const uint32_t number = ir_number(program, like);
-    struct ir_instruction *instruction = add_instruction(program);
-    *instruction = program->instructions.items[number];
-    instruction->place = place;
     return instruction;
 }
 
@@ -142,7 +136,7 @@ void ir_insert(struct ir_builder *builder, const struct ir_insertion *insertions
     struct ir_program *program = builder->program;
     size_t old = program->instructions.count;
     for (size_t i = 0; i < count; i++)
-        add_instruction(program);
+        ir_add_instruction(program);
     struct ir_instruction *all = program->instructions.items;
     for (size_t left = count; left; left--) {
         const struct ir_insertion *insertion = &insertions[left - 1];

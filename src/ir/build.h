@@ -22,15 +22,22 @@ struct ir_builder {
 // The program borrows `target`.
 void ir_start(struct ir_builder *builder, struct memory *memory, const struct target *target, struct ir_program *out);
 
+// Takes all instructions out, and keeps their memory. With `keeps_operands`, new ones may share their operands and waits.
+void ir_empty(struct ir_program *program, bool keeps_operands);
+
 // The instructions that follow are this function's. Of one that has no bytes yet, only the wave size is needed.
 void ir_begin_function(struct ir_builder *builder, const struct function *function);
 
 // The result holds until the next call. `place` may be empty, if it is so for all instructions.
 struct ir_instruction *ir_append(struct ir_builder *builder, const struct instruction *code, struct place place);
 
-// The same for an instruction that the program has already, before it is linked. The two then share their operands.
-struct ir_instruction *ir_append_again(struct ir_program *program, const struct ir_instruction *like,
-                                       struct place place);
+// The same for an instruction that the caller fills in. It may share the operands and the wait of another.
+static inline struct ir_instruction *ir_add_instruction(struct ir_program *program)
+{
+    if (program->instructions.count >= NO_INSTRUCTION - 1)
+        memory_fail(program->memory);
+    return VECTOR_PUSH(program->memory, program->instructions);
+}
 
 // New numbers for registers that have no place in a file yet. They are for the `registers` of an operand, whose bits
 // name a stand-in of the right kind. Gives none once the numbers have run out.

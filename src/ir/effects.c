@@ -97,7 +97,7 @@ static uint32_t roles_of(const struct form_effects *effects, const struct instru
     return roles & ROLE(SOURCE) && !(roles & (ROLE(MASK) | ROLE(LANE))) ? roles | ROLE(PLAIN) : roles;
 }
 
-static uint8_t bank_of(const struct form_effects *effects, const struct operand *operand)
+uint8_t bank_of(const struct form_effects *effects, const struct operand *operand)
 {
     FOR_BITS (operand->kind == OPERAND_VGPR ? effects->banks : 0, number)
         if (SET_HAS(vgpr_bank_table[number].fields, operand->field))
@@ -105,23 +105,22 @@ static uint8_t bank_of(const struct form_effects *effects, const struct operand 
     return MODE_COUNT;
 }
 
-struct ir_operand describe_operand(const struct form_effects *effects, const struct instruction *instruction,
-                                   const struct operand *operand)
+void describe_operand(const struct form_effects *effects, const struct instruction *instruction,
+                      const struct operand *operand, struct ir_operand *out)
 {
-    struct ir_operand out = {.value = operand->value,
-                             .flags = operand->flags,
-                             .kind = operand->kind,
-                             .type = operand->type,
-                             .field = operand->field,
-                             .bank = bank_of(effects, operand)};
-    locate(operand, &out);
-    if (out.registers.count)
-        out.roles |= roles_of(effects, instruction, operand);
+    *out = (struct ir_operand){.value = operand->value,
+                               .flags = operand->flags,
+                               .kind = operand->kind,
+                               .type = operand->type,
+                               .field = operand->field,
+                               .bank = bank_of(effects, operand)};
+    locate(operand, out);
+    if (out->registers.count)
+        out->roles |= roles_of(effects, instruction, operand);
     // Arithmetic extends the sign of a 16-bit constant that may be written with one.
     if (operand->field == FIELD_SIMM16 && instruction_class(instruction) == INSTRUCTION_CLASS_SALU &&
         find_slot(form_layout(instruction->form), FIELD_SIMM16)->flags & SLOT_EITHER)
-        out.value = (int16_t)operand->value;
-    return out;
+        out->value = (int16_t)operand->value;
 }
 
 unsigned immediate_of(const struct target *target, const struct instruction *instruction, enum immediate name)

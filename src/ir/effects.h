@@ -44,9 +44,12 @@ struct form_effects {
 
 struct form_effects effects_of_form(const struct target *target, const struct form *form);
 
+// The mode that chooses a VGPR's bank, or MODE_COUNT.
+uint8_t bank_of(const struct form_effects *effects, const struct operand *operand);
+
 // `operand` is one of the instruction's, and `effects` are those of the half that it belongs to. A VGPR is in bank 0.
-struct ir_operand describe_operand(const struct form_effects *effects, const struct instruction *instruction,
-                                   const struct operand *operand);
+void describe_operand(const struct form_effects *effects, const struct instruction *instruction,
+                      const struct operand *operand, struct ir_operand *out);
 
 // The bytes that a memory instruction adds to its address by its own offset; 0 if it has none.
 int64_t memory_offset_of(const struct target *target, const struct instruction *instruction);

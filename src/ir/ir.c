@@ -2,20 +2,6 @@
 
 #include "base/search.h"
 
-enum ir_exit ir_exit_of(const struct instruction *instruction)
-{
-    const struct form *form = instruction->form;
-    if (!form)
-        return IR_FALLS;
-    if (!form_has_trait(form, TRAIT_JUMPS))
-        return form_has_trait(form, TRAIT_ENDS_PROGRAM) ? IR_ENDS : IR_FALLS;
-    if (form_has_trait(form, TRAIT_CALL))
-        return IR_CALLS;
-    if (form_has_trait(form, TRAIT_CONDITIONAL))
-        return IR_BRANCHES;
-    return form_has_trait(form, TRAIT_INDIRECT) ? IR_RETURNS : IR_JUMPS;
-}
-
 const struct ir_instruction *ir_instruction_around(const struct ir_program *program, struct place place)
 {
     if (!place.section)

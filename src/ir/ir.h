@@ -193,7 +193,19 @@ static inline bool is_stated_end(const struct function *function, struct place p
 }
 
 // As far as the instruction itself shows.
-enum ir_exit ir_exit_of(const struct instruction *instruction);
+static inline enum ir_exit ir_exit_of(const struct instruction *instruction)
+{
+    const struct form *form = instruction->form;
+    if (!form)
+        return IR_FALLS;
+    if (!form_has_trait(form, TRAIT_JUMPS))
+        return form_has_trait(form, TRAIT_ENDS_PROGRAM) ? IR_ENDS : IR_FALLS;
+    if (form_has_trait(form, TRAIT_CALL))
+        return IR_CALLS;
+    if (form_has_trait(form, TRAIT_CONDITIONAL))
+        return IR_BRANCHES;
+    return form_has_trait(form, TRAIT_INDIRECT) ? IR_RETURNS : IR_JUMPS;
+}
 
 // The instruction whose bytes hold the place, or NULL.
 const struct ir_instruction *ir_instruction_around(const struct ir_program *program, struct place place);

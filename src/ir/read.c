@@ -1,48 +1,120 @@
 #include "ir/read.h"
 
-#include "base/bytes.h"
+#include "codec/key.h"
 #include "ir/address/addresses.h"
 #include "ir/build.h"
 
-enum { RECENT_BITS = 12 };
+// The operands that a reader keeps from one program for the next.
+enum { MOST_KEPT_OPERANDS = 1 << 17 };
 
-// Code repeats itself, and an instruction that has been described lately need not be described again.
-struct reader {
-    struct ir_builder builder;
-    uint32_t recent[1 << RECENT_BITS]; // Numbers of instructions plus one, by a hash of their words.
-    uint32_t first_alike;              // No earlier instruction counts: it may have another wave size.
+// An instruction that has been described. Its repeats share its operands and its wait.
+struct known {
+    struct instruction_key key;
+    uint32_t first_operand, wait;
+    uint16_t form, second; // Their numbers, or 0.
+    uint8_t literal_size, operand_count, event;
+    bool changes_modes : 1, wave64 : 1;
 };
 
-static struct ir_instruction *append(struct reader *reader, const struct instruction *code, struct place place)
+struct ir_reader {
+    struct ir_builder builder;
+    struct known *known;
+    unsigned key_bits;
+};
+
+static struct known *place_for(const struct ir_reader *reader, struct instruction_key key)
 {
-    struct ir_program *program = reader->builder.program;
-    const uint64_t key = load64(code->words) & low_mask(code->size > 4 ? 64 : 32);
-    uint32_t *recent = &reader->recent[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
-    const struct ir_instruction *like =
-        *recent > reader->first_alike ? &program->instructions.items[*recent - 1] : NULL;
-    const bool is_same = like && like->code.form == code->form && like->code.size == code->size &&
-                         !memcmp(like->code.words, code->words, code->size);
-    *recent = (uint32_t)program->instructions.count + 1;
-    return is_same ? ir_append_again(program, like, place) : ir_append(&reader->builder, code, place);
+    return &reader->known[place_of_key(key, reader->key_bits)];
 }
 
-static void decode_function(struct reader *reader, const struct function *function)
+static bool is_known_as(const struct known *known, struct instruction_key key, const struct function *function)
+{
+    return same_keys(known->key, key) && known->wave64 == function->wave64;
+}
+
+static struct known known_from(const struct ir_instruction *instruction, const struct function *function)
+{
+    const struct instruction *code = &instruction->code;
+    return (struct known){.key = key_of_size(code->words, code->size),
+                          .first_operand = instruction->first_operand,
+                          .wait = instruction->wait,
+                          .form = (uint16_t)(code->form - all_forms),
+                          .second = (uint16_t)(code->second ? code->second - all_forms : 0),
+                          .literal_size = code->literal_size,
+                          .operand_count = instruction->operand_count,
+                          .event = instruction->event,
+                          .changes_modes = may_change_modes(instruction->operation),
+                          .wave64 = function->wave64};
+}
+
+static inline struct ir_instruction *append_known(struct ir_program *program, const struct known *known,
+                                                  struct place place)
+{
+    const struct form *form = &all_forms[known->form];
+    struct ir_instruction *instruction = ir_add_instruction(program);
+    instruction->code = (struct instruction){.form = form,
+                                             .second = known->second ? &all_forms[known->second] : NULL,
+                                             .size = (uint8_t)known->key.size,
+                                             .literal_size = known->literal_size};
+    memcpy(instruction->code.words, &known->key, LONGEST_KEY);
+    instruction->place = place;
+    instruction->first_operand = known->first_operand;
+    instruction->wait = known->wait;
+    instruction->modes = INITIAL_MODES;
+    instruction->operation = (uint16_t)form_operation(form);
+    instruction->operand_count = known->operand_count;
+    instruction->event = known->event;
+    instruction->never_runs = false;
+    program->changes_modes |= known->changes_modes;
+    return instruction;
+}
+
+__attribute__((noinline)) static struct ir_instruction *append_decoded(struct ir_reader *reader,
+                                                                       const struct function *function, uint64_t at)
 {
     struct ir_builder *builder = &reader->builder;
-    if (function->wave64 != target_has(&builder->target, FEATURE_WAVE64))
-        reader->first_alike = (uint32_t)builder->program->instructions.count;
-    const struct section_index *index = section_index(builder->program->code, function->section);
-    size_t symbol = first_symbol_from(index, function->start);
-    ir_begin_function(builder, function);
+    const struct place place = {function->section, at};
+    const uint64_t left = function->end - at;
     struct instruction code;
-    for (uint64_t at = function->start; at < function->end; at += code.size) {
-        const uint64_t left = function->end - at;
-        if (!decode_instruction(&builder->target, function->section->data + at, left, &code))
-            code = (struct instruction){.size = (uint8_t)(left < 4 ? left : 4)};
+    if (!decode_instruction(&builder->target, function->section->data + at, left, &code))
+        return ir_append(builder, &(struct instruction){.size = (uint8_t)(left < 4 ? left : 4)}, place);
+    const struct instruction_key key = key_of_size(code.words, code.size);
+    struct known *known = place_for(reader, key);
+    if (is_known_as(known, key, function))
+        return append_known(builder->program, known, place);
+    struct ir_instruction *instruction = ir_append(builder, &code, place);
+    if (has_key(&builder->target, &code))
+        *known = known_from(instruction, function);
+    return instruction;
+}
+
+// Appends the instruction at `*at`, and moves on to the next.
+static struct ir_instruction *append_next(struct ir_reader *reader, const struct function *function, uint64_t *at)
+{
+    const struct place place = {function->section, *at};
+    if (function->end - *at >= LONGEST_KEY) {
+        const struct instruction_key key = likely_key(&reader->builder.target, function->section->data + *at);
+        const struct known *known = place_for(reader, key);
+        if (is_known_as(known, key, function)) {
+            *at += key.size;
+            return append_known(reader->builder.program, known, place);
+        }
+    }
+    struct ir_instruction *instruction = append_decoded(reader, function, *at);
+    *at += instruction->code.size;
+    return instruction;
+}
+
+static void decode_function(struct ir_reader *reader, const struct function *function)
+{
+    const struct section_index *index = section_index(reader->builder.program->code, function->section);
+    size_t symbol = first_symbol_from(index, function->start);
+    ir_begin_function(&reader->builder, function);
+    for (uint64_t at = function->start; at < function->end;) {
         while (symbol < index->symbols.count && index->symbols.items[symbol]->value < at)
             symbol++;
-        append(reader, &code, (struct place){function->section, at})->has_symbol =
-            symbol < index->symbols.count && index->symbols.items[symbol]->value == at;
+        const bool has_symbol = symbol < index->symbols.count && index->symbols.items[symbol]->value == at;
+        append_next(reader, function, &at)->has_symbol = has_symbol;
     }
 }
 
@@ -80,36 +152,89 @@ static void add_jumps(struct ir_program *program, const struct ir_function *func
         add_indirect_jumps(program, function->function);
 }
 
-static void read_functions(struct memory *memory, const struct code_object *code, const struct function *first,
-                           size_t count, const bool *is_wanted, struct ir_program *out)
+static uint64_t size_of_functions(const struct function *first, size_t count, const bool *is_wanted)
 {
-    struct reader reader;
-    memset(reader.recent, 0, sizeof reader.recent);
-    reader.first_alike = 0;
-    ir_start(&reader.builder, memory, &code->target, out);
+    uint64_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += first[i].is_data || (is_wanted && !is_wanted[i]) ? 0 : first[i].end - first[i].start;
+    return size;
+}
+
+static void forget_instructions(struct ir_reader *reader)
+{
+    memset(reader->known, 0, sizeof *reader->known << reader->key_bits);
+}
+
+static void start_reader(struct ir_reader *reader, struct memory *memory, const struct code_object *code,
+                         uint64_t code_size, struct ir_program *out)
+{
+    ir_start(&reader->builder, memory, &code->target, out);
     out->code = code;
+    reader->key_bits = key_bits_for(code_size);
+    reader->known = memory_resize(memory, NULL, (size_t)1 << reader->key_bits, sizeof *reader->known);
+    forget_instructions(reader);
+}
+
+// Saves most of the copying of a list that grows.
+static void reserve_instructions(struct ir_program *program, uint64_t code_size)
+{
+    enum { USUAL_SIZE = 6 };
+    const size_t count = code_size / USUAL_SIZE + 1;
+    if (program->instructions.capacity >= count)
+        return;
+    program->instructions.items =
+        memory_resize(program->memory, program->instructions.items, count, sizeof *program->instructions.items);
+    program->instructions.capacity = count;
+}
+
+static void read_functions(struct ir_reader *reader, const struct function *first, size_t count, const bool *is_wanted)
+{
+    struct ir_program *out = reader->builder.program;
+    reserve_instructions(out, size_of_functions(first, count, is_wanted));
     for (size_t i = 0; i < count; i++)
         if (!first[i].is_data && (!is_wanted || is_wanted[i]))
-            decode_function(&reader, &first[i]);
+            decode_function(reader, &first[i]);
     for (size_t i = 0; i < out->functions.count; i++)
         add_jumps(out, &out->functions.items[i],
                   i + 1 < out->functions.count ? out->functions.items[i + 1].first : out->instructions.count);
     ir_link(out);
 }
 
+static void read_once(struct memory *memory, const struct code_object *code, const struct function *first, size_t count,
+                      const bool *is_wanted, struct ir_program *out)
+{
+    struct ir_reader reader;
+    start_reader(&reader, memory, code, size_of_functions(first, count, is_wanted), out);
+    read_functions(&reader, first, count, is_wanted);
+    memory_free(memory, reader.known);
+}
+
 void ir_read(struct memory *memory, const struct code_object *code, const bool *functions, struct ir_program *out)
 {
-    read_functions(memory, code, code->functions.items, code->functions.count, functions, out);
+    read_once(memory, code, code->functions.items, code->functions.count, functions, out);
 }
 
 void ir_read_function(struct memory *memory, const struct code_object *code, const struct function *function,
                       struct ir_program *out)
 {
-    read_functions(memory, code, function, 1, NULL, out);
+    read_once(memory, code, function, 1, NULL, out);
 }
 
-void ir_read_functions(struct memory *memory, const struct code_object *code, const struct function *first,
-                       size_t count, struct ir_program *out)
+struct ir_reader *ir_create_reader(struct memory *memory, const struct code_object *code)
 {
-    read_functions(memory, code, first, count, NULL, out);
+    struct ir_reader *reader = memory_resize(memory, NULL, 1, sizeof *reader);
+    start_reader(reader, memory, code, size_of_functions(code->functions.items, code->functions.count, NULL),
+                 MEMORY_NEW(memory, struct ir_program));
+    return reader;
+}
+
+const struct ir_program *ir_read_next(struct ir_reader *reader, const struct function *first, size_t count)
+{
+    struct ir_program *program = reader->builder.program;
+    const bool keeps_operands = program->operands.count <= MOST_KEPT_OPERANDS;
+    if (!keeps_operands)
+        forget_instructions(reader);
+    ir_empty(program, keeps_operands);
+    read_functions(reader, first, count, NULL);
+    return program;
 }

@@ -1,5 +1,6 @@
 #include "ir/registers.h"
 
+#include "base/digits.h"
 #include "isa/generated_tables.h"
 
 void append_shared_registers(struct buffer *out, struct span a, struct span b)
@@ -19,9 +20,17 @@ void append_shared_registers(struct buffer *out, struct span a, struct span b)
         size_t file = 0;
         while (files[file].first > first)
             file++;
-        if (last > first)
-            buffer_printf(out, "%s[%d:%d]", files[file].prefix, first - files[file].first, last - files[file].first);
-        else
-            buffer_printf(out, "%s%d", files[file].prefix, first - files[file].first);
+        char *end = buffer_reserve(out, sizeof "ttmp[:]" + (size_t)2 * DIGITS_CAPACITY);
+        end = stpcpy(end, files[file].prefix);
+        if (last > first) {
+            *end++ = '[';
+            end = put_signed(end, first - files[file].first);
+            *end++ = ':';
+            end = put_signed(end, last - files[file].first);
+            *end++ = ']';
+        } else {
+            end = put_signed(end, first - files[file].first);
+        }
+        buffer_commit(out, end);
     }
 }

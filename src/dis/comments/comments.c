@@ -1,7 +1,6 @@
 #include "dis/comments/parts.h"
 
 #include "ir/loops.h"
-#include "ir/read.h"
 
 static const char *lines_above(struct commentary *commentary, const struct ir_block *block, struct ir_loop_place loop)
 {
@@ -27,24 +26,21 @@ static void show_float(struct commentary *commentary, const struct ir_instructio
     put_beside(commentary, instruction);
 }
 
-struct comments find_comments(struct memory *memory, const struct code_object *code, const struct function *first,
-                              size_t count)
+struct comments find_comments(struct memory *memory, const struct ir_program *program)
 {
-    struct ir_program program;
-    ir_read_functions(memory, code, first, count, &program);
     struct commentary commentary = {
-        &program, MEMORY_ARRAY(memory, const char *, program.instructions.count + 1), {.memory = memory}};
+        program, MEMORY_ARRAY(memory, const char *, program->instructions.count + 1), {.memory = memory}};
     name_arguments(&commentary);
     name_awaited_loads(&commentary);
-    const struct ir_loop_place *loops = find_loops(&program);
+    struct ir_loop_place *loops = find_loops(program);
     VECTOR(struct comment) all = {0};
-    FOR_BLOCKS (&program, block) {
-        const char *above = lines_above(&commentary, block, loops[block - program.blocks.items]);
-        FOR_INSTRUCTIONS (&program, block, instruction) {
+    FOR_BLOCKS (program, block) {
+        const char *above = lines_above(&commentary, block, loops[block - program->blocks.items]);
+        FOR_INSTRUCTIONS (program, block, instruction) {
             if (instruction->code.literal_size)
                 show_float(&commentary, instruction);
             const struct comment comment = {
-                instruction->place.offset, above, commentary.beside[ir_number(&program, instruction)],
+                instruction->place.offset, above, commentary.beside[ir_number(program, instruction)],
                 block->is_reached && instruction->modes != INITIAL_MODES && uses_banks(instruction->modes)
                     ? instruction->modes
                     : INITIAL_MODES};
@@ -53,6 +49,6 @@ struct comments find_comments(struct memory *memory, const struct code_object *c
             above = NULL;
         }
     }
-    ir_free(&program);
+    memory_free(program->memory, loops);
     return (struct comments){all.items, all.count ? all.items + all.count : NULL};
 }

@@ -4,8 +4,7 @@
 #ifndef WAVESMITH_DIS_COMMENTS_COMMENTS_H
 #define WAVESMITH_DIS_COMMENTS_COMMENTS_H
 
-#include "ir/modes.h"
-#include "object/code_object.h"
+#include "ir/ir.h"
 
 struct comment {
     uint64_t offset;    // Of the instruction.
@@ -19,8 +18,7 @@ struct comments {
     const struct comment *next, *end;
 };
 
-// For some functions in a row. The kernels must have their metadata attached.
-struct comments find_comments(struct memory *memory, const struct code_object *code, const struct function *first,
-                              size_t count);
+// The kernels must have their metadata attached. Nothing stays in the program's memory.
+struct comments find_comments(struct memory *memory, const struct ir_program *program);
 
 #endif

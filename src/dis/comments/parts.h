@@ -3,7 +3,6 @@
 #define WAVESMITH_DIS_COMMENTS_PARTS_H
 
 #include "dis/comments/comments.h"
-#include "ir/ir.h"
 
 struct commentary {
     const struct ir_program *program;
@@ -16,7 +15,7 @@ static inline void put_beside(struct commentary *commentary, const struct ir_ins
 {
     if (commentary->text.size)
         commentary->beside[ir_number(commentary->program, instruction)] =
-            slice_copy(commentary->program->memory, buffer_slice(&commentary->text));
+            slice_copy(commentary->text.memory, buffer_slice(&commentary->text));
     commentary->text.size = 0;
 }
 

@@ -76,7 +76,7 @@ static void run_block(void *context, const struct ir_block *block, struct flow_s
             analysis->before.count = 0;
             FOR_PENDING (state, pending)
                 if (is_final && !is_finished(&analysis->streams, pending))
-                    *VECTOR_PUSH(program->memory, analysis->before) = *pending;
+                    *VECTOR_PUSH(analysis->commentary->text.memory, analysis->before) = *pending;
             pass_wait(&analysis->streams, &program->waits.items[instruction->wait], state);
             name_finished(analysis, state);
             put_beside(analysis->commentary, instruction);

@@ -3,6 +3,7 @@
 
 #include "base/name_map.h"
 #include "codec/unused_sources.h"
+#include "ir/read.h"
 #include "object/figures.h"
 #include "object/metadata/notes.h"
 #include "syntax/fast/print_cache.h"
@@ -21,6 +22,12 @@ struct source_piece {
 struct pieces {
     const struct source *source;
     VECTOR(struct source_piece) list;
+};
+
+// What a thread keeps from piece to piece.
+struct caches {
+    struct print_cache *print_cache;
+    struct ir_reader *reader; // NULL until comments are needed.
 };
 
 // Every source starts with such a section.
@@ -163,15 +170,28 @@ static void prepare(struct source *source, const struct job *job)
     prepare_notes(source, job);
 }
 
+static struct caches *caches_of(struct worker *worker)
+{
+    if (!worker->kept) {
+        struct caches *caches = worker->kept = MEMORY_NEW(&worker->memory, struct caches);
+        caches->print_cache = print_cache_create(&worker->memory, true);
+    }
+    return worker->kept;
+}
+
 static struct comments comments_for(const struct source *source, const struct job *job,
                                     const struct function *functions, const struct source_piece *piece)
 {
     bool is_written = false;
     for (size_t i = 0; source->elf && source->options->has_comments && i < piece->function_count; i++)
         is_written |= !function_is_left_out(source, &functions[piece->first_function + i]);
-    return is_written
-               ? find_comments(job->memory, &source->code, &functions[piece->first_function], piece->function_count)
-               : (struct comments){0};
+    if (!is_written)
+        return (struct comments){0};
+    struct caches *caches = caches_of(job->worker);
+    if (!caches->reader)
+        caches->reader = ir_create_reader(&job->worker->memory, &source->code);
+    return find_comments(job->memory,
+                         ir_read_next(caches->reader, &functions[piece->first_function], piece->function_count));
 }
 
 // Damage is reported where the notes are written.
@@ -195,13 +215,12 @@ static void write_piece(void *context, size_t index, const struct job *job)
     if (!piece->first_function && source->elf)
         write_section_start(&job->out->text, source, section);
     const struct function *functions = section_index(&source->code, section)->functions;
-    struct print_cache *print_cache = piece->function_count ? print_cache_create(job->memory, true) : NULL;
     struct comments comments = comments_for(source, job, functions, piece);
     for (size_t i = piece->first_function; i < piece->first_function + piece->function_count; i++) {
         if (function_is_left_out(source, &functions[i]))
             write_labels_alone(source, job, &functions[i]);
         else
-            write_function(source, job, &functions[i], print_cache, &comments);
+            write_function(source, job, &functions[i], caches_of(job->worker)->print_cache, &comments);
     }
     if (piece->function_count)
         return;
