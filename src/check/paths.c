@@ -37,7 +37,7 @@ void check_paths(const struct ir_program *program, struct findings *findings)
         if (!block->is_certain)
             continue;
         const struct ir_instruction *unknown = ir_first(program, block);
-        while (unknown->code.form && unknown < ir_last(program, block))
+        while (block->has_unknown && unknown->code.form)
             unknown++;
         if (!unknown->code.form)
             add_finding(findings, FINDING_KIND_UNKNOWN_INSTRUCTION, site_of(unknown),

@@ -49,14 +49,15 @@ char *add_bank_comments(const struct target *target, const struct instruction *i
                         char *end)
 {
     struct operand operands[INSTRUCTION_MAX_OPERANDS];
-    const size_t count = instruction_operands(target, instruction, operands);
+    const size_t count = list_operands(target, instruction, 0, operands);
+    const uint8_t first_rows = bank_rows_of(target, instruction->form);
+    const uint8_t second_rows = instruction->second ? bank_rows_of(target, instruction->second) : 0;
     for (size_t i = 0; i < count && text; i++) {
         if (operands[i].kind != OPERAND_VGPR || operands[i].flags & OPERAND_IMPLICIT ||
             !(text = skip_to_vgpr(text, end)))
             continue;
-        const struct form_effects effects =
-            effects_of_form(target, operands[i].flags & OPERAND_SECOND_HALF ? instruction->second : instruction->form);
-        const enum mode mode = bank_of(&effects, &operands[i]);
+        const enum mode mode =
+            bank_of(operands[i].flags & OPERAND_SECOND_HALF ? second_rows : first_rows, &operands[i]);
         const unsigned banks = mode == MODE_COUNT ? 1 : mode_values(modes, mode);
         if (banks <= 1)
             continue;

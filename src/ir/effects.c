@@ -14,16 +14,22 @@ static bool has_any_operand(const struct layout *layout, const struct field_set 
     return false;
 }
 
+uint8_t bank_rows_of(const struct target *target, const struct form *form)
+{
+    uint8_t rows = 0;
+    FOR_ROWS (vgpr_bank, row)
+        if (target_meets(target, row->when) && selects_form(&row->which, form))
+            rows |= (uint8_t)(1U << (row - vgpr_bank_table));
+    return rows;
+}
+
 struct form_effects effects_of_form(const struct target *target, const struct form *form)
 {
-    struct form_effects effects = {.implicit = implicit_rows_of(target, form)};
+    struct form_effects effects = {.implicit = implicit_rows_of(target, form), .banks = bank_rows_of(target, form)};
     FOR_ROWS (operand_role, row)
         if (target_meets(target, row->when) && has_any_operand(form_layout(form), &row->fields) &&
             selects_form(&row->which, form))
             effects.roles |= UINT64_C(1) << (row - operand_role_table);
-    FOR_ROWS (vgpr_bank, row)
-        if (target_meets(target, row->when) && selects_form(&row->which, form))
-            effects.banks |= (uint8_t)(1U << (row - vgpr_bank_table));
     return effects;
 }
 
@@ -97,9 +103,9 @@ static uint32_t roles_of(const struct form_effects *effects, const struct instru
     return roles & ROLE(SOURCE) && !(roles & (ROLE(MASK) | ROLE(LANE))) ? roles | ROLE(PLAIN) : roles;
 }
 
-uint8_t bank_of(const struct form_effects *effects, const struct operand *operand)
+uint8_t bank_of(uint8_t bank_rows, const struct operand *operand)
 {
-    FOR_BITS (operand->kind == OPERAND_VGPR ? effects->banks : 0, number)
+    FOR_BITS (operand->kind == OPERAND_VGPR ? bank_rows : 0, number)
         if (SET_HAS(vgpr_bank_table[number].fields, operand->field))
             return vgpr_bank_table[number].mode;
     return MODE_COUNT;
@@ -113,7 +119,7 @@ void describe_operand(const struct form_effects *effects, const struct instructi
                                .kind = operand->kind,
                                .type = operand->type,
                                .field = operand->field,
-                               .bank = bank_of(effects, operand)};
+                               .bank = bank_of(effects->banks, operand)};
     locate(operand, out);
     if (out->registers.count)
         out->roles |= roles_of(effects, instruction, operand);

@@ -44,8 +44,9 @@ struct form_effects {
 
 struct form_effects effects_of_form(const struct target *target, const struct form *form);
 
-// The mode that chooses a VGPR's bank, or MODE_COUNT.
-uint8_t bank_of(const struct form_effects *effects, const struct operand *operand);
+// The `banks` of a form's effects alone, and from those the mode that chooses a VGPR's bank, or MODE_COUNT.
+uint8_t bank_rows_of(const struct target *target, const struct form *form);
+uint8_t bank_of(uint8_t bank_rows, const struct operand *operand);
 
 // `operand` is one of the instruction's, and `effects` are those of the half that it belongs to. A VGPR is in bank 0.
 void describe_operand(const struct form_effects *effects, const struct instruction *instruction,

@@ -63,6 +63,9 @@ struct ir_block {
     uint32_t routine;    // The first block of the called routine that it belongs to, or NO_BLOCK.
     uint32_t first_call; // If it is called, the first of those jumps in the program's calls; else NO_BLOCK.
     enum ir_exit exit;
+    // What its instructions have, so that an analysis can pass it by: a bit for each enum memory_event, and so on.
+    uint32_t events;
+    bool has_wait, has_unknown;
     bool starts_function;
     bool is_root;    // Control may arrive here from where the graph does not show.
     bool is_reached; // From a root.

@@ -2,6 +2,8 @@
 #include "base/sort.h"
 #include "ir/build.h"
 
+_Static_assert(MEMORY_EVENT_COUNT <= 32, "a block has a bit for each");
+
 static int compare_jumps(const void *left, const void *right)
 {
     const struct ir_jump *a = left;
@@ -9,22 +11,20 @@ static int compare_jumps(const void *left, const void *right)
     return a->from != b->from ? (a->from > b->from) - (a->from < b->from) : (a->to > b->to) - (a->to < b->to);
 }
 
-// Until then an instruction's `block` says only whether one starts there.
 static void cut_blocks(struct ir_program *program)
 {
     struct ir_instruction *all = program->instructions.items;
-    for (size_t i = 0; i < program->instructions.count; i++)
-        all[i].block = i && ir_exit_of(&all[i - 1].code) != IR_FALLS;
+    // Until its turn comes, this marks an instruction that a jump goes to.
     for (size_t i = 0; i < program->jumps.count; i++)
         if (program->jumps.items[i].to != NO_INSTRUCTION)
-            all[program->jumps.items[i].to].block = true;
+            all[program->jumps.items[i].to].block = NO_BLOCK;
     struct ir_block *block = NULL;
     size_t functions = 0;
     for (uint32_t i = 0; i < program->instructions.count; i++) {
         const size_t earlier = functions;
         while (functions < program->functions.count && program->functions.items[functions].first <= i)
             functions++;
-        if (!block || all[i].block || functions != earlier) {
+        if (!block || all[i].block == NO_BLOCK || functions != earlier || ir_exit_of(&all[i - 1].code) != IR_FALLS) {
             block = VECTOR_PUSH(program->memory, program->blocks);
             *block = (struct ir_block){.function = program->functions.items[functions - 1].function,
                                        .first = i,
@@ -35,6 +35,9 @@ static void cut_blocks(struct ir_program *program)
         }
         all[i].block = (uint32_t)program->blocks.count - 1;
         block->count++;
+        block->events |= UINT32_C(1) << all[i].event;
+        block->has_wait |= all[i].wait != 0;
+        block->has_unknown |= !all[i].code.form;
     }
 }
 
@@ -88,9 +91,8 @@ static void reach_from(struct ir_program *program, struct ir_walk *walk, uint32_
 // What no branch leads to may still be the target of a computed jump, but may also be a table of data.
 static bool looks_like_code(const struct ir_program *program, const struct ir_block *block, bool after_computed_jump)
 {
-    FOR_INSTRUCTIONS (program, block, instruction)
-        if (!instruction->code.form)
-            return false;
+    if (block->has_unknown)
+        return false;
     return block->starts_function || ir_first(program, block)->has_symbol ||
            (after_computed_jump && block->exit != IR_FALLS);
 }

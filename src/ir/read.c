@@ -7,6 +7,8 @@
 // The operands that a reader keeps from one program for the next.
 enum { MOST_KEPT_OPERANDS = 1 << 17 };
 
+enum { PREFETCH_DISTANCE = 64 }; // In bytes of code.
+
 // An instruction that has been described. Its repeats share its operands and its wait.
 struct known {
     struct instruction_key key;
@@ -59,6 +61,7 @@ static inline struct ir_instruction *append_known(struct ir_program *program, co
     memcpy(instruction->code.words, &known->key, LONGEST_KEY);
     instruction->place = place;
     instruction->first_operand = known->first_operand;
+    instruction->block = 0;
     instruction->wait = known->wait;
     instruction->modes = INITIAL_MODES;
     instruction->operation = (uint16_t)form_operation(form);
@@ -105,12 +108,24 @@ static struct ir_instruction *append_next(struct ir_reader *reader, const struct
     return instruction;
 }
 
+// The table is too large for the processor's nearest caches, so its places are asked for ahead of their use. Returns
+// where the next instruction most likely starts.
+__attribute__((always_inline)) static inline uint64_t prefetch_known(const struct ir_reader *reader, const struct function *function, uint64_t at)
+{
+    if (at + LONGEST_KEY > function->end)
+        return at;
+    const struct instruction_key key = likely_key(&reader->builder.target, function->section->data + at);
+    __builtin_prefetch(place_for(reader, key));
+    return at + key.size;
+}
+
 static void decode_function(struct ir_reader *reader, const struct function *function)
 {
     const struct section_index *index = section_index(reader->builder.program->code, function->section);
     size_t symbol = first_symbol_from(index, function->start);
     ir_begin_function(&reader->builder, function);
-    for (uint64_t at = function->start; at < function->end;) {
+    for (uint64_t at = function->start, ahead = at + PREFETCH_DISTANCE; at < function->end;) {
+        ahead = prefetch_known(reader, function, ahead);
         while (symbol < index->symbols.count && index->symbols.items[symbol]->value < at)
             symbol++;
         const bool has_symbol = symbol < index->symbols.count && index->symbols.items[symbol]->value == at;

@@ -229,6 +229,8 @@ static void run_block(void *context, const struct ir_block *block, void *in_out,
     struct commentary *commentary = context;
     const struct ir_program *program = commentary->program;
     struct state *state = in_out;
+    if (is_final && !(block->events >> MEMORY_EVENT_SCALAR & 1))
+        return;
     FOR_INSTRUCTIONS (program, block, instruction) {
         if (!state->count)
             return;

@@ -1,6 +1,19 @@
 #include "dis/comments/parts.h"
 
 #include "ir/loops.h"
+#include "ir/read.h"
+
+struct commenter {
+    struct ir_reader *reader;
+    struct float_texts *floats;
+};
+
+struct commenter *commenter_create(struct memory *memory, const struct code_object *code)
+{
+    struct commenter *commenter = MEMORY_NEW(memory, struct commenter);
+    *commenter = (struct commenter){ir_create_reader(memory, code), float_texts_create(memory)};
+    return commenter;
+}
 
 static const char *lines_above(struct commentary *commentary, const struct ir_block *block, struct ir_loop_place loop)
 {
@@ -16,20 +29,22 @@ static const char *lines_above(struct commentary *commentary, const struct ir_bl
 
 static void show_float(struct commentary *commentary, const struct ir_instruction *instruction)
 {
-    const struct place field = {instruction->place.section,
-                                instruction->place.offset + instruction->code.size - instruction->code.literal_size};
-    if (relocation_at(commentary->program->code, field))
-        return;
     FOR_OPERANDS (commentary->program, instruction, operand)
         if (operand->kind == OPERAND_LITERAL && !commentary->text.size)
-            append_float_literal(&commentary->text, commentary->program, instruction, operand);
+            append_float_literal(commentary, instruction, operand);
+    const struct place field = {instruction->place.section,
+                                instruction->place.offset + instruction->code.size - instruction->code.literal_size};
+    if (commentary->text.size && relocation_at(commentary->program->code, field))
+        commentary->text.size = 0;
     put_beside(commentary, instruction);
 }
 
-struct comments find_comments(struct memory *memory, const struct ir_program *program)
+struct comments find_comments(struct memory *memory, struct commenter *commenter, const struct function *first,
+                              size_t count)
 {
-    struct commentary commentary = {
-        program, MEMORY_ARRAY(memory, const char *, program->instructions.count + 1), {.memory = memory}};
+    const struct ir_program *program = ir_read_next(commenter->reader, first, count);
+    struct commentary commentary = {program, MEMORY_ARRAY(memory, const char *, program->instructions.count + 1),
+                                    {.memory = memory}, commenter->floats};
     name_arguments(&commentary);
     name_awaited_loads(&commentary);
     struct ir_loop_place *loops = find_loops(program);

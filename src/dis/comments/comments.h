@@ -4,7 +4,8 @@
 #ifndef WAVESMITH_DIS_COMMENTS_COMMENTS_H
 #define WAVESMITH_DIS_COMMENTS_COMMENTS_H
 
-#include "ir/ir.h"
+#include "ir/modes.h"
+#include "object/code_object.h"
 
 struct comment {
     uint64_t offset;    // Of the instruction.
@@ -18,7 +19,11 @@ struct comments {
     const struct comment *next, *end;
 };
 
-// The kernels must have their metadata attached. Nothing stays in the program's memory.
-struct comments find_comments(struct memory *memory, const struct ir_program *program);
+// What is kept from one part of a code object for the next. The kernels must have their metadata attached.
+struct commenter *commenter_create(struct memory *memory, const struct code_object *code);
+
+// For some functions in a row. The result is in `memory`.
+struct comments find_comments(struct memory *memory, struct commenter *commenter, const struct function *first,
+                              size_t count);
 
 #endif

@@ -7,12 +7,28 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { MOST_DIGITS = 17, REMEMBERED_FLOATS = 1021 };
+
 struct float_format {
     unsigned exponent_bits, fraction_bits;
     int sure_digits; // Any number of so many digits survives the format.
 };
 
 static const struct float_format half = {5, 10, 3}, brain = {8, 7, 2}, single = {8, 23, 6}, twice = {11, 52, 15};
+
+struct float_texts {
+    struct float_text {
+        uint64_t bits;
+        uint8_t fraction_bits; // Tells the formats apart.
+        uint8_t size;
+        char text[MOST_DIGITS + sizeof "-0.e-308"];
+    } recent[REMEMBERED_FLOATS];
+};
+
+struct float_texts *float_texts_create(struct memory *memory)
+{
+    return MEMORY_NEW(memory, struct float_texts);
+}
 
 // For a magnitude that is finite, or the one after the largest.
 static long double value_of(struct float_format format, uint64_t magnitude)
@@ -27,9 +43,8 @@ static long double value_of(struct float_format format, uint64_t magnitude)
     return value;
 }
 
-static void append_float(struct buffer *out, struct float_format format, uint64_t bits)
+static void spell_float(struct buffer *out, struct float_format format, uint64_t bits)
 {
-    enum { MOST_DIGITS = 17 };
     const unsigned width = format.exponent_bits + format.fraction_bits;
     const uint64_t magnitude = bits & low_mask(width);
     const uint64_t infinity = low_mask(format.exponent_bits) << format.fraction_bits;
@@ -56,12 +71,26 @@ static void append_float(struct buffer *out, struct float_format format, uint64_
     buffer_append_text(out, strpbrk(text, ".e") ? "" : ".0");
 }
 
-static void append_pair(struct buffer *out, struct float_format format, uint64_t bits)
+static void append_float(struct commentary *commentary, struct float_format format, uint64_t bits)
 {
-    buffer_append_text(out, "low ");
-    append_float(out, format, bits);
-    buffer_append_text(out, ", high ");
-    append_float(out, format, bits >> 16);
+    struct buffer *out = &commentary->text;
+    struct float_text *known = &commentary->floats->recent[bits % REMEMBERED_FLOATS];
+    if (known->bits == bits && known->fraction_bits == format.fraction_bits) {
+        buffer_append(out, known->text, known->size);
+        return;
+    }
+    const size_t start = out->size;
+    spell_float(out, format, bits);
+    *known = (struct float_text){bits, (uint8_t)format.fraction_bits, (uint8_t)(out->size - start)};
+    memcpy(known->text, out->data + start, known->size);
+}
+
+static void append_pair(struct commentary *commentary, struct float_format format, uint64_t bits)
+{
+    buffer_append_text(&commentary->text, "low ");
+    append_float(commentary, format, bits);
+    buffer_append_text(&commentary->text, ", high ");
+    append_float(commentary, format, bits >> 16);
 }
 
 // A move does not say what its bits are, but the next instruction that reads its result may. NULL if none is near.
@@ -90,9 +119,10 @@ static const struct ir_operand *next_use(const struct ir_program *program, const
     return NULL;
 }
 
-void append_float_literal(struct buffer *out, const struct ir_program *program,
-                          const struct ir_instruction *instruction, const struct ir_operand *literal)
+void append_float_literal(struct commentary *commentary, const struct ir_instruction *instruction,
+                          const struct ir_operand *literal)
 {
+    const struct ir_program *program = commentary->program;
     const uint64_t bits = (uint64_t)literal->value;
     const struct ir_operand *result = ir_operands(program, instruction);
     const bool is_move = ir_has_trait(instruction, TRAIT_MOVES) && literal == result + 1 &&
@@ -104,24 +134,24 @@ void append_float_literal(struct buffer *out, const struct ir_program *program,
     switch (operand->type) {
     case VALUE_TYPE_F16:
     case VALUE_TYPE_SCALAR_F16:
-        append_float(out, half, bits);
+        append_float(commentary, half, bits);
         break;
     case VALUE_TYPE_BF16:
-        append_float(out, brain, bits);
+        append_float(commentary, brain, bits);
         break;
     case VALUE_TYPE_F32:
     case VALUE_TYPE_PK_F32:
-        append_float(out, single, bits);
+        append_float(commentary, single, bits);
         break;
     case VALUE_TYPE_F64:
-        append_float(out, twice, instruction->code.literal_size == 8 ? bits : bits << 32);
+        append_float(commentary, twice, instruction->code.literal_size == 8 ? bits : bits << 32);
         break;
     case VALUE_TYPE_PK_F16:
     case VALUE_TYPE_SPLAT_F16:
-        append_pair(out, half, bits);
+        append_pair(commentary, half, bits);
         break;
     case VALUE_TYPE_PK_BF16:
-        append_pair(out, brain, bits);
+        append_pair(commentary, brain, bits);
         break;
     default:
         break;

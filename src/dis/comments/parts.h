@@ -3,11 +3,13 @@
 #define WAVESMITH_DIS_COMMENTS_PARTS_H
 
 #include "dis/comments/comments.h"
+#include "ir/ir.h"
 
 struct commentary {
-    const struct ir_program *program;
+    const struct ir_program *program; // Its memory outlives the comments, so an analysis frees what it takes from there.
     const char **beside; // For each instruction.
     struct buffer text;  // The comment that is being made.
+    struct float_texts *floats;
 };
 
 // Gives the text, if there is any, to the instruction, and empties it.
@@ -28,8 +30,11 @@ void append_entry_registers(struct buffer *out, const struct target *target, con
 void name_arguments(struct commentary *commentary);
 void name_awaited_loads(struct commentary *commentary);
 
-// Appends nothing unless the literal is used as a float.
-void append_float_literal(struct buffer *out, const struct ir_program *program,
-                          const struct ir_instruction *instruction, const struct ir_operand *literal);
+// The texts of recent floats. Each takes long to find, and code has the same ones again and again.
+struct float_texts *float_texts_create(struct memory *memory);
+
+// Appends nothing to the text unless the literal is used as a float.
+void append_float_literal(struct commentary *commentary, const struct ir_instruction *instruction,
+                          const struct ir_operand *literal);
 
 #endif

@@ -71,7 +71,10 @@ static void run_block(void *context, const struct ir_block *block, struct flow_s
 {
     struct analysis *analysis = context;
     const struct ir_program *program = analysis->commentary->program;
+    const bool is_idle = block->events == 1U << MEMORY_EVENT_NONE && !(block->has_wait && state->pending.count);
     FOR_INSTRUCTIONS (program, block, instruction) {
+        if (is_idle)
+            break;
         if (instruction->wait && state->pending.count) {
             analysis->before.count = 0;
             FOR_PENDING (state, pending)

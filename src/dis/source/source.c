@@ -3,7 +3,6 @@
 
 #include "base/name_map.h"
 #include "codec/unused_sources.h"
-#include "ir/read.h"
 #include "object/figures.h"
 #include "object/metadata/notes.h"
 #include "syntax/fast/print_cache.h"
@@ -27,7 +26,7 @@ struct pieces {
 // What a thread keeps from piece to piece.
 struct caches {
     struct print_cache *print_cache;
-    struct ir_reader *reader; // NULL until comments are needed.
+    struct commenter *commenter; // NULL until comments are needed.
 };
 
 // Every source starts with such a section.
@@ -188,10 +187,9 @@ static struct comments comments_for(const struct source *source, const struct jo
     if (!is_written)
         return (struct comments){0};
     struct caches *caches = caches_of(job->worker);
-    if (!caches->reader)
-        caches->reader = ir_create_reader(&job->worker->memory, &source->code);
-    return find_comments(job->memory,
-                         ir_read_next(caches->reader, &functions[piece->first_function], piece->function_count));
+    if (!caches->commenter)
+        caches->commenter = commenter_create(&job->worker->memory, &source->code);
+    return find_comments(job->memory, caches->commenter, &functions[piece->first_function], piece->function_count);
 }
 
 // Damage is reported where the notes are written.

@@ -100,7 +100,9 @@ static enum interest interest_in(const struct tracer *tracer)
     enum interest interest = HOLDS_NOTHING;
     for (size_t i = 0; i < TRACED_REGISTERS; i++) {
         const struct value_set set = tracer->state.holds[i];
-        for (uint32_t j = 0; set.first && j < set.count; j++) {
+        if (USUALLY(!set.first))
+            continue;
+        for (uint32_t j = 0; j < set.count; j++) {
             const struct scalar_value value = value_in(&tracer->pool, set, j);
             if (value.kind == VALUE_CARRY || (value.kind == VALUE_ADDRESS && !is_settled(tracer, &value)))
                 return HOLDS_UNFINISHED;
@@ -128,7 +130,9 @@ static bool trace_straight(struct tracer *tracer, uint64_t *offset, enum interes
             break;
         *offset += instruction->size;
         if (tracer->is_plain) {
-            trace_plain(tracer, tracer->offset, &tracer->effect);
+            register_mask overwritten = {0};
+            trace_plain(tracer, tracer->offset, &tracer->effect, overwritten);
+            forget_values(tracer, overwritten);
             interest = tracer->effect.writes[0] | tracer->effect.writes[1] ? interest_in(tracer) : interest;
             continue;
         }

@@ -7,6 +7,8 @@
 // has written take their values from there.
 #include "ir/address/tracer.h"
 
+#include "codec/key.h"
+
 enum { WORK_OF_A_JOIN = 4 };
 
 struct entry {
@@ -22,13 +24,20 @@ struct last_call {
     struct register_state before, after;
 };
 
+struct known_effect {
+    struct instruction_key key;
+    struct plain_effect effect;
+};
+
 struct solver {
     struct tracer *tracer;
     size_t word_count;
     uint32_t *entry_at; // For each word: the number of its entry plus one, or 0.
     VECTOR(struct entry) entries;
     uint32_t *effect_at; // The same for the effects, which save decoding an instruction again.
-    VECTOR(struct plain_effect) effects;
+    VECTOR(struct known_effect) effects;
+    uint32_t *effect_by_key; // And the same by the places of keys.
+    unsigned key_bits;
     size_t waiting_count;
     size_t first_waiting; // No entry before this word waits.
     struct register_state returned;
@@ -188,31 +197,56 @@ static bool follow_jump(struct solver *solver, struct value_set targets)
     return true;
 }
 
-// Returns the instruction's size, or 0 if control does not go on from it.
-static unsigned trace_next(struct solver *solver, size_t entry, size_t word)
+// The number of the effect of the instruction at a word, plus one. If that is 0, the tracer has the instruction, whose
+// size is 0 if there is none.
+static uint32_t find_effect(struct solver *solver, size_t word)
+{
+    struct tracer *tracer = solver->tracer;
+    const struct function *function = tracer->function;
+    const uint64_t offset = function->start + 4 * word;
+    if (function->limit - offset >= LONGEST_KEY) {
+        const struct instruction_key key = likely_key(&tracer->target, function->section->data + offset);
+        const uint32_t known = solver->effect_by_key[place_of_key(key, solver->key_bits)];
+        if (known && same_keys(solver->effects.items[known - 1].key, key))
+            return known;
+    }
+    if (!trace_fetch(tracer, offset))
+        tracer->instruction.size = 0;
+    if (!tracer->instruction.size || !tracer->is_plain)
+        return 0;
+    const struct instruction_key key = key_of_size(tracer->instruction.words, tracer->instruction.size);
+    *VECTOR_PUSH(tracer->memory, solver->effects) = (struct known_effect){key, tracer->effect};
+    if (has_key(&tracer->target, &tracer->instruction))
+        solver->effect_by_key[place_of_key(key, solver->key_bits)] = (uint32_t)solver->effects.count;
+    return (uint32_t)solver->effects.count;
+}
+
+// Traces the instruction in the tracer, and returns whether control goes on from it.
+static bool trace_fetched(struct solver *solver, size_t entry)
 {
     struct tracer *tracer = solver->tracer;
     const struct instruction *instruction = &tracer->instruction;
-    const uint64_t offset = tracer->function->start + 4 * word;
-    if (!solver->effect_at[word] && !trace_fetch(tracer, offset))
-        return 0;
-    tracer->words[word] |= WORD_IS_REACHED;
-    if (!solver->effect_at[word] && tracer->is_plain) {
-        if (!solver->effects.count ||
-            memcmp(&solver->effects.items[solver->effects.count - 1], &tracer->effect, sizeof tracer->effect) != 0)
-            *VECTOR_PUSH(tracer->memory, solver->effects) = tracer->effect;
-        solver->effect_at[word] = (uint32_t)solver->effects.count;
-    }
-    if (solver->effect_at[word]) {
-        const struct plain_effect *effect = &solver->effects.items[solver->effect_at[word] - 1];
-        trace_plain(tracer, offset, effect);
-        return (unsigned)effect->size;
-    }
     const struct value_set targets = trace_instruction(tracer);
     const enum ir_exit exit = ir_exit_of(instruction);
     if (exit != IR_FALLS && exit != IR_ENDS && follow_jump(solver, targets))
         solver->entries.items[entry].leads_to_call = true;
-    return exit == IR_FALLS || exit == IR_BRANCHES || exit == IR_CALLS ? instruction->size : 0;
+    return exit == IR_FALLS || exit == IR_BRANCHES || exit == IR_CALLS;
+}
+
+// Returns the instruction's size, or 0 if control does not go on from it.
+static unsigned trace_next(struct solver *solver, size_t entry, size_t word, register_mask overwritten)
+{
+    struct tracer *tracer = solver->tracer;
+    if (!solver->effect_at[word] && !(solver->effect_at[word] = find_effect(solver, word)) && !tracer->instruction.size)
+        return 0;
+    tracer->words[word] |= WORD_IS_REACHED;
+    if (!solver->effect_at[word]) {
+        forget_values(tracer, overwritten);
+        return trace_fetched(solver, entry) ? tracer->instruction.size : 0;
+    }
+    const struct plain_effect *effect = &solver->effects.items[solver->effect_at[word] - 1].effect;
+    trace_plain(tracer, tracer->function->start + 4 * word, effect, overwritten);
+    return (unsigned)effect->size;
 }
 
 static void trace_from(struct solver *solver, size_t word)
@@ -221,13 +255,15 @@ static void trace_from(struct solver *solver, size_t word)
     const struct function *function = tracer->function;
     const size_t entry = solver->entry_at[word] - 1;
     tracer->state = solver->entries.items[entry].state;
+    register_mask overwritten = {0};
     do {
-        const unsigned size = is_exhausted(&tracer->pool) ? 0 : trace_next(solver, entry, word);
+        const unsigned size = is_exhausted(&tracer->pool) ? 0 : trace_next(solver, entry, word, overwritten);
         if (!size)
             return;
         word += size / 4;
         tracer->pool.work++;
     } while (word < solver->word_count && !(tracer->words[word] & WORD_IS_TARGET));
+    forget_values(tracer, overwritten);
     const struct place place = {function->section, function->start + 4 * word};
     if (place.offset < place.section->size)
         flow_to(solver, place, &tracer->state);
@@ -285,6 +321,10 @@ bool solve_addresses(struct tracer *tracer, const uint64_t *readers, size_t read
     solver.entry_at = memory_resize(tracer->memory, NULL, solver.word_count, sizeof *solver.entry_at);
     solver.effect_at = memory_resize(tracer->memory, NULL, solver.word_count, sizeof *solver.effect_at);
     memset(solver.effect_at, 0, solver.word_count * sizeof *solver.effect_at);
+    solver.key_bits = key_bits_for(4 * solver.word_count);
+    solver.effect_by_key =
+        memory_resize(tracer->memory, NULL, (size_t)1 << solver.key_bits, sizeof *solver.effect_by_key);
+    memset(solver.effect_by_key, 0, sizeof *solver.effect_by_key << solver.key_bits);
     tracer->out = NULL;
     solve(&solver, readers, reader_count);
     // Only now is it known what else the code refers to, and so where each table ends.
@@ -299,6 +339,7 @@ bool solve_addresses(struct tracer *tracer, const uint64_t *readers, size_t read
     memory_free(tracer->memory, solver.entry_at);
     memory_free(tracer->memory, solver.entries.items);
     memory_free(tracer->memory, solver.effect_at);
+    memory_free(tracer->memory, solver.effect_by_key);
     memory_free(tracer->memory, solver.effects.items);
     return !is_exhausted(&tracer->pool);
 }

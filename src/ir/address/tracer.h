@@ -17,9 +17,12 @@ struct register_state {
 // What is known of each word of a function.
 enum word_flag { WORD_IS_TARGET = 1, WORD_IS_REACHED = 2 };
 
-// All that matters of an instruction that moves no value: a bit for each register that it reads or writes.
+// A bit for each register.
+typedef uint64_t register_mask[2];
+
+// All that matters of an instruction that moves no value.
 struct plain_effect {
-    uint64_t reads[2], writes[2];
+    register_mask reads, writes;
     uint64_t size;
 };
 
@@ -86,9 +89,26 @@ static inline uint8_t *word_at(const struct tracer *tracer, struct place place)
 // Decodes the instruction at `offset`. False if there is none.
 bool trace_fetch(struct tracer *tracer, uint64_t offset);
 
-// Each applies an instruction to the state. For an indirect jump, the first gives the values of its target.
+// Applies the instruction to the state. For an indirect jump, it gives the values of its target.
 struct value_set trace_instruction(struct tracer *tracer);
-void trace_plain(struct tracer *tracer, uint64_t offset, const struct plain_effect *effect);
+
+// Notes that an instruction that moves no value reads these registers.
+void escape_registers(struct tracer *tracer, const register_mask registers);
+
+// Makes the registers unknown, and clears the mask.
+void forget_values(struct tracer *tracer, register_mask registers);
+
+// The writes of a run of such instructions add up in `overwritten`, which goes to forget_values() after the run.
+static inline void trace_plain(struct tracer *tracer, uint64_t offset, const struct plain_effect *effect,
+                               register_mask overwritten)
+{
+    const register_mask read = {effect->reads[0] & ~overwritten[0], effect->reads[1] & ~overwritten[1]};
+    tracer->offset = offset;
+    if (tracer->out && read[0] | read[1])
+        escape_registers(tracer, read);
+    overwritten[0] |= effect->writes[0];
+    overwritten[1] |= effect->writes[1];
+}
 
 void set_registers(struct register_state *state, struct value_set set);
 

@@ -454,15 +454,18 @@ bool trace_fetch(struct tracer *tracer, uint64_t offset)
     return true;
 }
 
-void trace_plain(struct tracer *tracer, uint64_t offset, const struct plain_effect *effect)
+void escape_registers(struct tracer *tracer, const register_mask registers)
 {
-    tracer->offset = offset;
-    for (int word = 0; tracer->out && word < 2; word++)
-        for (uint64_t bits = effect->reads[word]; bits; bits &= bits - 1)
-            escape_set(tracer, tracer->state.holds[64 * word + __builtin_ctzll(bits)]);
     for (int word = 0; word < 2; word++)
-        for (uint64_t bits = effect->writes[word]; bits; bits &= bits - 1)
-            write_register(tracer, 64 * word + __builtin_ctzll(bits), UNKNOWN_SET);
+        for (uint64_t bits = registers[word]; bits; bits &= bits - 1)
+            escape_set(tracer, tracer->state.holds[64 * word + __builtin_ctzll(bits)]);
+}
+
+void forget_values(struct tracer *tracer, register_mask registers)
+{
+    for (int word = 0; word < 2; word++)
+        for (; registers[word]; registers[word] &= registers[word] - 1)
+            write_register(tracer, 64 * word + __builtin_ctzll(registers[word]), UNKNOWN_SET);
 }
 
 struct value_set trace_instruction(struct tracer *tracer)
