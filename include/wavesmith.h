@@ -411,7 +411,7 @@ enum ws_check_flag {
     WS_CHECK_REDUNDANT = 1 << 0, /* Also report waits and s_nops that do nothing. */
     WS_CHECK_STRICT = 1 << 1,    /* Also ask for wait states on which AMD's guides and LLVM disagree. */
     WS_CHECK_BINARY = 1 << 2,    /* The input must be a code object, and is never read as a source. */
-    WS_CHECK_RAW = 1 << 3 /* The input, and a baseline that is no code object, are bare instructions of `target`. */
+    WS_CHECK_RAW = 1 << 3        /* The input is bare code of `target`; so is a baseline, unless it is ELF or text. */
 };
 
 /* Checks a source or a code object. Findings are no failure: they are counted in *finding_count, and go to on_report,
@@ -616,7 +616,7 @@ typedef struct ws_kernel {
     size_t descriptor_field_count;           /* 0 in a version 2 code object. */
     const ws_metadata *metadata;             /* Its entry in the metadata, or NULL. */
 
-    uint32_t vgprs, agprs, sgprs; /* As the metadata gives them. From gfx90a on, `vgprs` counts the AGPRs too. */
+    uint32_t vgprs, agprs, sgprs; /* As `wavesmith info` shows them. From gfx90a on, `vgprs` counts the AGPRs too. */
     uint32_t waves_per_simd;      /* Its occupancy. */
     uint64_t lds_size;            /* In bytes, for a work-group. */
     uint64_t scratch_size;        /* In bytes, for a work-item. */
