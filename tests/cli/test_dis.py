@@ -82,6 +82,13 @@ def test_other_operating_systems_come_back(wavesmith, llvm, root, triple):
     assert described(llvm, "again.o") == described(llvm, "original.o")
 
 
+def test_a_relocated_literal_at_the_end_is_no_padding(wavesmith, llvm):
+    put("original.o", assembled(".Lback: s_nop 1\ns_mov_b32 s0, .Lback@rel32@lo", "gfx942"))
+    wavesmith("dis", "original.o", "-o", "k.s")
+    wavesmith("as", "-c", "k.s", "-o", "again.o")
+    assert described(llvm, "again.o") == described(llvm, "original.o")
+
+
 def test_every_kind_of_relocation_and_symbol(wavesmith, llvm):
     source = """
         .globl shared, far

@@ -16,13 +16,15 @@ static bool is_filled(const struct object_section *section, uint64_t start, uint
     return start == end;
 }
 
-// For a function without a size: where the run of padding words at its end starts.
+// For a function without a size: where the run of padding words at its end starts. A literal that a relocation
+// will fill in is 0 too, but no padding.
 static uint64_t start_of_padding(const struct source *source, const struct function *function)
 {
     uint64_t at = function->limit;
     const uint32_t word = at - function->start >= 4 ? load32(function->section->data + at - 4) : 1;
     if (word == source->nop || word == source->padding->end_word || word == 0)
-        while (at - function->start >= 4 && load32(function->section->data + at - 4) == word)
+        while (at - function->start >= 4 && load32(function->section->data + at - 4) == word &&
+               !relocation_at(&source->code, (struct place){function->section, at - 4}))
             at -= 4;
     return at;
 }
