@@ -141,3 +141,37 @@ def test_trouble_is_status_2(wavesmith, arguments):
     put("a", loadable(kernel_source("k"), "gfx900"))
     Path("text").write_text("s_endpgm")
     assert "error" in wavesmith("diff", *arguments.split(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("instruction", "flips"),
+    [
+        ("v_pk_mul_f32 v[0:1], v[2:3], v[4:5]", ("0x4000", "0x4000,0x2000000", "0x4000,0x4000000")),
+        ("v_add_f32_e64 v0, v1, v2", ("0x0,0x40000", "0x0,0x2000000")),
+        (
+            "v_wmma_scale_f32_16x16x128_f8f6f4 v[0:7], v[8:23], v[24:39], 0, v40, v41",
+            ("0x0,0x4000000", "0x0,0x2000000"),
+        ),
+    ],
+)
+def test_no_filling_of_an_unused_source_counts(changes, instruction, flips):
+    first, *others = (kernel_source("k", f"{instruction} flip:[{flip}]\ns_endpgm") for flip in flips)
+    for other in others:
+        assert changes(first, other, "-mcpu=gfx1250") == []
+    assert changes(
+        first, first.replace("v[4:5]", "v[6:7]").replace("v2 ", "v3 ").replace("v41", "v42"), "-mcpu=gfx1250"
+    )
+
+
+@pytest.mark.parametrize(
+    "prefetch",
+    [
+        "s_getpc_b64 s[0:1]\n.Lpc: s_prefetch_inst s[0:1], .Lto-.Lpc, m0, 3",
+        "s_prefetch_inst_pc_rel .Lto-.Lpc, m0, 3\n.Lpc:",
+    ],
+)
+def test_a_prefetch_is_compared_by_what_it_leads_to(changes, prefetch):
+    source = kernel_source("k", prefetch + "\ns_nop 1\n.Lto: s_nop 2\n.Lother: s_endpgm")
+    moved = changes(source, source.replace("s_nop 1", "s_nop 1\ns_nop 3"), "-mcpu=gfx1201")
+    assert [line for line in moved if "\t" in line] == ["+\ts_nop 3"]
+    assert "s_prefetch" in "".join(changes(source, source.replace(".Lto-", ".Lother-"), "-mcpu=gfx1201"))

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/search.h"
 #include "base/sort.h"
+#include "codec/unused_sources.h"
 #include "info/places.h"
 #include "ir/address/addresses.h"
 #include "syntax/print.h"
@@ -32,7 +33,7 @@ struct code_reader {
     const struct function *function;
     struct lines *lines;
     uint64_t end, base;
-    struct target targets[2]; // With both conventions for unused source fields.
+    struct target target;
     VECTOR(struct pointer) pointers;
     VECTOR(struct label) labels;
     struct buffer name;
@@ -72,6 +73,8 @@ static void find_pointers(struct code_reader *reader)
         if (distance->holder == HELD_BY_LITERAL && is_inside(reader, distance->field))
             add_pointer(reader, (struct pointer){distance->field.offset - LITERAL_OFFSET, distance->to,
                                                  relocation_at(reader->code, distance->field), parts[distance->part]});
+        else if (distance->holder == HELD_BY_PREFETCH)
+            add_pointer(reader, (struct pointer){distance->user.offset, distance->to, NULL, ""});
     }
     free_addresses(reader->name.memory, &found);
     sort_unless_sorted(reader->pointers.items, reader->pointers.count, sizeof(struct pointer), compare_offsets);
@@ -100,18 +103,15 @@ static void add_labels(struct code_reader *reader, uint64_t at, uint64_t size)
     }
 }
 
-// LLVM 22 and 23 fill unused source fields differently, which changes no meaning.
 static void append_instruction(const struct code_reader *reader, const struct instruction *instruction,
                                const char *bytes, struct slice symbol)
 {
     struct buffer *text = &reader->lines->text;
     char *const start = buffer_reserve(text, PRINT_CAPACITY + PRINT_SYMBOL_USES * symbol.size);
-    char *end = symbol.size ? print_instruction(reader->targets, instruction, symbol, start) : NULL;
-    for (size_t i = 0; i < COUNT_OF(reader->targets) && !end; i++) {
-        end = print_instruction_exact(&reader->targets[i], instruction, symbol, EXACT_WAVESMITH, start);
-        end = end && (i || !memmem(start, (size_t)(end - start), "flip:", strlen("flip:"))) ? end : NULL;
-    }
-    buffer_commit(text, end ? end : print_instruction(reader->targets, instruction, symbol, start));
+    char *end = symbol.size ? print_instruction(&reader->target, instruction, symbol, start) : NULL;
+    if (!end)
+        end = print_instruction_exact(&reader->target, instruction, symbol, EXACT_WAVESMITH, start);
+    buffer_commit(text, end ? end : print_instruction(&reader->target, instruction, symbol, start));
     for (size_t at = 0; !end && at < instruction->size; at += 4)
         buffer_printf(text, "%s %08" PRIx32, at ? "" : " ;", load32(bytes + at));
 }
@@ -180,11 +180,9 @@ void add_code_lines(struct lines *lines, const struct code_object *code, const s
                                  unpadded_end(code, function),
                                  section_index(code, function->section)->address,
                                  .name.memory = lines->text.memory};
-    function_target(code, function, &reader.targets[0]);
-    target_apply_attributes(&reader.targets[0], SLICE("+real-true16"), &(struct target_error){0});
-    reader.targets[1] = reader.targets[0];
-    target_set_feature(&reader.targets[1], FEATURE_ZERO_UNUSED_SOURCES,
-                       !target_has(reader.targets, FEATURE_ZERO_UNUSED_SOURCES));
+    function_target(code, function, &reader.target);
+    target_apply_attributes(&reader.target, SLICE("+real-true16"), &(struct target_error){0});
+    target_set_feature(&reader.target, FEATURE_ZERO_UNUSED_SOURCES, true);
     if (!function->is_data)
         find_pointers(&reader);
     const size_t first = lines->list.count;
@@ -192,13 +190,16 @@ void add_code_lines(struct lines *lines, const struct code_object *code, const s
         struct instruction instruction;
         const uint64_t left = reader.end - at;
         const bool is_known =
-            !function->is_data && decode_instruction(reader.targets, function->section->data + at, left, &instruction);
+            !function->is_data && decode_instruction(&reader.target, function->section->data + at, left, &instruction);
         size = is_known ? instruction.size : left < 4 ? left : 4;
         add_labels(&reader, at, size);
-        if (is_known)
+        if (is_known) {
+            // Assemblers fill unused source fields differently, which changes no meaning.
+            clear_unused_sources(&instruction);
             add_instruction(&reader, &instruction, at);
-        else
+        } else {
             add_bytes(&reader, at, size);
+        }
     }
     add_labels(&reader, reader.end, 1);
     for (struct line *line = lines->list.items + first;
