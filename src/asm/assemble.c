@@ -120,5 +120,6 @@ struct object *assemble(struct memory *memory, const struct source_file *file, c
         check_numeric_labels(as);
     else if (!as->halted)
         finish_object(as);
+    asm_note_repeats(as);
     return diagnostics->error_count == errors_before ? as->object : NULL;
 }

@@ -156,6 +156,13 @@ def test_suspect_source_gets_llvms_bytes_and_a_named_warning(wavesmith, llvm, pr
     assert assemble(wavesmith, processor, plain, AS_LLVM22) == llvm_assemble(llvm, processor, plain)
 
 
+def test_a_warning_that_repeats_is_counted_and_buries_no_other(wavesmith):
+    source = "v_pk_mul_f32 v[0:1], v[2:3], s[4:5]\n" * 300 + "s_setprio 4"
+    stderr = run_as(wavesmith, "gfx1250", source).stderr
+    assert (stderr.count("[scalar-half]"), stderr.count("[ignored-bits]")) == (5, 1)
+    assert "note: 295 more of the same scalar-half warning" in stderr
+
+
 def test_mc_and_cc_leave_the_named_warnings_off(wavesmith):
     Path("k.s").write_text("s_nop 256\n")
     assert wavesmith("mc", "-triple=amdgcn", "-mcpu=gfx942", "k.s").stderr == ""

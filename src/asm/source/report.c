@@ -8,6 +8,9 @@
 
 enum { REPORT_COST = 1024 }; // Bounds what a runaway loop can print.
 
+// One habit of a generator can earn a warning on thousands of lines, which would bury all other reports.
+enum { MOST_REPEATS = 5, MOST_COUNTED_WARNINGS = 64 };
+
 static void send(struct assembler *as, enum severity severity, const char *name, struct location location,
                  const char *message)
 {
@@ -62,6 +65,32 @@ static void count_error(struct assembler *as, struct location location)
     asm_halt(as);
 }
 
+// Counts the warning in `as->message`. True if it has been shown often enough.
+static bool is_repeat(struct assembler *as, const char *name)
+{
+    const char *const message = buffer_text(&as->message);
+    for (size_t i = 0; i < as->reports.warnings.count; i++)
+        if (strcmp(as->reports.warnings.items[i].message, message) == 0)
+            return ++as->reports.warnings.items[i].count > MOST_REPEATS;
+    if (as->reports.warnings.count < MOST_COUNTED_WARNINGS) {
+        struct buffer copy = {.memory = as->memory};
+        buffer_append_text(&copy, message);
+        *ASM_PUSH(as, as->reports.warnings) = (struct repeated_warning){name, buffer_text(&copy), 1};
+    }
+    return false;
+}
+
+void asm_note_repeats(struct assembler *as)
+{
+    for (size_t i = 0; i < as->reports.warnings.count; i++) {
+        const struct repeated_warning *warning = &as->reports.warnings.items[i];
+        if (warning->count > MOST_REPEATS)
+            diagnostics_report(as->reports.diagnostics, SEVERITY_NOTE, as->object->name,
+                               "%" PRIu64 " more of the same %s warning; -Wno-%s turns it off",
+                               warning->count - MOST_REPEATS, warning->name, warning->name);
+    }
+}
+
 __attribute__((format(printf, 5, 0))) static void report(struct assembler *as, enum severity severity, const char *name,
                                                          struct location location, const char *format,
                                                          va_list arguments)
@@ -77,6 +106,10 @@ __attribute__((format(printf, 5, 0))) static void report(struct assembler *as, e
         as->reports.muted = true;
     else
         buffer_vprintf(&as->message, format, arguments);
+    if (name && severity == SEVERITY_WARNING && is_repeat(as, name)) {
+        as->reports.muted = true;
+        return;
+    }
     send(as, severity, name, location, buffer_text(&as->message));
     if (severity == SEVERITY_ERROR)
         blame_bare_name(as, location);

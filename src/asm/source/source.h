@@ -7,6 +7,7 @@
 #ifndef WAVESMITH_ASM_SOURCE_SOURCE_H
 #define WAVESMITH_ASM_SOURCE_SOURCE_H
 
+#include "base/buffer.h"
 #include "base/diagnostic.h"
 
 #include <stdint.h>
@@ -22,12 +23,22 @@ struct location {
     const char *where;
 };
 
+// A named warning with one text, and how often the source has earned it.
+struct repeated_warning {
+    const char *name, *message;
+    uint64_t count;
+};
+
 struct report_state {
     struct diagnostics *diagnostics;
     size_t error_count;
     uint64_t suggestion_work; // How many names "did you mean" has compared.
     bool muted;               // The last report was dropped or replaced, so its notes are dropped.
+    VECTOR(struct repeated_warning) warnings;
 };
+
+// Says how many warnings were left out for being repeats.
+void asm_note_repeats(struct assembler *as);
 
 // Makes a lasting location of `where`, which points into the text that is being read.
 struct location asm_locate(struct assembler *as, const char *where);
