@@ -184,17 +184,19 @@ static void follow_move(const struct ir_program *program, const struct state *st
     }
 }
 
+// A bit field takes one id. A shift takes all from one on, and so nothing if that one is not enabled.
 static void check_id(struct analysis *analysis, const struct state *state, const struct ir_instruction *instruction)
 {
     const struct ir_program *program = analysis->program;
-    const struct ir_operand *low = ir_source(program, instruction, 1);
-    const struct ir_operand *width = ir_source(program, instruction, 2);
-    if (!value_in(state, ir_source(program, instruction, 0), 0, ENTRY_VALUE_WORKITEM_IDS) || !is_number(low) ||
-        !is_number(width))
+    const bool is_shift = instruction->operation == OPERATION_V_LSHRREV_B32;
+    const struct ir_operand *low = ir_source(program, instruction, !is_shift);
+    const struct ir_operand *width = is_shift ? NULL : ir_source(program, instruction, 2);
+    if (!value_in(state, ir_source(program, instruction, is_shift), 0, ENTRY_VALUE_WORKITEM_IDS) || !is_number(low) ||
+        (!is_shift && !is_number(width)))
         return;
     const struct entry_state *entry = entry_state_of(analysis->launch, state->kernel);
     for (unsigned id = entry->last_id + 1; id < strlen("xyz"); id++) {
-        if (low->value != (int64_t)id * entry->id_width || width->value != entry->id_width)
+        if (low->value != (int64_t)id * entry->id_width || (width && width->value != entry->id_width))
             continue;
         struct finding *finding = add_finding(
             analysis->findings, FINDING_KIND_UNSET_REGISTER, site_of(instruction),
@@ -206,7 +208,7 @@ static void check_id(struct analysis *analysis, const struct state *state, const
 static void check_uses(struct analysis *analysis, const struct state *state, const struct ir_instruction *instruction)
 {
     const struct ir_program *program = analysis->program;
-    if (instruction->operation == OPERATION_V_BFE_U32)
+    if (instruction->operation == OPERATION_V_BFE_U32 || instruction->operation == OPERATION_V_LSHRREV_B32)
         check_id(analysis, state, instruction);
     for (const struct value *value = state->values; value < state->values + state->count; value++) {
         FOR_OPERANDS (program, instruction, operand) {
