@@ -51,6 +51,14 @@ static unsigned values_after_write(unsigned values, unsigned written, bool is_kn
     return after;
 }
 
+static bool is_overwritten(const struct target *target, enum mode mode)
+{
+    FOR_ROWS (mode_overwritten, row)
+        if (row->modes >> mode & 1 && target_meets(target, row->when))
+            return true;
+    return false;
+}
+
 ir_modes modes_after(const struct target *target, const struct instruction *instruction, ir_modes modes)
 {
     if (form_operation(instruction->form) != OPERATION_S_SETREG_B32)
@@ -58,12 +66,17 @@ ir_modes modes_after(const struct target *target, const struct instruction *inst
     const unsigned offset = immediate_of(target, instruction, IMMEDIATE_HWREG_OFFSET);
     const uint64_t written = low_mask(immediate_of(target, instruction, IMMEDIATE_HWREG_SIZE)) << offset;
     const struct slot *constant = find_slot(form_layout(instruction->form), FIELD_IMM32);
-    const uint64_t bits = constant ? (uint64_t)get_value(instruction, constant) << offset : 0;
-    FOR_ROWS (mode_register, row)
-        if (row->id == immediate_of(target, instruction, IMMEDIATE_HWREG_ID) && target_meets(target, row->when))
-            modes = with_values(modes, row->mode,
-                                values_after_write(mode_values(modes, row->mode), (unsigned)bits_of(written, row->bits),
-                                                   constant, (unsigned)bits_of(bits, row->bits)));
+    const uint64_t value = constant ? (uint64_t)get_value(instruction, constant) : 0;
+    FOR_ROWS (mode_register, row) {
+        if (row->id != immediate_of(target, instruction, IMMEDIATE_HWREG_ID) || !target_meets(target, row->when))
+            continue;
+        const unsigned values =
+            constant && is_overwritten(target, row->mode)
+                ? 1U << bits_of(value, row->bits)
+                : values_after_write(mode_values(modes, row->mode), (unsigned)bits_of(written, row->bits), constant,
+                                     (unsigned)bits_of(value << offset, row->bits));
+        modes = with_values(modes, row->mode, values);
+    }
     return modes;
 }
 

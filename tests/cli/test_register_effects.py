@@ -9,6 +9,12 @@ PLAIN_LOAD = "global_load_b32 v2, v[0:1], off"
 SCALED = "v_wmma_scale_f32_16x16x128_f8f6f4 v[0:7], v[8:23], v[24:39], 0, v100, v101"
 
 
+def findings(wavesmith, processor, code):
+    source = f"{code}|s_endpgm\n".replace("|", "\n")
+    report = json.loads(wavesmith("check", "--json", f"-mcpu={processor}", "-", stdin=source, status=None).stdout)
+    return [finding["name"] for finding in report["findings"]]
+
+
 @pytest.mark.parametrize(
     ("code", "names"),
     [
@@ -18,11 +24,24 @@ SCALED = "v_wmma_scale_f32_16x16x128_f8f6f4 v[0:7], v[8:23], v[24:39], 0, v100, 
         (f"{PLAIN_LOAD}|s_cbranch_scc0 1f|s_set_vgpr_msb 1|s_endpgm|1: v_mov_b32 v9, v2", ["missing-wait"]),
         (f"{PLAIN_LOAD}|s_branch 2f|1: v_mov_b32 v9, v2|s_endpgm|2: s_set_vgpr_msb 1|s_branch 1b", []),
         (f"ds_load_b32 v100, v0|s_set_vgpr_msb 1|{SCALED}", ["missing-wait"]),
-        (f"{PLAIN_LOAD}|s_setreg_imm32_b32 hwreg(1, 14, 2), 1|v_mov_b32 v9, v2", []),
-        (f"{PLAIN_LOAD}|s_setreg_imm32_b32 hwreg(1, 16, 2), 1|v_mov_b32 v9, v2", ["missing-wait"]),
     ],
 )
 def test_banks(wavesmith, code, names):
-    source = f"{code}|s_endpgm\n".replace("|", "\n")
-    report = json.loads(wavesmith("check", "--json", "-mcpu=gfx1250", "-", stdin=source, status=len(names)).stdout)
-    assert [finding["name"] for finding in report["findings"]] == names
+    assert findings(wavesmith, "gfx1250", code) == names
+
+
+@pytest.mark.parametrize(
+    ("before", "setreg", "on_gfx1250", "on_gfx1251"),
+    [
+        (0, "hwreg(1, 14, 2), 1", 0, 1),
+        (0, "hwreg(1, 16, 2), 1", 0, 0),
+        (0, "hwreg(1, 25, 1), 0x5001", 1, 0),
+        (0, "hwreg(1), 0x4000", 1, 1),
+        (1, "hwreg(1, 0, 4), 3", 0, 1),
+        (1, "hwreg(26, 0, 2), 0", 1, 1),
+    ],
+)
+def test_the_bank_of_the_first_source_after_a_setreg(wavesmith, before, setreg, on_gfx1250, on_gfx1251):
+    code = f"{LOAD}|s_set_vgpr_msb {before}|s_setreg_imm32_b32 {setreg}|v_mov_b32 v9, v2"
+    assert findings(wavesmith, "gfx1250", code) == ["missing-wait"] * on_gfx1250
+    assert findings(wavesmith, "gfx1251", code) == ["missing-wait"] * on_gfx1251
