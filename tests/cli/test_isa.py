@@ -29,7 +29,7 @@ def test_search(isa):
 
 
 def test_explain_takes_words_or_text(isa, root):
-    picture = isa("-mcpu=gfx1201", "--explain", "0xd5030003", "00020b04")
+    picture = isa("-mcpu=gfx1201", "--explain", "0xd5030003", "02020b04")
     assert picture in (root / "docs/instruction-reference.md").read_text()
     assert picture.startswith("v_add_f32_e64 v3, v4, v5\n")
     assert isa("-mcpu=gfx942", "--explain", "7e0602ff, 1234") == isa(

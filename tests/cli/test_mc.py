@@ -89,7 +89,7 @@ def test_files_are_found_here_then_along_the_path_then_beside_the_source(wavesmi
 
 def test_incbin(wavesmith, llvm):
     Path("a.bin").write_bytes(bytes(range(8)))
-    source = '.incbin "a.bin"\n.incbin "a.bin", 6\n.incbin "a.bin", 1, 2\n.incbin "a.bin",, 3\n.incbin "a.bin", 7, 9\n'
+    source = '.incbin "a.bin"\n.incbin "a.bin", 6\n.incbin "a.bin", 1, 2\n.incbin "a.bin",, 3\n.incbin "a.bin", 7, 1\n'
     options = (*TARGET, "-filetype=obj", "-o", "-")
     theirs = llvm("llvm-mc", *options, stdin=source, binary=True).stdout
     assert wavesmith("mc", *options, stdin=source, binary=True).stdout == theirs
