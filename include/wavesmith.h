@@ -393,7 +393,7 @@ typedef struct ws_assemble_options {
     size_t build_id_size;        /* If 0, there is none. */
     size_t build_id_kind;        /* A ws_build_id_kind. */
 
-    /* For ws_check() and WS_REQUIRE_CLEAN: an older source or code object, whose findings do not count; or NULL. */
+    /* For ws_check() and WS_REQUIRE_CLEAN: an older source or binary, whose findings do not count; or NULL. */
     const ws_file *baseline;
 
     ws_error *first_error; /* If not NULL, takes the first error, as "name:line:column: message". */
@@ -409,7 +409,7 @@ WS_API ws_status ws_assemble_files(const ws_file *files, size_t count, const ws_
 
 enum ws_check_flag {
     WS_CHECK_REDUNDANT = 1 << 0, /* Also report waits and s_nops that do nothing. */
-    WS_CHECK_STRICT = 1 << 1,    /* Also ask for wait states on which AMD's guides and LLVM disagree. */
+    WS_CHECK_STRICT = 1 << 1,    /* Also report what probably does no harm. */
     WS_CHECK_BINARY = 1 << 2,    /* The input must be a code object, and is never read as a source. */
     WS_CHECK_RAW = 1 << 3        /* The input is bare code of `target`; so is a baseline, unless it is ELF or text. */
 };

@@ -7,7 +7,7 @@
 #include <wavesmith.h>
 
 #define BASELINE_OPTION                                                                                                \
-    {"--baseline", "OLD", "Leave out the findings that the source or code object OLD has too", OPTION_PLAIN}
+    {"--baseline", "OLD", "Leave out the findings that OLD, a source or any binary, has too", OPTION_PLAIN}
 
 // Sets options->baseline if the option is given. Reports a file that cannot be read, and returns false.
 bool read_baseline(const struct invocation *invocation, size_t option, ws_assemble_options *options);

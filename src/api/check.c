@@ -79,15 +79,18 @@ static bool inspect(struct checking *checking, struct inspection *inspection)
     struct assembly *assembly = &checking->assembly;
     struct call *call = &assembly->call;
     const bool is_raw = checking->flags & WS_CHECK_RAW;
-    if (assembly->baseline &&
-        !set_baseline(inspection, assembly->baseline, is_raw, &assembly->assemble, &call->diagnostics))
-        return false;
-    if (is_raw)
-        return inspect_raw_code(inspection, checking->input, &assembly->assemble, &call->diagnostics);
-    if (is_binary(checking))
-        return inspect_binary(inspection, checking->input, assembly->assemble.target, &call->diagnostics);
-    const struct source_file file = padded_input(assembly, 0);
-    if (!inspect_source(inspection, &file, &assembly->assemble, &call->diagnostics))
+    struct source_file file = {0};
+    bool is_read = false;
+    if (is_raw) {
+        is_read = inspect_raw_code(inspection, checking->input, &assembly->assemble, &call->diagnostics);
+    } else if (is_binary(checking)) {
+        is_read = inspect_binary(inspection, checking->input, assembly->assemble.target, &call->diagnostics);
+    } else {
+        file = padded_input(assembly, 0);
+        is_read = inspect_source(inspection, &file, &assembly->assemble, &call->diagnostics) != NULL;
+    }
+    if (!is_read || (assembly->baseline &&
+                     !apply_baseline(inspection, assembly->baseline, is_raw, &assembly->assemble, &call->diagnostics)))
         return false;
     if (checking->fixes)
         fix_source(inspection, &file, &assembly->assemble, &call->out.text);

@@ -11,10 +11,7 @@ ws_file_kind ws_identify(const void *bytes, size_t size)
         return WS_FILE_BUNDLE;
     if (!elf_has_magic(file))
         return slice_starts_with(file, BITCODE_MAGIC) ? WS_FILE_BITCODE : WS_FILE_OTHER;
-    Elf64_Ehdr header = {0};
-    if (size >= sizeof header)
-        memcpy(&header, bytes, sizeof header);
-    return header.e_machine == EM_AMDGPU ? WS_FILE_CODE_OBJECT : WS_FILE_ELF;
+    return elf_is_for_gpu(file) ? WS_FILE_CODE_OBJECT : WS_FILE_ELF;
 }
 
 struct unpacking {

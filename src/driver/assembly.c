@@ -39,9 +39,9 @@ struct object *assemble_checked(struct memory *memory, const struct source_file 
     const uint64_t wanted = (DEFAULT_FINDINGS | STRUCTURE_FINDINGS) & ~(build->is_part ? LINK_FINDINGS : 0);
     struct inspection inspection;
     inspection_init(&inspection, memory, file->name, without_silenced(wanted, options));
-    if (build->baseline && !set_baseline(&inspection, build->baseline, false, options, diagnostics))
-        return NULL;
     struct object *object = inspect_source(&inspection, file, options, diagnostics);
+    if (object && build->baseline && !apply_baseline(&inspection, build->baseline, false, options, diagnostics))
+        return NULL;
     report_findings(&inspection, diagnostics);
     report_unchecked(&inspection, diagnostics);
     // What plain `as` warns of is shown too, but only a default finding stops the work.

@@ -184,7 +184,6 @@ bool inspect_binary(struct inspection *inspection, struct slice bytes, const str
     if (!inspection->code.is_linked)
         inspection->findings.wanted &= ~LINK_FINDINGS;
     check_code(&inspection->code, &inspection->findings, &inspection->program);
-    drop_old_findings(&inspection->code, &inspection->findings);
     return true;
 }
 
@@ -202,7 +201,6 @@ bool inspect_raw_code(struct inspection *inspection, struct slice bytes, const s
     text->size = bytes.size;
     code_object_index(&object, options->target, &inspection->code);
     check_code(&inspection->code, &inspection->findings, &inspection->program);
-    drop_old_findings(&inspection->code, &inspection->findings);
     return true;
 }
 

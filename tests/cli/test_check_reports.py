@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from gpu_files import put
+from gpu_files import bundle, fat_binary, hip_id, kernel_source, loadable, put, zlib_bundle
 
 USE = "global_load_dword v2, v[0:1], off\nv_mov_b32 v3, v2\n"
 HEAD = '.amdgcn_target "amdgcn-amd-amdhsa--gfx942:xnack-"\n'
@@ -73,14 +73,35 @@ def test_fix_and_as_leave_old_findings_alone(wavesmith):
     wavesmith("as", "--check", "k.s", status=1)
 
 
+def test_the_baseline_in_a_library_is_the_code_object_with_the_target_and_the_kernels(wavesmith):
+    def entry(target, name, body):
+        return hip_id(target), loadable(kernel_source(name, body + "s_endpgm"), target)
+
+    use = "s_load_dword s2, s[0:1], 0\ns_mov_b32 s3, s2\n"
+    bundles = [
+        bundle([entry("gfx900", "p", ""), entry("gfx906", "q", "")]),
+        zlib_bundle(bundle([entry("gfx900", "q", use), entry("gfx906", "p", use)]), 3),
+    ]
+    put("old.hipfb", b"".join(bundles))
+    fat_binary("old.so", bundles)
+    for old in "old.hipfb", "old.so":
+        wavesmith("check", old, status=1)
+        wavesmith("check", old, "--baseline", old)
+        for target, name, is_new in [("gfx900", "p", 1), ("gfx900", "q", 0), ("gfx906", "p", 0), ("gfx906", "q", 1)]:
+            source = put("k.s", kernel_source(name, use + "s_endpgm"))
+            found = findings(wavesmith, source, f"-mcpu={target}", "--baseline", old)
+            assert [each["name"] for each in found].count("missing-wait") == is_new
+
+
 def test_a_bad_baseline_is_an_error(wavesmith):
     put("k.s", HEAD + function(""))
     said = wavesmith("check", "k.s", "--baseline", put("old.s", HEAD + "nonsense\n"), status=1).stderr
     assert "old.s:2:1: error" in said
     assert "the baseline must be" in said
     assert "absent.s" in wavesmith("check", "k.s", "--baseline", "absent.s", status=1).stderr
-    wavesmith("as", "--bundle", "k.s", "-o", "k.hipfb")
-    assert "extract" in wavesmith("check", "k.s", "--baseline", "k.hipfb", status=1).stderr
+    wavesmith("as", "--bundle", "-mcpu=gfx900", "-", "-o", "k.hipfb", stdin="s_endpgm")
+    said = wavesmith("check", put("use.s", HEAD + function(USE)), "--baseline", "k.hipfb", status=1).stderr
+    assert "no code for gfx942:xnack-, only for gfx900" in said
     wavesmith("as", "k.s", "--baseline", "k.s", status=2)
 
 

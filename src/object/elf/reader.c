@@ -22,6 +22,14 @@ bool elf_error(const struct elf_file *elf, const char *format, ...)
     return false;
 }
 
+bool elf_is_for_gpu(struct slice bytes)
+{
+    Elf64_Ehdr header = {0};
+    if (bytes.size >= sizeof header)
+        memcpy(&header, bytes.data, sizeof header);
+    return header.e_machine == EM_AMDGPU;
+}
+
 bool elf_has_magic(struct slice bytes)
 {
     return slice_starts_with(bytes, ELFMAG);

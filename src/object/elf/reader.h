@@ -71,6 +71,7 @@ struct elf_notes {
 };
 
 bool elf_has_magic(struct slice bytes);
+bool elf_is_for_gpu(struct slice bytes); // By the machine in its header; false if that is cut short.
 
 // Reads the headers only. `bytes` may have any alignment, and must outlive `elf`, as must `name`.
 bool elf_open(struct elf_file *elf, struct memory *memory, struct diagnostics *diagnostics, const char *name,
