@@ -4,6 +4,7 @@
 #include "codec/refusal.h"
 #include "reference/catalogue.h"
 #include "reference/grouping.h"
+#include "reference/matrices.h"
 #include "reference/reference.h"
 
 static const char *access_text(bool is_read, bool is_written)
@@ -110,6 +111,7 @@ static void write_form(const struct target *target, const struct form *form, boo
     for (size_t i = 0; i < layout->modifier_count; i++)
         if (layout_modifier(layout, i)->notation != NOTATION_HIDDEN)
             write_modifier(target, layout_modifier(layout, i), out);
+    write_matrices(target, form, out);
 }
 
 static void write_heading(const struct processor *chosen, size_t mnemonic, struct buffer *out)
