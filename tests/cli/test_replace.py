@@ -362,3 +362,17 @@ def test_a_neighbour_with_no_size_keeps_its_size(wavesmith):
     put("old", linked(tuple(assembled(source, "gfx900") for source in sources)))
     wavesmith("replace", "old", put("patched", code(NEW, name="b")), "-o", "new")
     assert wavesmith("diff", "-q", "old", "new", status=1).stdout == "Differs in new: kernel b\n"
+
+
+@pytest.mark.parametrize("added", [0, 5])
+def test_a_function_with_an_aligned_loop_is_unchanged_wherever_it_moves(wavesmith, added):
+    loop = "s_mov_b32 s0, 9\n.p2align 6\n1:\n" + "s_sleep 1\n" * 20 + "s_cbranch_scc0 1b\ns_setpc_b64 s[30:31]"
+    function = f".text\n.type f,@function\nf:\n{loop}\n.size f, .-f\n"
+    source = kernel_source("edited") + kernel_source("other", "s_sleep 2\ns_sleep 2\ns_endpgm") + function
+    put("old", loadable(source, "gfx1100"))
+    assert "\t.p2align 6\n.L" in wavesmith("dis", "old", "--no-comments").stdout
+    part = wavesmith("dis", "old", "--kernel=edited").stdout
+    wavesmith("as", "-", "-o", "patched", stdin=part.replace("\ts_endpgm", "s_sleep 3\n" * added + "s_endpgm"))
+    wavesmith("replace", "old", "patched", "-o", "new")
+    changed = wavesmith("diff", "-q", "old", "new", status=None).stdout
+    assert changed == ("Differs in new: kernel edited\n" if added else "")

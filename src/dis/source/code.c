@@ -234,6 +234,9 @@ static uint64_t write_any_alignment(struct code_writer *code, uint64_t at, uint6
         return at;
     if (at < code->preloaded_entry && code->preloaded_entry < end)
         return write_entry_alignment(&code->writer, at, code->preloaded_entry);
+    // A function moves when kernels are left out. New padding would make it a changed function for `replace`.
+    if (code->writer.source->is_partial && !code->function->kernel)
+        return at;
     return write_loop_alignment(&code->writer, at, end);
 }
 
