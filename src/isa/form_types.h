@@ -115,10 +115,7 @@ enum form_flag {
 
 enum suffix { SUFFIX_NONE, SUFFIX_E32, SUFFIX_E64, SUFFIX_SDWA, SUFFIX_DPP, SUFFIX_E64_DPP, SUFFIX_COUNT };
 
-#define SUFFIX_TEXTS                                                                                                   \
-    {                                                                                                                  \
-        "", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp"                                                                \
-    }
+#define SUFFIX_TEXTS {"", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp"}
 
 enum { FORM_FLAG_BITS = 9, CONDITION_BITS = 10, BEHAVIOUR_BITS = 10 };
 
