@@ -49,6 +49,9 @@ void ir_add_jump(struct ir_program *program, struct ir_jump jump);
 // The same for a destination in the code object.
 void ir_add_jump_to(struct ir_program *program, const struct ir_instruction *from, struct destination destination);
 
+// Sorts the jumps from this one on. ir_link() does so for all, and is quicker if they are in order.
+void ir_sort_jumps(struct ir_program *program, size_t first);
+
 // Cuts the blocks, and works out all that follows from them. Call it again after adding jumps.
 void ir_link(struct ir_program *program);
 

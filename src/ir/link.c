@@ -11,6 +11,13 @@ static int compare_jumps(const void *left, const void *right)
     return a->from != b->from ? (a->from > b->from) - (a->from < b->from) : (a->to > b->to) - (a->to < b->to);
 }
 
+void ir_sort_jumps(struct ir_program *program, size_t first)
+{
+    if (first < program->jumps.count)
+        sort_unless_sorted(program->jumps.items + first, program->jumps.count - first, sizeof *program->jumps.items,
+                           compare_jumps);
+}
+
 static void cut_blocks(struct ir_program *program)
 {
     struct ir_instruction *all = program->instructions.items;
@@ -166,7 +173,7 @@ void ir_link(struct ir_program *program)
     program->blocks.count = program->calls.count = 0;
     if (!program->instructions.count)
         return;
-    sort_unless_sorted(program->jumps.items, program->jumps.count, sizeof *program->jumps.items, compare_jumps);
+    ir_sort_jumps(program, 0);
     cut_blocks(program);
     connect_blocks(program);
     find_roots(program);

@@ -1,5 +1,6 @@
 #include "ir/read.h"
 
+#include "base/sort.h"
 #include "codec/key.h"
 #include "ir/address/addresses.h"
 #include "ir/build.h"
@@ -133,38 +134,86 @@ static void decode_function(struct ir_reader *reader, const struct function *fun
     }
 }
 
-// A jump that may also return stays a return, which leads to the most places.
-static void add_indirect_jumps(struct ir_program *program, const struct function *function)
+// The indirect jumps of a function, while its instructions are passed in order.
+struct indirect_jumps {
+    struct addresses found;
+    bool has_looked;
+    size_t next;
+    const struct indirect_jump *last; // The last that was added, or NULL, and its first in the program's jumps.
+    size_t last_added;
+};
+
+static int compare_indirect_jumps(const void *left, const void *right)
 {
-    struct addresses found = {0};
-    find_addresses(program->memory, program->code, function, &found);
-    for (size_t i = 0; i < found.jumps.count; i++) {
-        const struct indirect_jump *jump = &found.jumps.items[i];
-        const struct ir_instruction *from = ir_instruction_around(program, jump->place);
-        if (!from || from->place.offset != jump->place.offset || jump->may_return)
-            continue;
-        program->instructions.items[ir_number(program, from)].never_runs = !jump->count && !jump->may_go_elsewhere;
-        for (size_t j = 0; j < jump->count; j++)
-            ir_add_jump_to(program, from, found.destinations.items[jump->first + j]);
+    return compare_places(((const struct indirect_jump *)left)->place, ((const struct indirect_jump *)right)->place);
+}
+
+static bool go_alike(const struct addresses *found, const struct indirect_jump *a, const struct indirect_jump *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++) {
+        const struct destination *one = &found->destinations.items[a->first + i];
+        const struct destination *other = &found->destinations.items[b->first + i];
+        if (one->place.section != other->place.section || one->place.offset != other->place.offset ||
+            one->symbol != other->symbol)
+            return false;
     }
-    free_addresses(program->memory, &found);
+    return a->count == b->count;
+}
+
+// Call after call may have the same destinations, which are then looked up and sorted only once.
+static void add_destinations(struct ir_program *program, struct indirect_jumps *all, const struct indirect_jump *jump,
+                             struct ir_instruction *from)
+{
+    const size_t first = program->jumps.count;
+    const bool is_repeat = all->last && go_alike(&all->found, all->last, jump);
+    from->never_runs = !jump->count && !jump->may_go_elsewhere;
+    for (size_t i = 0; i < jump->count; i++) {
+        if (is_repeat) {
+            const struct ir_jump like = program->jumps.items[all->last_added + i];
+            ir_add_jump(program, (struct ir_jump){ir_number(program, from), like.to, like.destination});
+        } else {
+            ir_add_jump_to(program, from, all->found.destinations.items[jump->first + i]);
+        }
+    }
+    if (!is_repeat)
+        ir_sort_jumps(program, first);
+    all->last = jump;
+    all->last_added = first;
+}
+
+// A jump that may also return stays a return, which leads to the most places.
+static void add_indirect_jump(struct ir_program *program, const struct function *function, struct indirect_jumps *all,
+                              struct ir_instruction *from)
+{
+    struct addresses *found = &all->found;
+    if (!all->has_looked) {
+        find_addresses(program->memory, program->code, function, found);
+        sort_unless_sorted(found->jumps.items, found->jumps.count, sizeof *found->jumps.items, compare_indirect_jumps);
+        all->has_looked = true;
+    }
+    for (; all->next < found->jumps.count && found->jumps.items[all->next].place.offset <= from->place.offset;
+         all->next++) {
+        const struct indirect_jump *jump = &found->jumps.items[all->next];
+        if (jump->place.offset == from->place.offset && !jump->may_return)
+            add_destinations(program, all, jump, from);
+    }
 }
 
 static void add_jumps(struct ir_program *program, const struct ir_function *function, size_t end)
 {
-    bool has_indirect = false;
+    struct indirect_jumps indirect = {0};
     for (size_t i = function->first; i < end; i++) {
-        const struct ir_instruction *instruction = &program->instructions.items[i];
+        struct ir_instruction *instruction = &program->instructions.items[i];
         struct destination destination;
         if (!ir_has_trait(instruction, TRAIT_JUMPS))
             continue;
         if (branch_destination(program->code, instruction->place, &instruction->code, &destination))
             ir_add_jump_to(program, instruction, destination);
         else
-            has_indirect = true;
+            add_indirect_jump(program, function->function, &indirect, instruction);
     }
-    if (has_indirect)
-        add_indirect_jumps(program, function->function);
+    if (indirect.has_looked)
+        free_addresses(program->memory, &indirect.found);
 }
 
 static uint64_t size_of_functions(const struct function *first, size_t count, const bool *is_wanted)

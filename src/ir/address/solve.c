@@ -5,9 +5,7 @@
 //
 // All the returns from the function's own subroutines meet in one state. After a call, the registers that a subroutine
 // has written take their values from there.
-#include "ir/address/tracer.h"
-
-#include "codec/key.h"
+#include "ir/address/steps.h"
 
 enum { WORK_OF_A_JOIN = 4 };
 
@@ -24,20 +22,12 @@ struct last_call {
     struct register_state before, after;
 };
 
-struct known_effect {
-    struct instruction_key key;
-    struct plain_effect effect;
-};
-
 struct solver {
     struct tracer *tracer;
     size_t word_count;
     uint32_t *entry_at; // For each word: the number of its entry plus one, or 0.
     VECTOR(struct entry) entries;
-    uint32_t *effect_at; // The same for the effects, which save decoding an instruction again.
-    VECTOR(struct known_effect) effects;
-    uint32_t *effect_by_key; // And the same by the places of keys.
-    unsigned key_bits;
+    struct steps steps;
     size_t waiting_count;
     size_t first_waiting; // No entry before this word waits.
     struct register_state returned;
@@ -197,30 +187,6 @@ static bool follow_jump(struct solver *solver, struct value_set targets)
     return true;
 }
 
-// The number of the effect of the instruction at a word, plus one. If that is 0, the tracer has the instruction, whose
-// size is 0 if there is none.
-static uint32_t find_effect(struct solver *solver, size_t word)
-{
-    struct tracer *tracer = solver->tracer;
-    const struct function *function = tracer->function;
-    const uint64_t offset = function->start + 4 * word;
-    if (function->limit - offset >= LONGEST_KEY) {
-        const struct instruction_key key = likely_key(&tracer->target, function->section->data + offset);
-        const uint32_t known = solver->effect_by_key[place_of_key(key, solver->key_bits)];
-        if (known && same_keys(solver->effects.items[known - 1].key, key))
-            return known;
-    }
-    if (!trace_fetch(tracer, offset))
-        tracer->instruction.size = 0;
-    if (!tracer->instruction.size || !tracer->is_plain)
-        return 0;
-    const struct instruction_key key = key_of_size(tracer->instruction.words, tracer->instruction.size);
-    *VECTOR_PUSH(tracer->memory, solver->effects) = (struct known_effect){key, tracer->effect};
-    if (has_key(&tracer->target, &tracer->instruction))
-        solver->effect_by_key[place_of_key(key, solver->key_bits)] = (uint32_t)solver->effects.count;
-    return (uint32_t)solver->effects.count;
-}
-
 // Traces the instruction in the tracer, and returns whether control goes on from it.
 static bool trace_fetched(struct solver *solver, size_t entry)
 {
@@ -233,20 +199,29 @@ static bool trace_fetched(struct solver *solver, size_t entry)
     return exit == IR_FALLS || exit == IR_BRANCHES || exit == IR_CALLS;
 }
 
-// Returns the instruction's size, or 0 if control does not go on from it.
-static unsigned trace_next(struct solver *solver, size_t entry, size_t word, register_mask overwritten)
+static bool is_same_trace(const struct solver *solver, size_t word)
+{
+    return word < solver->word_count && !(solver->tracer->words[word] & WORD_IS_TARGET);
+}
+
+// Traces a run of instructions that move no value, of which `step` is the first. Returns the word after them.
+static size_t trace_run(struct solver *solver, size_t word, const struct step *step)
 {
     struct tracer *tracer = solver->tracer;
-    if (!solver->effect_at[word] && !(solver->effect_at[word] = find_effect(solver, word)) && !tracer->instruction.size)
-        return 0;
-    tracer->words[word] |= WORD_IS_REACHED;
-    if (!solver->effect_at[word]) {
-        forget_values(tracer, overwritten);
-        return trace_fetched(solver, entry) ? tracer->instruction.size : 0;
-    }
-    const struct plain_effect *effect = &solver->effects.items[solver->effect_at[word] - 1].effect;
-    trace_plain(tracer, tracer->function->start + 4 * word, effect, overwritten);
-    return (unsigned)effect->size;
+    register_mask overwritten = {0};
+    size_t count = 0;
+    do {
+        tracer->words[word] |= WORD_IS_REACHED;
+        if (tracer->out && step->effect.reads[0] | step->effect.reads[1])
+            escape_reads(tracer, tracer->function->start + 4 * word, &step->effect, overwritten);
+        overwritten[0] |= step->effect.writes[0];
+        overwritten[1] |= step->effect.writes[1];
+        word += step->key.size / 4;
+        count++;
+    } while (is_same_trace(solver, word) && (step = step_at(&solver->steps, word)) && !step->fetched);
+    forget_values(tracer, overwritten);
+    tracer->pool.work += count;
+    return word;
 }
 
 static void trace_from(struct solver *solver, size_t word)
@@ -255,15 +230,21 @@ static void trace_from(struct solver *solver, size_t word)
     const struct function *function = tracer->function;
     const size_t entry = solver->entry_at[word] - 1;
     tracer->state = solver->entries.items[entry].state;
-    register_mask overwritten = {0};
     do {
-        const unsigned size = is_exhausted(&tracer->pool) ? 0 : trace_next(solver, entry, word, overwritten);
-        if (!size)
+        const struct step *step = is_exhausted(&tracer->pool) ? NULL : step_at(&solver->steps, word);
+        if (!step)
             return;
-        word += size / 4;
+        if (!step->fetched) {
+            word = trace_run(solver, word, step);
+            continue;
+        }
+        tracer->words[word] |= WORD_IS_REACHED;
+        fetch_step(&solver->steps, step, word);
+        if (!trace_fetched(solver, entry))
+            return;
+        word += tracer->instruction.size / 4;
         tracer->pool.work++;
-    } while (word < solver->word_count && !(tracer->words[word] & WORD_IS_TARGET));
-    forget_values(tracer, overwritten);
+    } while (is_same_trace(solver, word));
     const struct place place = {function->section, function->start + 4 * word};
     if (place.offset < place.section->size)
         flow_to(solver, place, &tracer->state);
@@ -275,13 +256,14 @@ static void settle(struct solver *solver)
     enum { WORDS_IN_A_UNIT = 16 };
     struct tracer *tracer = solver->tracer;
     while (solver->waiting_count && !is_exhausted(&tracer->pool)) {
-        const size_t word = solver->first_waiting++;
-        tracer->pool.work += word % WORDS_IN_A_UNIT == 0;
-        if (solver->entry_at[word] && solver->entries.items[solver->entry_at[word] - 1].is_waiting) {
-            solver->entries.items[solver->entry_at[word] - 1].is_waiting = false;
-            solver->waiting_count--;
-            trace_from(solver, word);
-        }
+        size_t word = solver->first_waiting;
+        while (!solver->entry_at[word] || !solver->entries.items[solver->entry_at[word] - 1].is_waiting)
+            word++;
+        tracer->pool.work += word / WORDS_IN_A_UNIT + 1 - (solver->first_waiting + WORDS_IN_A_UNIT - 1) / WORDS_IN_A_UNIT;
+        solver->first_waiting = word + 1;
+        solver->entries.items[solver->entry_at[word] - 1].is_waiting = false;
+        solver->waiting_count--;
+        trace_from(solver, word);
     }
 }
 
@@ -319,12 +301,7 @@ bool solve_addresses(struct tracer *tracer, const uint64_t *readers, size_t read
     const struct function *function = tracer->function;
     struct solver solver = {.tracer = tracer, .word_count = (function->limit - function->start + 3) / 4};
     solver.entry_at = memory_resize(tracer->memory, NULL, solver.word_count, sizeof *solver.entry_at);
-    solver.effect_at = memory_resize(tracer->memory, NULL, solver.word_count, sizeof *solver.effect_at);
-    memset(solver.effect_at, 0, solver.word_count * sizeof *solver.effect_at);
-    solver.key_bits = key_bits_for(4 * solver.word_count);
-    solver.effect_by_key =
-        memory_resize(tracer->memory, NULL, (size_t)1 << solver.key_bits, sizeof *solver.effect_by_key);
-    memset(solver.effect_by_key, 0, sizeof *solver.effect_by_key << solver.key_bits);
+    steps_init(&solver.steps, tracer, solver.word_count);
     tracer->out = NULL;
     solve(&solver, readers, reader_count);
     // Only now is it known what else the code refers to, and so where each table ends.
@@ -338,8 +315,6 @@ bool solve_addresses(struct tracer *tracer, const uint64_t *readers, size_t read
             trace_from(&solver, word);
     memory_free(tracer->memory, solver.entry_at);
     memory_free(tracer->memory, solver.entries.items);
-    memory_free(tracer->memory, solver.effect_at);
-    memory_free(tracer->memory, solver.effect_by_key);
-    memory_free(tracer->memory, solver.effects.items);
+    steps_free(&solver.steps);
     return !is_exhausted(&tracer->pool);
 }

@@ -23,7 +23,6 @@ typedef uint64_t register_mask[2];
 // All that matters of an instruction that moves no value.
 struct plain_effect {
     register_mask reads, writes;
-    uint64_t size;
 };
 
 // An address that the code has used in a way that is not followed.
@@ -92,23 +91,11 @@ bool trace_fetch(struct tracer *tracer, uint64_t offset);
 // Applies the instruction to the state. For an indirect jump, it gives the values of its target.
 struct value_set trace_instruction(struct tracer *tracer);
 
-// Notes that an instruction that moves no value reads these registers.
-void escape_registers(struct tracer *tracer, const register_mask registers);
-
-// Makes the registers unknown, and clears the mask.
-void forget_values(struct tracer *tracer, register_mask registers);
-
-// The writes of a run of such instructions add up in `overwritten`, which goes to forget_values() after the run.
-static inline void trace_plain(struct tracer *tracer, uint64_t offset, const struct plain_effect *effect,
-                               register_mask overwritten)
-{
-    const register_mask read = {effect->reads[0] & ~overwritten[0], effect->reads[1] & ~overwritten[1]};
-    tracer->offset = offset;
-    if (tracer->out && read[0] | read[1])
-        escape_registers(tracer, read);
-    overwritten[0] |= effect->writes[0];
-    overwritten[1] |= effect->writes[1];
-}
+// The two halves of tracing an instruction that moves no value. Registers in `overwritten` count as unknown already, so
+// a run of such instructions can forget all that it writes at its end.
+void escape_reads(struct tracer *tracer, uint64_t offset, const struct plain_effect *effect,
+                  const register_mask overwritten);
+void forget_values(struct tracer *tracer, const register_mask registers);
 
 void set_registers(struct register_state *state, struct value_set set);
 

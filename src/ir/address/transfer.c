@@ -446,7 +446,7 @@ bool trace_fetch(struct tracer *tracer, uint64_t offset)
         tracer->operand_count = list_operands(&tracer->target, instruction, 0, tracer->operands);
         return true;
     }
-    tracer->effect = (struct plain_effect){.size = instruction->size};
+    tracer->effect = (struct plain_effect){0};
     tracer->effect.writes[TRACED_SCC / 64] = (uint64_t)form_has_trait(form, TRAIT_WRITES_SCC) << TRACED_SCC % 64;
     add_plain_effects(tracer, form);
     if (instruction->second)
@@ -454,18 +454,20 @@ bool trace_fetch(struct tracer *tracer, uint64_t offset)
     return true;
 }
 
-void escape_registers(struct tracer *tracer, const register_mask registers)
+void escape_reads(struct tracer *tracer, uint64_t offset, const struct plain_effect *effect,
+                  const register_mask overwritten)
 {
+    tracer->offset = offset;
     for (int word = 0; word < 2; word++)
-        for (uint64_t bits = registers[word]; bits; bits &= bits - 1)
+        for (uint64_t bits = effect->reads[word] & ~overwritten[word]; bits; bits &= bits - 1)
             escape_set(tracer, tracer->state.holds[64 * word + __builtin_ctzll(bits)]);
 }
 
-void forget_values(struct tracer *tracer, register_mask registers)
+void forget_values(struct tracer *tracer, const register_mask registers)
 {
     for (int word = 0; word < 2; word++)
-        for (; registers[word]; registers[word] &= registers[word] - 1)
-            write_register(tracer, 64 * word + __builtin_ctzll(registers[word]), UNKNOWN_SET);
+        for (uint64_t bits = registers[word]; bits; bits &= bits - 1)
+            write_register(tracer, 64 * word + __builtin_ctzll(bits), UNKNOWN_SET);
 }
 
 struct value_set trace_instruction(struct tracer *tracer)
