@@ -113,6 +113,11 @@ void *memory_resize(struct memory *memory, void *block, size_t count, size_t ite
     return header + 1;
 }
 
+void *memory_zeroed(struct memory *memory, size_t count, size_t item_size)
+{
+    return memset(memory_resize(memory, NULL, count, item_size), 0, count * item_size);
+}
+
 void memory_free(struct memory *memory, void *block)
 {
     if (!block)
@@ -129,7 +134,7 @@ void *memory_alloc(struct memory *memory, size_t count, size_t item_size)
     const size_t size = asked ? (asked + ARENA_GAP + alignment - 1) & ~(alignment - 1) : alignment;
     if (size > memory->arena_left) {
         if (size > FIRST_ARENA_STEP / 2)
-            return memset(memory_resize(memory, NULL, asked, 1), 0, asked);
+            return memory_zeroed(memory, asked, 1);
         if (memory->arena_step < LARGEST_ARENA_STEP)
             memory->arena_step = memory->arena_step ? 2 * memory->arena_step : FIRST_ARENA_STEP;
         // A large block is whole huge pages in any case.

@@ -35,6 +35,7 @@ void *memory_alloc(struct memory *memory, size_t count, size_t item_size);
 
 // A block that can grow and be freed early, as with realloc() and free(). New bytes are not zeroed.
 void *memory_resize(struct memory *memory, void *block, size_t count, size_t item_size);
+void *memory_zeroed(struct memory *memory, size_t count, size_t item_size); // A new such block, of zeros.
 void memory_free(struct memory *memory, void *block);
 
 #endif

@@ -35,7 +35,7 @@ void check_declarations(const struct code_object *code, struct findings *finding
 void check_launch(const struct ir_program *program, struct findings *findings);
 
 // Whether check_resources() would find nothing in a kernel that uses these.
-bool registers_fit(const struct target *target, const struct kernel *kernel, struct register_use use);
+bool registers_fit(const struct code_object *code, const struct function *function, struct register_use use);
 
 // It does nothing but wait for counters of memory instructions.
 static inline bool is_memory_wait(const struct ir_instruction *instruction)

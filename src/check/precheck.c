@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/sort.h"
 #include "check/checks.h"
+#include "check/sweep.h"
 #include "ir/address/addresses.h"
 
 struct verdict {
@@ -98,13 +99,12 @@ static bool note_last(struct survey *survey, const struct code_run *run)
     const struct instruction last = {.form = run->last, .words = {load32(bytes)}, .size = run->last_size};
     if (target_has(&survey->code->target, FEATURE_VGPR_BANKS) && !keeps_banks(&survey->code->target, run, bytes))
         return false;
-    const enum ir_exit exit = ir_exit_of(&last);
     const bool is_indirect =
         instruction_has_trait(&last, TRAIT_INDIRECT) || instruction_has_trait(&last, TRAIT_ADDS_TO_PC);
     survey->is_indirect |= is_indirect;
     if (instruction_has_trait(&last, TRAIT_READS_PC) || instruction_has_trait(&last, TRAIT_ADDS_TO_PC))
         note_addresses(survey, run->end - last.size);
-    if (exit == IR_ENDS || exit == IR_RETURNS || exit == IR_JUMPS)
+    if (!goes_on(ir_exit_of(&last)))
         survey->closed_end = run->end;
     return is_indirect || !instruction_has_trait(&last, TRAIT_JUMPS) || note_branch(survey, run, &last);
 }
@@ -122,14 +122,10 @@ static bool is_sound(const struct code_object *code, const struct function *func
     }
     if (survey.last_target >= survey.closed_end || (survey.has_other_address && survey.is_indirect))
         return false;
-    // Several descriptors may point to one entry.
-    for (const struct kernel *kernel = function->kernel;
-         kernel && kernel < code->kernels.items + code->kernels.count && kernel->function == function; kernel++) {
-        const struct register_use use = {
-            {survey.peak.vgpr_end, survey.peak.agpr_end, survey.peak.sgpr_end}, .vcc = true, .flat_scratch = true};
-        if (!registers_fit(&code->target, kernel, use))
-            return false;
-    }
+    const struct register_use use = {
+        {survey.peak.vgpr_end, survey.peak.agpr_end, survey.peak.sgpr_end}, .vcc = true, .flat_scratch = true};
+    if (!registers_fit(code, function, use))
+        return false;
     verdicts[function - code->functions.items] = (struct verdict){survey.peak, true};
     return true;
 }
@@ -152,7 +148,7 @@ const bool *precheck_functions(const struct code_object *code, struct code_summa
         while (end < all_end && end->section == section && end->start < function->end)
             end++;
         const bool is_doubtful = is_typed_function(function) && !is_sound(code, function, first, end, verdicts);
-        has_doubts |= is_doubtful;
+        has_doubts = has_doubts || (is_doubtful && !sweep_clears(code, function));
         is_wanted[i] = is_doubtful || !function->kernel;
     }
     return has_doubts ? is_wanted : NULL;

@@ -64,12 +64,16 @@ static uint64_t tightest(struct limits limits)
     return limits.declared < limits.stated ? limits.declared : limits.stated;
 }
 
-bool registers_fit(const struct target *target, const struct kernel *kernel, struct register_use use)
+bool registers_fit(const struct code_object *code, const struct function *function, struct register_use use)
 {
-    const struct register_counts counts = allocated_registers(target, kernel);
-    for (enum counted_file file = 0; file < COUNTED_FILES; file++)
-        if (use.counts[file] && use.counts[file] > tightest(limits_of(target, kernel, counts, file, use)))
-            return false;
+    // Several descriptors may point to one entry.
+    for (const struct kernel *kernel = function->kernel;
+         kernel && kernel < code->kernels.items + code->kernels.count && kernel->function == function; kernel++) {
+        const struct register_counts counts = allocated_registers(&code->target, kernel);
+        for (enum counted_file file = 0; file < COUNTED_FILES; file++)
+            if (use.counts[file] && use.counts[file] > tightest(limits_of(&code->target, kernel, counts, file, use)))
+                return false;
+    }
     return true;
 }
 

@@ -46,8 +46,7 @@ void ir_walk_from(const struct ir_program *program, struct ir_walk *walk, uint32
     if (block == NO_BLOCK)
         return;
     if (!walk->is_seen)
-        walk->is_seen =
-            memset(memory_resize(program->memory, NULL, program->blocks.count, 1), 0, program->blocks.count);
+        walk->is_seen = memory_zeroed(program->memory, program->blocks.count, 1);
     if (!walk->is_seen[block])
         *VECTOR_PUSH(program->memory, walk->waiting) = block;
     walk->is_seen[block] = true;

@@ -44,6 +44,12 @@ enum ir_exit {
     IR_ENDS,     // Ends the program.
 };
 
+// Whether control may come to the next instruction.
+static inline bool goes_on(enum ir_exit exit)
+{
+    return exit == IR_FALLS || exit == IR_BRANCHES || exit == IR_CALLS;
+}
+
 struct destination {
     struct place place;                 // Not known for an undefined symbol, or outside all sections.
     const struct object_symbol *symbol; // The one that a relocation names, or NULL.

@@ -52,7 +52,7 @@ static void cut_blocks(struct ir_program *program)
 static bool runs_into(const struct ir_block *block, const struct ir_block *after)
 {
     const struct function *function = block->function;
-    if (block->exit != IR_FALLS && block->exit != IR_BRANCHES && block->exit != IR_CALLS)
+    if (!goes_on(block->exit))
         return false;
     return after->function == function || (function->section && after->function->section == function->section &&
                                            after->function->start == function->end && !after->function->kernel &&

@@ -38,11 +38,6 @@ static const struct ir_block *block_of(const struct solver *solver, uint32_t nod
     return &solver->program->blocks.items[solver->paths ? solver->paths->nodes.items[node].block : node];
 }
 
-static void *zeroed(struct memory *memory, size_t count, size_t size)
-{
-    return memset(memory_resize(memory, NULL, count, size), 0, count * size);
-}
-
 static void copy_state(const struct solver *solver, void *to, const void *from)
 {
     if (solver->problem->copy)
@@ -116,7 +111,7 @@ static void return_from(struct solver *solver, uint32_t routine)
     const struct ir_program *program = solver->program;
     void **returned = &solver->nodes[first_node(solver, routine)].returned;
     if (!*returned)
-        copy_state(solver, *returned = zeroed(program->memory, 1, solver->problem->state_size), solver->current);
+        copy_state(solver, *returned = memory_zeroed(program->memory, 1, solver->problem->state_size), solver->current);
     else if (!solver->problem->join(solver->problem->context, *returned, solver->current, true))
         return;
     for (uint32_t call = program->blocks.items[routine].first_call; call != NO_BLOCK;
@@ -207,11 +202,11 @@ static bool leaves_graph(const struct ir_program *program, const struct ir_block
 static void start_backwards(struct solver *solver)
 {
     struct memory *memory = solver->program->memory;
-    solver->first_predecessor = zeroed(memory, solver->node_count + 1, sizeof(uint32_t));
+    solver->first_predecessor = memory_zeroed(memory, solver->node_count + 1, sizeof(uint32_t));
     add_predecessors(solver);
     for (uint32_t i = 0; i < solver->node_count; i++)
         solver->first_predecessor[i + 1] += solver->first_predecessor[i];
-    solver->predecessors = zeroed(memory, solver->first_predecessor[solver->node_count] + 1, sizeof(uint32_t));
+    solver->predecessors = memory_zeroed(memory, solver->first_predecessor[solver->node_count] + 1, sizeof(uint32_t));
     add_predecessors(solver);
     solver->position = UINT64_C(1) << 32;
     for (uint32_t i = solver->node_count; i-- > 0;) {
@@ -301,8 +296,8 @@ void ir_solve(const struct ir_problem *problem)
         return;
     struct solver solver = {problem, program, problem->paths && problem->paths->first_node ? problem->paths : NULL};
     solver.node_count = first_node(&solver, (uint32_t)program->blocks.count);
-    solver.nodes = zeroed(program->memory, solver.node_count, sizeof *solver.nodes);
-    solver.states = zeroed(program->memory, solver.node_count + (size_t)2, problem->state_size);
+    solver.nodes = memory_zeroed(program->memory, solver.node_count, sizeof *solver.nodes);
+    solver.states = memory_zeroed(program->memory, solver.node_count + (size_t)2, problem->state_size);
     solver.current = state_of(&solver, solver.node_count);
     solver.on_edge = state_of(&solver, solver.node_count + (size_t)1);
     (problem->is_backward ? start_backwards : start_forwards)(&solver);

@@ -85,7 +85,7 @@ static void mark_targets(struct tracer *tracer, const struct addresses *found, s
 {
     const struct function *function = tracer->function;
     const size_t words = (function->limit - function->start + 3) / 4;
-    tracer->words = memset(memory_resize(tracer->memory, NULL, words, 1), 0, words);
+    tracer->words = memory_zeroed(tracer->memory, words, 1);
     for (size_t i = first; i < found->branches.count; i++) {
         uint8_t *word = word_at(tracer, found->branches.items[i].to);
         if (word)

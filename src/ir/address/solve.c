@@ -196,7 +196,7 @@ static bool trace_fetched(struct solver *solver, size_t entry)
     const enum ir_exit exit = ir_exit_of(instruction);
     if (exit != IR_FALLS && exit != IR_ENDS && follow_jump(solver, targets))
         solver->entries.items[entry].leads_to_call = true;
-    return exit == IR_FALLS || exit == IR_BRANCHES || exit == IR_CALLS;
+    return goes_on(exit);
 }
 
 static bool is_same_trace(const struct solver *solver, size_t word)

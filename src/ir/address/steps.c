@@ -3,8 +3,7 @@
 void steps_init(struct steps *steps, struct tracer *tracer, size_t word_count)
 {
     *steps = (struct steps){tracer, .key_bits = key_bits_for(4 * word_count)};
-    const size_t count = word_count + ((size_t)1 << steps->key_bits);
-    steps->by_word = memset(memory_resize(tracer->memory, NULL, count, sizeof(uint32_t)), 0, count * sizeof(uint32_t));
+    steps->by_word = memory_zeroed(tracer->memory, word_count + ((size_t)1 << steps->key_bits), sizeof(uint32_t));
     steps->by_key = steps->by_word + word_count;
 }
 
