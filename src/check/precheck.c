@@ -6,6 +6,7 @@
 #include "check/precheck.h"
 
 #include "base/bytes.h"
+#include "base/search.h"
 #include "base/sort.h"
 #include "check/checks.h"
 #include "check/sweep.h"
@@ -152,4 +153,13 @@ const bool *precheck_functions(const struct code_object *code, struct code_summa
         is_wanted[i] = is_doubtful || !function->kernel;
     }
     return has_doubts ? is_wanted : NULL;
+}
+
+bool is_written_as_instruction(const struct code_summary *summary, struct place place)
+{
+    if (!place.section)
+        return false;
+    const struct code_run key = {.start = place.offset, .section = place.section->ordinal};
+    const size_t after = PARTITION_POINT(summary->count, i, compare_runs(&summary->runs[i], &key) <= 0);
+    return after && summary->runs[after - 1].section == key.section && place.offset < summary->runs[after - 1].end;
 }

@@ -9,4 +9,7 @@
 // Sorts the summary.
 const bool *precheck_functions(const struct code_object *code, struct code_summary *summary);
 
+// Whether the source has an instruction at the place, and not data. The summary must be sorted.
+bool is_written_as_instruction(const struct code_summary *summary, struct place place);
+
 #endif

@@ -2,9 +2,21 @@
 #include "check/precheck.h"
 #include "driver/baseline.h"
 
-static bool points_into_code(const struct findings *findings)
+// Keeping each instruction's line slows the assembler, so that is left to a second run if there is something to show.
+// That run also checks the whole code, where the first may have left some functions out.
+static bool needs_second_run(const struct inspection *inspection, const struct code_summary *summary,
+                             const bool *functions)
 {
-    return findings->list.count && findings->list.items[findings->list.count - 1].site.place.section;
+    const struct findings *findings = &inspection->findings;
+    if (!findings->list.count || !findings->list.items[findings->list.count - 1].site.place.section)
+        return false;
+    bool is_needed = !functions;
+    for (size_t i = 0; functions && i < inspection->code.functions.count; i++)
+        is_needed |= !functions[i];
+    for (size_t i = 0; i < findings->list.count; i++)
+        is_needed |= is_written_as_instruction(summary, findings->list.items[i].site.place) ||
+                     is_written_as_instruction(summary, findings->list.items[i].cause.place);
+    return is_needed;
 }
 
 struct object *assemble_with_warnings(struct memory *memory, const struct source_file *file,
@@ -19,10 +31,9 @@ struct object *assemble_with_warnings(struct memory *memory, const struct source
     struct inspection inspection;
     inspection_init(&inspection, memory, file->name, without_silenced(STRUCTURE_FINDINGS, options));
     index_assembled(&inspection, object, &summary);
-    check_structure(&inspection.code, precheck_functions(&inspection.code, &summary), &inspection.findings);
-    // Keeping each instruction's line slows the assembler, so that is left to a second run if there is something to
-    // show.
-    if (points_into_code(&inspection.findings)) {
+    const bool *functions = precheck_functions(&inspection.code, &summary);
+    check_structure(&inspection.code, functions, &inspection.findings);
+    if (needs_second_run(&inspection, &summary, functions)) {
         inspection_init(&inspection, memory, file->name, inspection.findings.wanted);
         inspect_source_again(&inspection, file, options);
     } else {
