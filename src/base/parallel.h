@@ -16,7 +16,7 @@ struct job {
     struct memory *memory;
     struct stream *out; // May be NULL for work that writes nothing.
     struct diagnostics *diagnostics;
-    unsigned threads; // 0 counts as 1.
+    unsigned threads;      // 0 counts as 1.
     struct worker *worker; // Set by run_jobs().
 };
 

@@ -26,7 +26,8 @@ static inline struct instruction_key key_of_size(const void *bytes, size_t size)
 // The key that the instruction at `bytes` most likely has. If a kept key is the same, it is that instruction.
 static inline struct instruction_key likely_key(const struct target *target, const void *bytes)
 {
-    return key_of_size(bytes, likely_size(decode_table_for(target, load32(bytes), false), load64(bytes)));
+    const size_t size = likely_size(decode_table_for(target, load32(bytes), false), load64(bytes));
+    return key_of_size(bytes, size ? size : 4);
 }
 
 // Whether the instruction's key may be kept: its bytes give this instruction whatever follows them.
@@ -46,7 +47,7 @@ static inline size_t place_of_key(struct instruction_key key, unsigned bits)
 // The bits of a table that is worth its memory for so many bytes of code.
 static inline unsigned key_bits_for(uint64_t code_size)
 {
-    enum { LEAST_BITS = 4, MOST_BITS = 15, BYTES_FOR_A_PLACE = 32 };
+    enum { LEAST_BITS = 4, MOST_BITS = 16, BYTES_FOR_A_PLACE = 32 };
     unsigned bits = LEAST_BITS;
     while (bits < MOST_BITS && code_size / BYTES_FOR_A_PLACE >> bits)
         bits++;

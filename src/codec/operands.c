@@ -88,8 +88,8 @@ static void add_slot(struct listing *listing, const struct slot *slot)
     *out = (struct operand){
         .name = field_names[slot->field], .kind = OPERAND_OFF, .type = slot->type, .field = slot->field};
     out->flags = (uint16_t)(listing->half_flag | (slot->flags & SLOT_READ ? OPERAND_READ : 0) |
-                           (slot->flags & SLOT_WRITTEN || returns_into(instruction, slot) ? OPERAND_WRITTEN : 0) |
-                           (slot->flags & SLOT_UNWRITTEN ? OPERAND_IMPLICIT : 0));
+                            (slot->flags & SLOT_WRITTEN || returns_into(instruction, slot) ? OPERAND_WRITTEN : 0) |
+                            (slot->flags & SLOT_UNWRITTEN ? OPERAND_IMPLICIT : 0));
     switch (slot->notation) {
     case NOTATION_REGISTER:
     case NOTATION_VCC:

@@ -22,7 +22,8 @@ struct ir_builder {
 // The program borrows `target`.
 void ir_start(struct ir_builder *builder, struct memory *memory, const struct target *target, struct ir_program *out);
 
-// Takes all instructions out, and keeps their memory. With `keeps_operands`, new ones may share their operands and waits.
+// Takes all instructions out, and keeps their memory. With `keeps_operands`, new ones may share their operands and
+// waits.
 void ir_empty(struct ir_program *program, bool keeps_operands);
 
 // The instructions that follow are this function's. Of one that has no bytes yet, only the wave size is needed.

@@ -6,7 +6,7 @@
 #include "ir/build.h"
 
 // The operands that a reader keeps from one program for the next.
-enum { MOST_KEPT_OPERANDS = 1 << 17 };
+enum { MOST_KEPT_OPERANDS = 1 << 18 };
 
 enum { PREFETCH_DISTANCE = 64 }; // In bytes of code.
 
@@ -111,7 +111,8 @@ static struct ir_instruction *append_next(struct ir_reader *reader, const struct
 
 // The table is too large for the processor's nearest caches, so its places are asked for ahead of their use. Returns
 // where the next instruction most likely starts.
-__attribute__((always_inline)) static inline uint64_t prefetch_known(const struct ir_reader *reader, const struct function *function, uint64_t at)
+__attribute__((always_inline)) static inline uint64_t prefetch_known(const struct ir_reader *reader,
+                                                                     const struct function *function, uint64_t at)
 {
     if (at + LONGEST_KEY > function->end)
         return at;

@@ -43,8 +43,10 @@ struct comments find_comments(struct memory *memory, struct commenter *commenter
                               size_t count)
 {
     const struct ir_program *program = ir_read_next(commenter->reader, first, count);
-    struct commentary commentary = {program, MEMORY_ARRAY(memory, const char *, program->instructions.count + 1),
-                                    {.memory = memory}, commenter->floats};
+    struct commentary commentary = {program,
+                                    MEMORY_ARRAY(memory, const char *, program->instructions.count + 1),
+                                    {.memory = memory},
+                                    commenter->floats};
     name_arguments(&commentary);
     name_awaited_loads(&commentary);
     struct ir_loop_place *loops = find_loops(program);

@@ -6,7 +6,8 @@
 #include "ir/ir.h"
 
 struct commentary {
-    const struct ir_program *program; // Its memory outlives the comments, so an analysis frees what it takes from there.
+    const struct ir_program
+        *program;        // Its memory outlives the comments, so an analysis frees what it takes from there.
     const char **beside; // For each instruction.
     struct buffer text;  // The comment that is being made.
     struct float_texts *floats;

@@ -130,7 +130,7 @@ static bool trace_straight(struct tracer *tracer, uint64_t *offset, enum interes
             break;
         *offset += instruction->size;
         if (tracer->is_plain) {
-            escape_reads(tracer, tracer->offset, &tracer->effect, (register_mask){0});
+            escape_reads(tracer, &tracer->effect, (register_mask){0});
             forget_values(tracer, tracer->effect.writes);
             interest = tracer->effect.writes[0] | tracer->effect.writes[1] ? interest_in(tracer) : interest;
             continue;

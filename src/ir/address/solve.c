@@ -212,8 +212,9 @@ static size_t trace_run(struct solver *solver, size_t word, const struct step *s
     size_t count = 0;
     do {
         tracer->words[word] |= WORD_IS_REACHED;
+        tracer->offset = tracer->function->start + 4 * word;
         if (tracer->out && step->effect.reads[0] | step->effect.reads[1])
-            escape_reads(tracer, tracer->function->start + 4 * word, &step->effect, overwritten);
+            escape_reads(tracer, &step->effect, overwritten);
         overwritten[0] |= step->effect.writes[0];
         overwritten[1] |= step->effect.writes[1];
         word += step->key.size / 4;
@@ -259,7 +260,8 @@ static void settle(struct solver *solver)
         size_t word = solver->first_waiting;
         while (!solver->entry_at[word] || !solver->entries.items[solver->entry_at[word] - 1].is_waiting)
             word++;
-        tracer->pool.work += word / WORDS_IN_A_UNIT + 1 - (solver->first_waiting + WORDS_IN_A_UNIT - 1) / WORDS_IN_A_UNIT;
+        tracer->pool.work +=
+            word / WORDS_IN_A_UNIT + 1 - (solver->first_waiting + WORDS_IN_A_UNIT - 1) / WORDS_IN_A_UNIT;
         solver->first_waiting = word + 1;
         solver->entries.items[solver->entry_at[word] - 1].is_waiting = false;
         solver->waiting_count--;

@@ -93,8 +93,7 @@ struct value_set trace_instruction(struct tracer *tracer);
 
 // The two halves of tracing an instruction that moves no value. Registers in `overwritten` count as unknown already, so
 // a run of such instructions can forget all that it writes at its end.
-void escape_reads(struct tracer *tracer, uint64_t offset, const struct plain_effect *effect,
-                  const register_mask overwritten);
+void escape_reads(struct tracer *tracer, const struct plain_effect *effect, const register_mask overwritten);
 void forget_values(struct tracer *tracer, const register_mask registers);
 
 void set_registers(struct register_state *state, struct value_set set);

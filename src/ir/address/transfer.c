@@ -454,10 +454,8 @@ bool trace_fetch(struct tracer *tracer, uint64_t offset)
     return true;
 }
 
-void escape_reads(struct tracer *tracer, uint64_t offset, const struct plain_effect *effect,
-                  const register_mask overwritten)
+void escape_reads(struct tracer *tracer, const struct plain_effect *effect, const register_mask overwritten)
 {
-    tracer->offset = offset;
     for (int word = 0; word < 2; word++)
         for (uint64_t bits = effect->reads[word] & ~overwritten[word]; bits; bits &= bits - 1)
             escape_set(tracer, tracer->state.holds[64 * word + __builtin_ctzll(bits)]);

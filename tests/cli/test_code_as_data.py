@@ -1,0 +1,46 @@
+"""`as` warns of a kernel that is written as data just as `check` does, though it spares most of them the graph."""
+
+import re
+
+import pytest
+from gpu_files import kernel_source, put
+
+MOVE, END = ".long 0x7e000280", ".long 0xbf810000"
+LONG_JUMP = "s_getpc_b64 s[0:1]|s_add_u32 s0, s0, {}|s_addc_u32 s1, s1, 0|s_setpc_b64 s[0:1]"
+WIDE_MOVE = ".long 0x7e0002ff, 0x7e000280"
+ONLY_OF_CHECK = ("missing-metadata", "unset-register")
+
+# In the code, `|` ends a line.
+CASES = {
+    "sound": (f"{MOVE}|{MOVE}|{END}", []),
+    "data after the end": (f"{MOVE}|{END}|.long 0xffffffff", []),
+    "no end": (f"{MOVE}|{MOVE}", ["missing-end"]),
+    "branch past the end": (f".long 0xbf850001|{END}|{MOVE}", ["missing-end"]),
+    "no instruction": (f"{MOVE}|.long 0xffffffff|{END}", ["unknown-instruction"]),
+    "branch into an instruction": (f".long 0xbf850001|{WIDE_MOVE}|{END}", ["branch-target"]),
+    "long jump": (f"{LONG_JUMP.format(12)}|{WIDE_MOVE}|{END}", []),
+    "long jump past the end": (f"{LONG_JUMP.format(16)}|{END}|{MOVE}", ["missing-end"]),
+    "too many registers": (f"{MOVE}|.long 0x7ffe0280|{END}", ["register-count"]),
+    "too many registers in a line": (f"{MOVE}|v_mov_b32 v255, 0|{END}", ["register-count"]),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_as_gives_the_warnings_of_check(wavesmith, name):
+    code, wanted = CASES[name]
+    source = put("k.s", kernel_source("k", code.replace("|", "\n")))
+
+    def warnings(*command):
+        result = wavesmith(*command, "-mcpu=gfx900", source, status=None)
+        return re.findall(r"^(.*: warning: .*) \[([a-z-]+)\]$", result.stdout + result.stderr, re.MULTILINE)
+
+    found = warnings("as", "-c", "-o", "k.o")
+    assert [kind for _, kind in found] == wanted
+    assert found == [each for each in warnings("check") if each[1] not in ONLY_OF_CHECK]
+
+
+def test_words_that_start_no_instruction_are_passed_over(wavesmith):
+    words = "\n".join(f".long {prefix << 23:#x}, 0, 0" for prefix in range(512))
+    source = put("k.s", kernel_source("k", f"s_endpgm\n{words}"))
+    wavesmith("as", "-c", "-mcpu=gfx1201", source, "-o", "k.o")
+    assert ".long 0xff800000" in wavesmith("dis", "k.o", timeout=60).stdout
