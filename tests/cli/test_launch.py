@@ -111,6 +111,16 @@ CASES = {
         launch("gfx1100", "ds_store_b32 v0, v0 offset:256", group_segment_fixed_size=256),
         "unrequested-lds",
     ),
+    **{
+        f"{code} in {size} bytes": (launch(processor, code, group_segment_fixed_size=size), name)
+        for processor, code, offset in [
+            ("gfx900", "ds_read2_b32 v[2:3], v0 offset0:64 offset1:1", 256),
+            ("gfx942", "ds_write2st64_b32 v0, v0, v0 offset1:2", 512),
+            ("gfx1100", "ds_load_2addr_b64 v[2:5], v0 offset1:32", 256),
+            ("gfx1201", "ds_load_2addr_stride64_b64 v[2:5], v0 offset1:2", 1024),
+        ]
+        for size, name in [(offset, "unrequested-lds"), (offset + 8, None)]
+    },
     "LDS from the launch": (
         launch("gfx942", "ds_write_b32 v0, v0", entry={"args": f"[{argument(0, 4, 'hidden_dynamic_lds_size')}]"}),
         None,

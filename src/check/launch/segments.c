@@ -66,15 +66,31 @@ static bool reads_aperture(const struct ir_program *program, const struct ir_ins
     return false;
 }
 
+// In bytes; of two, the larger.
+static int64_t own_offset(const struct instruction *instruction)
+{
+    const struct layout *layout = form_layout(instruction->form);
+    if (!find_slot(layout, FIELD_OFFSET1)) {
+        const struct slot *slot = find_slot(layout, FIELD_OFFSET);
+        return slot ? get_number(instruction, slot) : 0;
+    }
+    const int64_t first = get_field(instruction, FIELD_OFFSET0);
+    const int64_t second = get_field(instruction, FIELD_OFFSET1);
+    FOR_ROWS (lds_offset_unit, row)
+        if (selects(&row->which, instruction))
+            return (first > second ? first : second) * row->bytes;
+    return 0;
+}
+
 static void note_access(const struct ir_block *block, const struct ir_instruction *instruction, enum segment segment,
                         struct segment_use *use)
 {
     use->first = use->first ? use->first : instruction;
     use->is_in_prologue |= block->starts_function;
-    const struct slot *slot = find_slot(form_layout(instruction->code.form), FIELD_OFFSET);
     const enum instruction_class own = segment == SEGMENT_LDS ? INSTRUCTION_CLASS_LDS : INSTRUCTION_CLASS_SCRATCH;
-    if (slot && instruction_class(&instruction->code) == own && get_number(&instruction->code, slot) > use->offset) {
-        use->offset = get_number(&instruction->code, slot);
+    const int64_t offset = instruction_class(&instruction->code) == own ? own_offset(&instruction->code) : 0;
+    if (offset > use->offset) {
+        use->offset = offset;
         use->furthest = instruction;
     }
 }
