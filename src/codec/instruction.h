@@ -1,4 +1,5 @@
-// This folder turns bytes into instructions and back. An instruction is its bits, and the form that says what they mean.
+// This folder turns bytes into instructions and back. An instruction is its bits, and the form that says what they
+// mean.
 //
 // The decoder picks a few candidate forms by prefix and opcode, and takes the first whose bits fit (decode.h). The
 // encoder fits operands to a form's slots (encode.h), and then checks the rules of the whole instruction (rules.h).

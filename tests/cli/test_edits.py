@@ -120,6 +120,10 @@ KEPT = {
     "slots": (
         f"{PC}|s_lshl_b32 s2, s2, 3|s_add_u32 s0, s0, s2|{JUMP}|s_sleep 9|s_endpgm|.p2align 6|1:|s_cbranch_scc0 1b"
     ),
+    "callee that adds to its return address": (
+        "s_call_b64 s[4:5], f|s_sleep 9|s_endpgm|.type f,@function|f:|s_mov_b64 s[0:1], s[4:5]|s_add_u32 s0, s0, 4|"
+        + JUMP
+    ),
     "address in a vector register": f"{PC}|v_mov_b32 v0, s0|s_sleep 9|s_endpgm",
     "spill that a vector instruction adds to": (
         f"{PC}|v_writelane_b32 v1, s0, 0|v_add_nc_u32 v1, 24, v1|v_readfirstlane_b32 s0, v1|s_sleep 9|{JUMP}|s_endpgm"

@@ -175,3 +175,9 @@ def test_many_failing_fixes_take_few_trials(wavesmith):
     source = text(f"{LOAD}|{USE}|" * 3000 + "s_endpgm|.org 36004")
     result = wavesmith("check", "--fix", "-mcpu=gfx942", "-", stdin=source, status=1)
     assert result.stdout == source and "not fixed" in result.stderr
+
+
+@pytest.mark.parametrize(("step", "use"), [("s_add_u32 s4, s4, 12", BAD), ("s_add_u32 s6, s4, 12", GOOD)])
+def test_a_function_that_adds_to_its_return_address_counts_its_callers_bytes(fix, step, use):
+    callee = f".type f,@function|f:|{step}|s_addc_u32 s5, s5, 0|s_setpc_b64 s[4:5]"
+    fix(f".type k,@function|k:|s_call_b64 s[4:5], f|{use}|s_endpgm|{callee}", OPAQUE)

@@ -109,7 +109,7 @@ struct memory_access *find_accesses(const struct ir_program *program, const stru
     bool has_barriers = false;
     for (size_t i = 0; i < count; i++) {
         const struct ir_instruction *instruction = &program->instructions.items[i];
-        finder.uses[i] = lds_use_of(target, instruction);
+        finder.uses[i] = (uint8_t)lds_use_of(target, instruction);
         finder.accesses[i] = access_of(target, instruction, finder.uses[i]);
         has_barriers |= finder.uses[i] == LDS_USE_BARRIER || finder.uses[i] == LDS_USE_SIGNAL;
     }

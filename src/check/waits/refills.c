@@ -48,7 +48,7 @@ static void issue(const struct refill_check *refills, uint32_t index, struct flo
     drop_finished(state);
     add_pending(program->memory, state,
                 (struct pending){{(uint16_t)index, (uint16_t)(index >> 16)},
-                                 counter,
+                                 (uint8_t)counter,
                                  .left = refills->streams->capacities[counter],
                                  .origin = index});
 }

@@ -9,7 +9,7 @@ enum { LOOKAHEAD = 128 };
 struct survey {
     VECTOR(uint64_t) readers; // The instructions that read the program counter.
     size_t jump_count;        // Indirect jumps, but for returns by the calling convention.
-    bool has_subroutine;
+    bool has_subroutine, may_return;
 };
 
 bool branch_destination(const struct code_object *code, struct place place, const struct instruction *instruction,
@@ -70,6 +70,7 @@ static void survey_function(struct memory *memory, const struct code_object *cod
         const struct place place = {function->section, at};
         struct destination destination;
         if (is_indirect_jump(&instruction)) {
+            survey->may_return |= !function->kernel && meaning_of(&instruction) == MEANS_JUMP;
             survey->jump_count += !is_conventional_return(&target, function, &instruction);
         } else if (branch_destination(code, place, &instruction, &destination)) {
             struct branch *branch = VECTOR_PUSH(memory, out->branches);
@@ -203,13 +204,13 @@ void find_addresses(struct memory *memory, const struct code_object *code, const
     const struct addresses before = *out;
     struct survey survey = {0};
     survey_function(memory, code, function, &survey, out);
-    if (!survey.readers.count && !survey.has_subroutine)
+    if (!survey.readers.count && !survey.has_subroutine && !survey.may_return)
         return;
     struct tracer tracer;
     tracer_init(&tracer, memory, code, function);
     tracer.out = out;
     mark_targets(&tracer, out, before.branches.count);
-    if (survey.has_subroutine || !trace_readers(&tracer, &survey)) {
+    if (survey.has_subroutine || (survey.readers.count && !trace_readers(&tracer, &survey))) {
         take_back(&tracer, &before, out);
         if (!solve_addresses(&tracer, survey.readers.items, survey.readers.count)) {
             take_back(&tracer, &before, out);
@@ -219,6 +220,8 @@ void find_addresses(struct memory *memory, const struct code_object *code, const
         settle_fields(&tracer, before.distances.count);
         add_opaque_spans(&tracer, has_open_jump(&tracer, before.jumps.count));
     }
+    if (survey.may_return)
+        find_moved_return(&tracer, out);
     tracer_free(&tracer);
     memory_free(memory, survey.readers.items);
 }

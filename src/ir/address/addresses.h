@@ -73,6 +73,7 @@ struct addresses {
     VECTOR(struct opaque_span) opaque_spans;
     VECTOR(struct indirect_jump) jumps;
     VECTOR(struct destination) destinations;
+    bool has_moved_return; // A function adds to its return address, and the opaque spans cover all the code.
 };
 
 // Appends what one function does. It takes time in proportion to the

@@ -51,7 +51,7 @@ struct scalar_value negated(struct scalar_value number)
 {
     if (number.kind != VALUE_NUMBER || number.flags & VALUE_IS_RELOCATED)
         return (struct scalar_value){0};
-    number.number = (int64_t) - (uint64_t)number.number;
+    number.number = (int64_t)-(uint64_t)number.number;
     number.flags ^= VALUE_IS_NEGATED;
     return number;
 }

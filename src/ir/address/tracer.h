@@ -85,6 +85,31 @@ static inline uint8_t *word_at(const struct tracer *tracer, struct place place)
 
 // ---- transfer.c
 
+enum meaning {
+    MEANS_NOTHING,
+    MEANS_PC,
+    MEANS_MOVE,
+    MEANS_ADD,
+    MEANS_SUBTRACT,
+    MEANS_CARRY,
+    MEANS_ABSOLUTE,
+    MEANS_SIGN_TEST,
+    MEANS_PREFETCH,
+    MEANS_NEAR_PREFETCH,
+    MEANS_LOAD,
+    MEANS_JUMP,
+    MEANS_CALL,
+    MEANS_NEAR_JUMP,
+    MEANS_SPILL,
+    MEANS_RELOAD,
+};
+
+enum meaning meaning_of(const struct instruction *instruction);
+
+enum { NOT_TRACED = -1 };
+
+int traced_register(const struct operand *operand, unsigned half);
+
 // Decodes the instruction at `offset`. False if there is none.
 bool trace_fetch(struct tracer *tracer, uint64_t offset);
 
@@ -131,6 +156,11 @@ void note_jump(struct tracer *tracer, struct value_set targets);
 
 // Traces every path from the function's start, and from each of `readers` that those miss. False if it takes too long.
 bool solve_addresses(struct tracer *tracer, const uint64_t *readers, size_t reader_count);
+
+// ---- returns.c
+
+// Adds opaque spans over all the code if the function adds to the address that it returns to.
+void find_moved_return(struct tracer *tracer, struct addresses *out);
 
 // ---- results.c
 

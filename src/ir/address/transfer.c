@@ -5,7 +5,7 @@
 #include "codec/fields.h"
 #include "object/elf/relocation.h"
 
-enum { NOT_TRACED = -1, MOST_SOURCES = 3 };
+enum { MOST_SOURCES = 3 };
 
 // The operands of the text, with a destination that is read as the last source.
 struct roles {
@@ -17,7 +17,7 @@ struct roles {
 static const struct operand no_operand = {.kind = OPERAND_OFF};
 static const struct roles no_roles = {&no_operand, {&no_operand, &no_operand, &no_operand}, 0};
 
-static int traced_register(const struct operand *operand, unsigned half)
+int traced_register(const struct operand *operand, unsigned half)
 {
     const int index = operand->index + (int)half;
     if (operand->kind == OPERAND_SGPR)
@@ -356,25 +356,6 @@ static void trace_reload(struct tracer *tracer, const struct roles *roles)
     write_result(tracer, roles, traced == NOT_TRACED ? UNKNOWN_SET : tracer->state.holds[traced]);
 }
 
-enum meaning {
-    MEANS_NOTHING,
-    MEANS_PC,
-    MEANS_MOVE,
-    MEANS_ADD,
-    MEANS_SUBTRACT,
-    MEANS_CARRY,
-    MEANS_ABSOLUTE,
-    MEANS_SIGN_TEST,
-    MEANS_PREFETCH,
-    MEANS_NEAR_PREFETCH,
-    MEANS_LOAD,
-    MEANS_JUMP,
-    MEANS_CALL,
-    MEANS_NEAR_JUMP,
-    MEANS_SPILL,
-    MEANS_RELOAD,
-};
-
 static const uint8_t meanings[OPERATION_COUNT] = {
     [OPERATION_S_GETPC_B64] = MEANS_PC,
     [OPERATION_S_MOV_B32] = MEANS_MOVE,
@@ -413,6 +394,11 @@ static const uint8_t meanings[OPERATION_COUNT] = {
     [OPERATION_V_WRITELANE_B32] = MEANS_SPILL,
     [OPERATION_V_READLANE_B32] = MEANS_RELOAD,
 };
+
+enum meaning meaning_of(const struct instruction *instruction)
+{
+    return meanings[form_operation(instruction->form)];
+}
 
 static void add_plain_effects(struct tracer *tracer, const struct form *form)
 {
