@@ -90,7 +90,7 @@ static void find_tested(void *context, const struct ir_block *block, void *state
     if (tests_scc(ir_last(program, block)))
         put_registers(tested, (struct span){SPECIAL(SCC), 1}, true);
     for (uint32_t i = block->first + block->count; i-- > block->first;)
-        finder->interests[i] = step_back(program, &program->instructions.items[i], tested);
+        finder->interests[i] = (uint8_t)step_back(program, &program->instructions.items[i], tested);
     if (is_final)
         finder->tested[block - program->blocks.items] = *tested;
 }
