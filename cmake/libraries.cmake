@@ -31,6 +31,11 @@ list(APPEND cold_sources src/api/reference.c src/api/check.c src/api/containers.
      src/dis/source/layout.c src/asm/directives/wavesmith.c src/link/stated_layout.c)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
+# A kernel's product and sum must be rounded apart. It sees neither errno nor the host's exceptions, and heeding those
+# would keep loops from being vectorised.
+file(GLOB_RECURSE emulator_sources CONFIGURE_DEPENDS src/emu/*.c)
+set_property(SOURCE ${emulator_sources} APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -fno-trapping-math)
+
 function(publish_library target name file_name)
   add_library(wavesmith::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} OUTPUT_NAME ${file_name} LINKER_LANGUAGE C)

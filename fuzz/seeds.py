@@ -127,6 +127,7 @@ def make_seeds(build: Path, folder: Path) -> dict[str, list[bytes]]:
         "metadata": list(metadata_inputs(sources, objects)),
         "bundle": inputs(list(containers(build, folder)), 0, 7),
         "elf": inputs(objects, 0, 1, 3) + inputs(kernels, 2, 5, 8),
+        "run": inputs(codes, 1) + inputs(kernels, 0),
         "checker": inputs(codes, 3) + inputs(kernels + [each for each in sources if b"s_endpgm" in each.data], 2),
         "instructions": inputs(codes, 0),
         "source": inputs(sources, 0, 3, 21) + inputs(instructions, 2) + byte_text.with_choices(192),

@@ -27,7 +27,8 @@ typedef enum ws_status {
     WS_BAD_INPUT = 1,    /* The source, bytes or operands are wrong. The error or the diagnostics say how. */
     WS_BAD_ARGUMENT = 2, /* An option or an index is out of range, or unknown to this version. */
     WS_NO_MEMORY = 3,    /* An allocation failed. Nothing has leaked. */
-    WS_WRITE_FAILED = 4  /* The caller's on_write returned false. */
+    WS_WRITE_FAILED = 4, /* The caller's on_write returned false. */
+    WS_STOPPED = 5       /* The caller's on_progress has stopped a run. */
 } ws_status;
 
 WS_API const char *ws_status_text(ws_status status);
@@ -420,6 +421,57 @@ enum ws_check_flag {
 WS_API ws_status ws_check(const void *input, size_t size, const ws_assemble_options *options, uint64_t flags,
                           size_t *finding_count, ws_buffer *fixed);
 
+/* ---- Running kernels: docs/running.md has the rules ------------------------------------------------------------- */
+
+typedef enum ws_value_kind {
+    WS_VALUE_BUFFER = 0,          /* `data` and `size` are global memory, which the kernel changes in place ... */
+    WS_VALUE_CONSTANT_BUFFER = 1, /* ... or may only read. */
+    WS_VALUE_BYTES = 2,           /* They are the argument itself. */
+    WS_VALUE_INTEGER = 3, /* These two take the argument's size. For a local pointer, it is the size of its LDS. */
+    WS_VALUE_REAL = 4
+} ws_value_kind;
+
+/* Zero it first. It is for the argument at `offset`, or with this `name`, or else for the first that has no value. */
+typedef struct ws_value {
+    ws_value_kind kind;
+    bool has_offset;
+    uint64_t offset;
+    const char *name;
+    void *data;
+    size_t size;
+    int64_t integer;
+    double real;
+} ws_value;
+
+/* Is called on the calling thread, a few times a second, with the options' `context`. Return false to stop the run. */
+typedef bool ws_run_callback(void *context, uint64_t groups_done, uint64_t group_count);
+
+enum ws_run_flag { WS_RUN_UNCHECKED = 1 << 0 /* An access past the end of LDS does what it does on the hardware. */ };
+
+/* Zero it and set `size` to its sizeof; or pass NULL. Zero in any other member means the default. */
+typedef struct ws_launch {
+    size_t size;
+    const char *kernel; /* As in ws_read_options. It must choose one. */
+    uint32_t groups[3], group_size[3];
+    const ws_value *values;
+    size_t value_count;
+    uint64_t lds_size, stack_size; /* In bytes, beyond the LDS and the scratch that the kernel declares. */
+    uint64_t max_instructions;
+    size_t thread_count; /* The default is one for each core. */
+    uint64_t flags;      /* A set of enum ws_run_flag. */
+    ws_run_callback *on_progress;
+} ws_launch;
+
+typedef struct ws_run_result {
+    uint64_t instructions; /* Each counts once for a wave. */
+    uint64_t reserved[7];
+} ws_run_result;
+
+/* Runs a kernel of a source, a code object, a bundle or a host file on the CPU. A fault is WS_BAD_INPUT, with a named
+ * diagnostic. The options' `target` also chooses among code objects. `options` and `result` may be NULL. */
+WS_API ws_status ws_run(const void *program, size_t size, const ws_assemble_options *options, const ws_launch *launch,
+                        ws_run_result *result);
+
 /* ---- Binaries --------------------------------------------------------------------------------------------------- */
 
 enum ws_read_flag {
@@ -686,7 +738,8 @@ typedef enum ws_topic {
     WS_TOPIC_ENCODING = 1,    /* The bit fields of `subject`, hexadecimal code or an instruction, on the target. */
     WS_TOPIC_FEATURE = 2,     /* The forms that need the feature `subject`. */
     WS_TOPIC_DIFFERENCES = 3, /* What is new, gone and renamed from the target to the processor `subject`. */
-    WS_TOPIC_PROCESSORS = 4   /* `subject` may be NULL. */
+    WS_TOPIC_PROCESSORS = 4,  /* `subject` may be NULL. */
+    WS_TOPIC_UNRUNNABLE = 5   /* The target's instructions that ws_run() has no meaning for. `subject` may be NULL. */
 } ws_topic;
 
 /* The text of `wavesmith isa`, for people to read. A target in the options narrows it to one processor. */

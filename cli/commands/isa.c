@@ -4,7 +4,7 @@
 #include "io/output.h"
 #include "options/target_options.h"
 
-enum { EXPLAIN, NEEDS, DIFF, JSON, PROCESSORS, MODE_COUNT, MCPU = MODE_COUNT, MATTR };
+enum { EXPLAIN, NEEDS, DIFF, JSON, PROCESSORS, UNRUNNABLE, MODE_COUNT, MCPU = MODE_COUNT, MATTR };
 
 static const struct option options[] = {
     [EXPLAIN] = {"--explain", NULL, "Draw the bit fields of hexadecimal words or bytes, or of an instruction's text"},
@@ -12,6 +12,7 @@ static const struct option options[] = {
     [DIFF] = {"--diff", NULL, "List what is new, gone and renamed from one processor to another"},
     [JSON] = {"--json", NULL, "Export the processor's instructions"},
     [PROCESSORS] = {"--processors", NULL, "List the processors"},
+    [UNRUNNABLE] = {"--unrunnable", NULL, "List the processor's instructions that `run` has no meaning for"},
     [MCPU] = MCPU_OPTION,
     [MATTR] = MATTR_OPTION,
 };
@@ -152,19 +153,25 @@ static enum exit_status list_processors(const struct query *query)
     return describe(query, WS_TOPIC_PROCESSORS, NULL, NULL);
 }
 
+static enum exit_status list_unrunnable(const struct query *query)
+{
+    if (query->word_count || !query->target)
+        return USAGE_ERROR(query->invocation, "--unrunnable takes -mcpu and nothing else");
+    return describe(query, WS_TOPIC_UNRUNNABLE, query->target, NULL);
+}
+
 typedef enum exit_status answer_function(const struct query *query);
 
 static enum exit_status run(const struct invocation *invocation)
 {
-    static answer_function *const answers[MODE_COUNT] = {[EXPLAIN] = explain,
-                                                         [NEEDS] = list_needs,
-                                                         [DIFF] = list_differences,
-                                                         [JSON] = export_json,
-                                                         [PROCESSORS] = list_processors};
+    static answer_function *const answers[MODE_COUNT] = {
+        [EXPLAIN] = explain,  [NEEDS] = list_needs,           [DIFF] = list_differences,
+        [JSON] = export_json, [PROCESSORS] = list_processors, [UNRUNNABLE] = list_unrunnable};
     answer_function *answer = look_up;
     for (size_t mode = 0; mode < MODE_COUNT; mode++) {
         if (option_given(invocation->arguments, mode) && answer != look_up)
-            return USAGE_ERROR(invocation, "--explain, --needs, --diff, --json and --processors exclude each other");
+            return USAGE_ERROR(invocation,
+                               "--explain, --needs, --diff, --json, --unrunnable and --processors exclude each other");
         if (option_given(invocation->arguments, mode))
             answer = answers[mode];
     }

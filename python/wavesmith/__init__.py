@@ -15,6 +15,7 @@ from ._instruction import Instruction, Operand, OperandFlag, OperandKind, Specia
 from ._patching import diff, replace
 from ._program import assemble
 from ._reference import describe, explain, instruction_set
+from ._run import RunResult, run
 from ._target import Target, processors
 
 __version__ = _native.to_text(_native.library.ws_version())
@@ -30,6 +31,7 @@ __all__ = [
     "OperandFlag",
     "OperandKind",
     "Report",
+    "RunResult",
     "Site",
     "SourceWarning",
     "SpecialRegister",
@@ -51,4 +53,5 @@ __all__ = [
     "processors",
     "replace",
     "report",
+    "run",
 ]

@@ -32,6 +32,8 @@ DUMP_CONTENTS, DUMP_LINES, DUMP_SOURCE = 8192, 16384, 32768
 DIFF_BRIEF = 131072
 REPLACE_ALL, REPLACE_FORCED = 1, 2
 NO_COMMENTS = 1 << 18
+VALUE_BUFFER, VALUE_CONSTANT_BUFFER, VALUE_BYTES, VALUE_INTEGER, VALUE_REAL = range(5)
+RUN_UNCHECKED = 1
 TOPIC_INSTRUCTION, TOPIC_ENCODING = 0, 1
 LIMITS = ("expression_depth", "macro_depth", "include_depth", "expansion_size", "section_size", "alignment", "errors")
 
@@ -129,6 +131,7 @@ DiagnosticCallback = CFUNCTYPE(None, c_void_p, POINTER(Diagnostic))
 IncludeCallback = CFUNCTYPE(c_bool, c_void_p, c_char_p, c_char_p, POINTER(File))
 SelectionCallback = CFUNCTYPE(c_bool, c_void_p, POINTER(POINTER(Member)), c_size_t)
 ReportCallback = CFUNCTYPE(None, c_void_p, POINTER(Report))
+RunCallback = CFUNCTYPE(c_bool, c_void_p, c_uint64, c_uint64)
 TreeCallback = CFUNCTYPE(c_bool, c_void_p, c_void_p)
 
 
@@ -161,6 +164,40 @@ class AssembleOptions(Structure):
         ("baseline", POINTER(File)),
         ("first_error", c_void_p),
     )
+
+
+class Value(Structure):
+    _fields_ = (
+        ("kind", c_int),
+        ("has_offset", c_bool),
+        ("offset", c_uint64),
+        ("name", c_char_p),
+        ("data", c_void_p),
+        ("size", c_size_t),
+        ("integer", c_int64),
+        ("real", c_double),
+    )
+
+
+class Launch(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("kernel", c_char_p),
+        ("groups", c_uint32 * 3),
+        ("group_size", c_uint32 * 3),
+        ("values", POINTER(Value)),
+        ("value_count", c_size_t),
+        ("lds_size", c_uint64),
+        ("stack_size", c_uint64),
+        ("max_instructions", c_uint64),
+        ("thread_count", c_size_t),
+        ("flags", c_uint64),
+        ("on_progress", RunCallback),
+    )
+
+
+class RunResult(Structure):
+    _fields_ = (("instructions", c_uint64), ("reserved", c_uint64 * 7))
 
 
 class ReadOptions(Structure):
@@ -288,6 +325,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "ws_assemble_files": (c_int, POINTER(File), c_size_t, POINTER(AssembleOptions), POINTER(Buffer)),
     "ws_identify": (c_int, c_char_p, c_size_t),
     "ws_check": (c_int, c_char_p, c_size_t, POINTER(AssembleOptions), c_uint64, POINTER(c_size_t), POINTER(Buffer)),
+    "ws_run": (c_int, c_char_p, c_size_t, POINTER(AssembleOptions), POINTER(Launch), POINTER(RunResult)),
     "ws_disassemble": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),
     "ws_dump": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),
     "ws_graph": (c_int, c_char_p, c_size_t, _read_options, POINTER(Buffer)),

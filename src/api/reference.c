@@ -6,6 +6,7 @@
 #include "base/scratch.h"
 #include "base/suggest.h"
 #include "codec/refusal.h"
+#include "emu/run.h"
 
 #include <stdlib.h>
 
@@ -163,13 +164,18 @@ static void list_processors(void *context)
     write_processors(((struct query *)context)->out);
 }
 
+static void list_unrunnable(void *context)
+{
+    const struct query *query = context;
+    list_without_meaning(query->target, query->out);
+}
+
 ws_status ws_describe(ws_topic topic, const char *subject, const ws_read_options *options, ws_buffer *text)
 {
-    static void (*const answers[])(void *query) = {[WS_TOPIC_INSTRUCTION] = look_up,
-                                                   [WS_TOPIC_ENCODING] = explain,
-                                                   [WS_TOPIC_FEATURE] = list_gated_forms,
-                                                   [WS_TOPIC_DIFFERENCES] = list_differences,
-                                                   [WS_TOPIC_PROCESSORS] = list_processors};
+    static void (*const answers[])(void *query) = {
+        [WS_TOPIC_INSTRUCTION] = look_up,        [WS_TOPIC_ENCODING] = explain,
+        [WS_TOPIC_FEATURE] = list_gated_forms,   [WS_TOPIC_DIFFERENCES] = list_differences,
+        [WS_TOPIC_PROCESSORS] = list_processors, [WS_TOPIC_UNRUNNABLE] = list_unrunnable};
     struct query query = {.subject = subject ? subject : "", .out = &query.call.out.text};
     ws_status status = start_reading(&query.call, options, &query.options);
     query.target = inner_target(query.options.target);
@@ -177,7 +183,8 @@ ws_status ws_describe(ws_topic topic, const char *subject, const ws_read_options
     void (*const answer)(void *query) = (size_t)topic < COUNT_OF(answers) ? answers[topic] : NULL;
     if (status == WS_OK && !answer)
         status = call_refuse(&query.call, "this version does not know the topic");
-    if (status == WS_OK && !query.target && (topic == WS_TOPIC_ENCODING || topic == WS_TOPIC_DIFFERENCES))
+    if (status == WS_OK && !query.target &&
+        (topic == WS_TOPIC_ENCODING || topic == WS_TOPIC_DIFFERENCES || topic == WS_TOPIC_UNRUNNABLE))
         status = call_refuse(&query.call, "the topic needs a target");
     return call_complete(&query.call, status, answer, text);
 }

@@ -19,6 +19,8 @@ const char *ws_status_text(ws_status status)
         return "out of memory";
     case WS_WRITE_FAILED:
         return "the output was refused";
+    case WS_STOPPED:
+        return "stopped";
     }
     return "unknown status";
 }

@@ -55,6 +55,10 @@ const struct origin *origin_at(const struct inspection *inspection, struct place
 // Sets the file, and the line if there is one. For an instruction without a line, `source_line` is its disassembly.
 void describe_site(const struct inspection *inspection, struct site site, struct diagnostic *out);
 
+// One report, with a note for each macro and inclusion that led to the site. `name` may be NULL.
+void report_site(struct inspection *inspection, struct site site, enum severity severity, const char *name,
+                 const char *message, struct diagnostics *diagnostics);
+
 // Each finding as a warning, with notes for its cause and its macro chains.
 void report_findings(struct inspection *inspection, struct diagnostics *diagnostics);
 

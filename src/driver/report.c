@@ -49,8 +49,8 @@ static void append_code_place(struct buffer *out, const struct function *functio
                   place.offset - (function->symbol ? function->symbol->value : 0));
 }
 
-static void report_site(struct inspection *inspection, struct site site, const char *name, const char *message,
-                        struct diagnostics *diagnostics)
+void report_site(struct inspection *inspection, struct site site, enum severity severity, const char *name,
+                 const char *message, struct diagnostics *diagnostics)
 {
     struct buffer *text = &inspection->findings.text;
     struct diagnostic diagnostic;
@@ -62,7 +62,7 @@ static void report_site(struct inspection *inspection, struct site site, const c
         buffer_append_text(text, ": ");
     }
     buffer_append_text(text, message);
-    diagnostic.severity = name ? SEVERITY_WARNING : SEVERITY_NOTE;
+    diagnostic.severity = severity;
     diagnostic.name = name;
     diagnostic.message = buffer_text(text);
     diagnostics_send(diagnostics, &diagnostic);
@@ -137,9 +137,10 @@ void report_findings(struct inspection *inspection, struct diagnostics *diagnost
         if (links[i].first != i)
             continue;
         char name[FINDING_NAME_CAPACITY];
-        report_site(inspection, finding->site, finding_name(finding->kind, name), finding->message, diagnostics);
+        report_site(inspection, finding->site, SEVERITY_WARNING, finding_name(finding->kind, name), finding->message,
+                    diagnostics);
         if (finding->cause_message)
-            report_site(inspection, finding->cause, NULL, finding->cause_message, diagnostics);
+            report_site(inspection, finding->cause, SEVERITY_NOTE, NULL, finding->cause_message, diagnostics);
         if (finding->obstacle)
             diagnostics_report(diagnostics, SEVERITY_NOTE, inspection->name, "not fixed: %s", finding->obstacle);
         if (links[i].count > 1)

@@ -1,0 +1,307 @@
+// `wavesmith run`: runs a kernel on the CPU, and prints, saves or compares its buffers.
+#include "commands/binaries.h"
+#include "io/arrays.h"
+#include "io/preprocessor.h"
+#include "io/progress.h"
+#include "io/sources.h"
+#include "io/text_output.h"
+#include "options/source_options.h"
+#include "options/target_options.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    MCPU = SOURCE_OPTION_COUNT,
+    MATTR,
+    KERNEL,
+    GROUPS,
+    GROUP_SIZE,
+    LDS,
+    STACK,
+    PRINT,
+    SAVE,
+    EXPECT,
+    ABSOLUTE,
+    RELATIVE,
+    COUNT,
+    NO_CHECK,
+    LIMIT,
+    JOBS
+};
+
+static const struct option options[] = {
+    SOURCE_OPTIONS,
+    [MCPU] = MCPU_OPTION,
+    [MATTR] = MATTR_OPTION,
+    [KERNEL] = {"--kernel", "PATTERN", "The kernel to run, if there are several", OPTION_PLAIN},
+    [GROUPS] = {"--groups", "X[,Y[,Z]]", "How many work-groups (default: 1)", OPTION_PLAIN},
+    [GROUP_SIZE] = {"--group-size", "X[,Y[,Z]]", "Work-items in each (default: as required, or one wave)",
+                    OPTION_PLAIN},
+    [LDS] = {"--lds", "BYTES", "LDS beyond what the kernel declares", OPTION_PLAIN},
+    [STACK] = {"--stack", "BYTES", "Scratch beyond what it declares (default: 16384 for a dynamic stack)",
+               OPTION_PLAIN},
+    [PRINT] = {"--print", "NAME", "Print an array after the run", OPTION_PLAIN},
+    [SAVE] = {"--save", "NAME=FILE", "Write an array to a raw or .npy file", OPTION_PLAIN},
+    [EXPECT] = {"--expect", "NAME=ARRAY", "Fail unless an array ends up like this one", OPTION_PLAIN},
+    [ABSOLUTE] = {"--atol", "X", "For --expect: allow this difference ...", OPTION_PLAIN},
+    [RELATIVE] = {"--rtol", "X", "... and this fraction of the expected value more", OPTION_PLAIN},
+    [COUNT] = {"--count", NULL, "Print how many instructions the waves have run", OPTION_PLAIN},
+    [NO_CHECK] = {"--no-check", NULL, "Let accesses past the end of LDS do as on the hardware", OPTION_PLAIN},
+    [LIMIT] = {"--max-instructions", "N", "Stop a run that is longer (default: 2^32)", OPTION_PLAIN},
+    [JOBS] = JOBS_OPTION,
+};
+
+// A --print, --save or --expect.
+struct action {
+    size_t option;
+    struct slice name;
+    const struct array *array;
+    const char *path;
+    struct array expected;
+};
+
+struct running {
+    struct sources sources;
+    const struct invocation *invocation;
+    ws_launch launch;
+    struct slice *names;  // Of each value, as given; or empty.
+    struct array *arrays; // The same; without a type for a number.
+    VECTOR(struct action) actions;
+    double tolerances[2];
+    struct progress progress;
+};
+
+static bool read_dimensions(const struct invocation *invocation, size_t option, uint32_t out[3])
+{
+    const char *const text = option_value(invocation->arguments, option);
+    const char *next = text;
+    for (size_t i = 0; next && i < 3 && *next >= '0' && *next <= '9'; i++) {
+        char *end;
+        const unsigned long long number = strtoull(next, &end, 10);
+        if (!number || number > UINT32_MAX)
+            break;
+        out[i] = (uint32_t)number;
+        next = *end == ',' ? end + 1 : *end ? text + strlen(text) : NULL;
+    }
+    return !next || REFUSE_USAGE(invocation, "%s takes one to three positive numbers, with commas between them",
+                                 options[option].names);
+}
+
+static bool read_tolerance(const struct invocation *invocation, size_t option, double *out)
+{
+    const char *text = option_value(invocation->arguments, option);
+    return !text || (parse_element(element_type_of('f', 8), text, (char *)out) && *out >= 0) ||
+           REFUSE_USAGE(invocation, "%s takes a number that is not negative", options[option].names);
+}
+
+static bool read_value(struct running *running, const char *word, size_t index, ws_value *out)
+{
+    struct memory *memory = running->invocation->memory;
+    const char *text = word + strcspn(word, "=:/");
+    if (*text == '=') {
+        running->names[index] = slice_between(word, text++);
+        out->name = slice_copy(memory, running->names[index]);
+        out->has_offset = parse_element(element_type_of('u', 8), out->name, (char *)&out->offset);
+    } else {
+        text = word;
+    }
+    const char *colon = strchr(text, ':');
+    const struct element_type *type = colon ? element_type_named(slice_between(text, colon)) : NULL;
+    out->data = MEMORY_NEW(memory, uint64_t);
+    if (parse_element(element_type_of('i', 8), text, (char *)&out->integer)) {
+        out->kind = WS_VALUE_INTEGER;
+    } else if (strpbrk(text, ".eEnN") && parse_element(element_type_of('f', 8), text, (char *)&out->real)) {
+        out->kind = WS_VALUE_REAL;
+    } else if (type && parse_element(type, colon + 1, out->data)) {
+        out->kind = WS_VALUE_BYTES;
+        out->size = type->size;
+    } else {
+        struct array *array = &running->arrays[index];
+        if (!make_array(memory, running->invocation->diagnostics, text, array))
+            return false;
+        out->kind = WS_VALUE_BUFFER;
+        out->data = array->data;
+        out->size = array->count * array->type->size;
+    }
+    return true;
+}
+
+// By the name that the command line gives it, or by its place there, from 0.
+static const struct array *array_named(const struct running *running, struct slice name)
+{
+    uint64_t place = 0;
+    size_t index = 0;
+    while (index < running->launch.value_count && !(name.size && slice_equal(running->names[index], name)))
+        index++;
+    if (index == running->launch.value_count &&
+        parse_element(element_type_of('u', 8), slice_copy(running->invocation->memory, name), (char *)&place))
+        index = place;
+    return index < running->launch.value_count && running->arrays[index].type ? &running->arrays[index] : NULL;
+}
+
+static bool read_action(struct running *running, const struct given_option *given)
+{
+    const struct invocation *invocation = running->invocation;
+    const char *end = given->value + strcspn(given->value, "=");
+    struct action action = {given->option, slice_between(given->value, end), .path = end + !!*end};
+    if ((given->option == PRINT) != !*end)
+        return REFUSE_USAGE(invocation, "%s takes %s", options[given->option].names, options[given->option].value);
+    if (!(action.array = array_named(running, action.name)))
+        return REFUSE_USAGE(invocation, "no array on the command line has the name or the place '%.*s'",
+                            SLICE_ARGS(action.name));
+    if (given->option == EXPECT) {
+        if (!make_array(invocation->memory, invocation->diagnostics, action.path, &action.expected))
+            return false;
+        if (action.expected.count != action.array->count)
+            return REFUSE_USAGE(invocation, "'%.*s' has %zu elements, but '%s' has %zu", SLICE_ARGS(action.name),
+                                action.array->count, action.path, action.expected.count);
+    }
+    *VECTOR_PUSH(invocation->memory, running->actions) = action;
+    return true;
+}
+
+static bool read_launch(struct running *running)
+{
+    const struct invocation *invocation = running->invocation;
+    const struct arguments *arguments = invocation->arguments;
+    ws_launch *launch = &running->launch;
+    const size_t count = arguments->operands.count - 1;
+    ws_value *values = MEMORY_ARRAY(invocation->memory, ws_value, count);
+    running->names = MEMORY_ARRAY(invocation->memory, struct slice, count);
+    running->arrays = MEMORY_ARRAY(invocation->memory, struct array, count);
+    *launch = (ws_launch){.size = sizeof *launch,
+                          .kernel = option_value(arguments, KERNEL),
+                          .values = values,
+                          .value_count = count,
+                          .flags = option_given(arguments, NO_CHECK) ? WS_RUN_UNCHECKED : 0};
+    unsigned threads;
+    if (!read_dimensions(invocation, GROUPS, launch->groups) ||
+        !read_dimensions(invocation, GROUP_SIZE, launch->group_size) ||
+        !option_number(arguments, LDS, 0, UINT32_MAX, invocation->diagnostics, &launch->lds_size) ||
+        !option_number(arguments, STACK, 1, UINT32_MAX, invocation->diagnostics, &launch->stack_size) ||
+        !option_number(arguments, LIMIT, 1, PTRDIFF_MAX, invocation->diagnostics, &launch->max_instructions) ||
+        !read_tolerance(invocation, ABSOLUTE, &running->tolerances[0]) ||
+        !read_tolerance(invocation, RELATIVE, &running->tolerances[1]) ||
+        !thread_count_from_option(invocation, JOBS, &threads))
+        return false;
+    launch->thread_count = threads;
+    for (size_t i = 0; i < count; i++)
+        if (!read_value(running, arguments->operands.items[i + 1], i, &values[i]))
+            return false;
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        const struct given_option *given = &arguments->options.items[i];
+        if (given->option >= PRINT && given->option <= EXPECT && !read_action(running, given))
+            return false;
+    }
+    return true;
+}
+
+static bool show_progress(void *context, uint64_t groups_done, uint64_t group_count)
+{
+    struct progress *progress = &((struct running *)context)->progress;
+    if (groups_done) {
+        progress->expected = group_count;
+        progress->done = groups_done - 1;
+        progress_step(progress);
+    }
+    return true;
+}
+
+static void print_array(const struct action *action, struct stream *out)
+{
+    enum { IN_A_LINE = 8 };
+    for (size_t i = 0; i < action->array->count; i++) {
+        if (i % IN_A_LINE == 0)
+            buffer_printf(&out->text, "%.*s[%zu]:", SLICE_ARGS(action->name), i);
+        buffer_append_char(&out->text, ' ');
+        append_element(&out->text, action->array, i);
+        if ((i + 1) % IN_A_LINE == 0 || i + 1 == action->array->count) {
+            buffer_append_char(&out->text, '\n');
+            stream_flush_if_full(out);
+        }
+    }
+}
+
+static void compare_array(const struct running *running, const struct action *action)
+{
+    size_t count = 0;
+    size_t first = 0;
+    for (size_t i = 0; i < action->array->count; i++)
+        if (!elements_agree(action->array, &action->expected, i, running->tolerances[0], running->tolerances[1]) &&
+            !count++)
+            first = i;
+    if (!count)
+        return;
+    struct buffer text = {.memory = running->invocation->memory};
+    append_element(&text, action->array, first);
+    buffer_append_text(&text, " and not ");
+    append_element(&text, &action->expected, first);
+    diagnostics_report(running->invocation->diagnostics, SEVERITY_ERROR, NULL,
+                       "%zu of %zu elements differ from '%s'; the first is %.*s[%zu], which is %s", count,
+                       action->array->count, action->path, SLICE_ARGS(action->name), first, buffer_text(&text));
+}
+
+static void act(const struct running *running, size_t option, struct stream *out)
+{
+    for (size_t i = 0; i < running->actions.count; i++) {
+        const struct action *action = &running->actions.items[i];
+        if (action->option == option && option == PRINT)
+            print_array(action, out);
+        else if (action->option == option && option == SAVE)
+            save_array(running->invocation->memory, running->invocation->diagnostics, action->array, action->path);
+        else if (action->option == option)
+            compare_array(running, action);
+    }
+}
+
+static enum exit_status run(const struct invocation *invocation)
+{
+    const struct arguments *arguments = invocation->arguments;
+    struct running running = {.invocation = invocation};
+    ws_assemble_options chosen = {0};
+    if (!arguments->operands.count)
+        return USAGE_ERROR(invocation, "no input file; `-` is standard input");
+    if (!read_source_options(invocation, &chosen) || !target_from_options(invocation, MCPU, MATTR, &chosen.target) ||
+        !read_launch(&running))
+        return EXIT_BAD_USAGE;
+    struct input input;
+    struct text_output text;
+    if (!input_read(&input, arguments->operands.items[0], invocation->diagnostics) ||
+        (ws_identify(input.bytes.data, input.bytes.size) == WS_FILE_OTHER &&
+         !needs_no_preprocessor(&input, invocation->diagnostics)) ||
+        !text_output_open(&text, invocation->memory, invocation->diagnostics, NULL, TEXT_PLAIN))
+        return EXIT_BAD_INPUT;
+    const struct job job = {invocation->memory, &text.stream, invocation->diagnostics};
+    running.sources = (struct sources){{&job}, arguments, &input, 1};
+    chosen = options_for_sources(&running.sources, chosen);
+    chosen.name = input.name;
+    chosen.attributes = joined_attributes(invocation, MATTR);
+    running.launch.on_progress = show_progress;
+    progress_start(&running.progress, false);
+    ws_run_result result;
+    const ws_status status = ws_run(input.bytes.data, input.bytes.size, &chosen, &running.launch, &result);
+    progress_end(&running.progress);
+    const bool has_run = finish_call(&running.sources.callbacks, status) && sources_were_steady(&running.sources);
+    if (has_run)
+        act(&running, PRINT, &text.stream);
+    if (has_run && option_given(arguments, COUNT))
+        buffer_printf(&text.stream.text, "%" PRIu64 " instructions\n", result.instructions);
+    if (!text_output_close(&text) || !has_run)
+        return EXIT_BAD_INPUT;
+    act(&running, SAVE, NULL);
+    act(&running, EXPECT, NULL);
+    return EXIT_DONE;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "Run a kernel on the CPU",
+    .operands = "FILE [[NAME=]VALUE...]",
+    .description =
+        "FILE is a source, a code object, an offload bundle, or a library with a HIP fat binary. NAME is an\n"
+        "argument's name or byte offset. VALUE is a number (7, 2.0, f16:0.5), a new array (f32x100,\n"
+        "f32x100:1.5, i32x100:count, f16x100:random) or a file (data.npy, f32:raw.bin).\n",
+    .options = OPTION_TABLE(options),
+    .run = run,
+};

@@ -1,0 +1,125 @@
+"""Running a kernel on the CPU."""
+
+import ctypes
+import operator
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from . import _native
+from ._check import Finding
+from ._errors import Call, OnDiagnostic
+from ._native import library, to_bytes, to_integer, to_name
+from ._program import Include, SourceOptions
+from ._target import Target, as_target
+
+
+@dataclass(frozen=True)
+class RunResult:
+    instructions: int  # Each counts once for a wave.
+    findings: tuple[Finding, ...] = ()
+
+
+def _dimensions(what: str, given: int | Sequence[int]) -> list[int]:
+    numbers = [operator.index(each) for each in ([given] if isinstance(given, int) else given)]
+    if not 1 <= len(numbers) <= 3 or min(numbers) < 1:
+        raise ValueError(f"{what} is {given!r}, but must be one to three positive numbers")
+    return [to_integer(each, 32) for each in numbers]
+
+
+def _value(key: int | str | None, given: Any, kept: list[object]) -> _native.Value:
+    """`kept` takes what must live as long as the result."""
+    value = _native.Value()
+    if isinstance(key, str):
+        kept.append(to_name(key))
+        value.name = kept[-1]
+    elif key is not None:
+        value.has_offset, value.offset = True, to_integer(key, 64)
+    if isinstance(given, float):
+        value.kind, value.real = _native.VALUE_REAL, given
+    elif given is None or isinstance(given, int):
+        value.kind, value.integer = _native.VALUE_INTEGER, to_integer(given or 0, 64, may_be_negative=True)
+    else:
+        view = memoryview(given)
+        if not view.contiguous:
+            raise ValueError("an array must be contiguous")
+        if not view.c_contiguous:
+            raise ValueError("an array must be in C order; pass the transpose of one that is in Fortran order")
+        storage = ctypes.c_char * view.nbytes
+        data = storage.from_buffer_copy(view) if view.readonly else storage.from_buffer(view)
+        kept.append(data)
+        value.data, value.size = ctypes.addressof(data), view.nbytes
+        if view.readonly:  # A scalar of numpy has no dimensions.
+            is_plain = isinstance(given, bytes) or not view.ndim
+            value.kind = _native.VALUE_BYTES if is_plain else _native.VALUE_CONSTANT_BUFFER
+    return value
+
+
+def _interruptibly(call: Call, launch: _native.Launch, *arguments: object) -> int:
+    """Python handles Ctrl-C only while its main thread is outside C, so ws_run() gets a thread of its own."""
+    is_wanted, is_done, statuses = True, threading.Event(), []
+
+    def work() -> None:
+        try:
+            statuses.append(library.ws_run(*arguments))
+        finally:
+            is_done.set()
+
+    launch.on_progress = _native.RunCallback(call.guard(lambda *_: is_wanted))
+    thread = threading.Thread(target=work)
+    try:
+        thread.start()
+        is_done.wait()
+    finally:
+        is_wanted = False
+        if thread.ident:
+            thread.join()
+    return int(statuses[0])
+
+
+def run(
+    program: str | bytes,
+    kernel: str | None = None,
+    groups: int | Sequence[int] = (1,),
+    group_size: int | Sequence[int] | None = None,
+    args: Sequence[Any] | Mapping[int, Any] | Mapping[str, Any] = (),
+    lds: int = 0,
+    check: bool = True,
+    threads: int = 0,
+    *,
+    target: Target | str | None = None,
+    stack: int = 0,
+    max_instructions: int = 0,
+    name: str = "<source>",
+    defines: Mapping[str, int] | None = None,
+    include: Include | None = None,
+    on_diagnostic: OnDiagnostic = None,
+) -> RunResult:
+    """Runs a kernel of a source, a code object, a bundle or a host library. Raises Error if it faults.
+
+    `args` follows the metadata's visible arguments, or maps names or byte offsets to values. A writable array is a
+    global buffer, and is changed in place. `bytes` go by value, a number takes the argument's size, and a number for a
+    local pointer is its size in bytes. `lds` is added to what the kernel declares.
+    """
+    call, kept = Call(on_diagnostic), list[object]()
+    chosen = as_target(target) if target else None
+    source = SourceOptions(chosen, name, "", "amdgcn-amd-amdhsa", defines, include, 0, False, (), None, None)
+    pairs = args.items() if isinstance(args, Mapping) else [(None, each) for each in args]
+    values = [_value(key, each, kept) for key, each in pairs]
+    launch = _native.Launch(
+        size=ctypes.sizeof(_native.Launch),
+        kernel=None if kernel is None else to_name(kernel),
+        groups=tuple(_dimensions("groups", groups)),
+        group_size=() if group_size is None else tuple(_dimensions("group_size", group_size)),
+        values=(_native.Value * len(values))(*values),
+        value_count=len(values),
+        lds_size=to_integer(lds, 64),
+        stack_size=to_integer(stack, 64),
+        max_instructions=to_integer(max_instructions, 64),
+        thread_count=to_integer(threads, 32),
+        flags=0 if check else _native.RUN_UNCHECKED,
+    )
+    data, result = to_bytes(program), _native.RunResult()
+    call.finish(_interruptibly(call, launch, data, len(data), source.native(call), launch, result))
+    return RunResult(result.instructions)

@@ -1,0 +1,71 @@
+// Running a kernel.
+#include "driver/run.h"
+#include "api/assembly.h"
+
+#include <limits.h>
+
+_Static_assert((int)WS_VALUE_BUFFER == VALUE_BUFFER && (int)WS_VALUE_CONSTANT_BUFFER == VALUE_CONSTANT_BUFFER &&
+                   (int)WS_VALUE_BYTES == VALUE_BYTES && (int)WS_VALUE_INTEGER == VALUE_INTEGER &&
+                   (int)WS_VALUE_REAL == VALUE_REAL,
+               "the kinds are passed on as numbers");
+
+struct running {
+    struct assembly assembly;
+    ws_launch launch;
+    struct launch_outcome outcome;
+};
+
+static void run(void *context)
+{
+    struct running *running = context;
+    struct call *call = &running->assembly.call;
+    const ws_launch *given = &running->launch;
+    convert_options(&running->assembly);
+    struct launch_value *values = MEMORY_ARRAY(&call->memory, struct launch_value, given->value_count);
+    for (size_t i = 0; i < given->value_count; i++) {
+        const ws_value *value = &given->values[i];
+        values[i] = (struct launch_value){(enum value_kind)value->kind,
+                                          value->name,
+                                          value->has_offset,
+                                          value->offset,
+                                          value->data,
+                                          value->size,
+                                          value->integer,
+                                          value->real};
+    }
+    struct run_options options = {
+        .build = {.assemble = running->assembly.assemble},
+        .kernel = given->kernel,
+        .launch = {.values = values,
+                   .value_count = given->value_count,
+                   .lds_size = given->lds_size,
+                   .stack_size = given->stack_size,
+                   .instruction_limit = given->max_instructions,
+                   .threads = given->thread_count < UINT_MAX ? (unsigned)given->thread_count : UINT_MAX,
+                   .checks = !(given->flags & WS_RUN_UNCHECKED),
+                   .on_progress = given->on_progress,
+                   .context = call->context}};
+    memcpy(options.launch.groups, given->groups, sizeof given->groups);
+    memcpy(options.launch.group_size, given->group_size, sizeof given->group_size);
+    const struct source_file file = input_file(&running->assembly, 0);
+    run_program(&call->memory, &file, &options, &call->diagnostics, &running->outcome);
+}
+
+ws_status ws_run(const void *program, size_t size, const ws_assemble_options *options, const ws_launch *launch,
+                 ws_run_result *result)
+{
+    const ws_file file = {.data = program, .size = size};
+    struct running running = {0};
+    struct call *call = &running.assembly.call;
+    ws_status status = start_assembly(&running.assembly, &file, options);
+    bool is_known = copy_options(launch, &running.launch, sizeof running.launch) &&
+                    !has_flag_after(running.launch.flags, WS_RUN_UNCHECKED);
+    for (size_t i = 0; is_known && i < running.launch.value_count; i++)
+        is_known = (unsigned)running.launch.values[i].kind <= WS_VALUE_REAL;
+    if (status == WS_OK && !is_known)
+        status = call_refuse(call, UNKNOWN_OPTIONS);
+    status = call_complete(call, status, run, NULL);
+    if (result)
+        *result = (ws_run_result){.instructions = running.outcome.instructions};
+    return status == WS_OK && running.outcome.was_stopped ? WS_STOPPED : status;
+}

@@ -1,0 +1,147 @@
+#include "driver/run.h"
+
+#include "driver/inspection.h"
+#include "object/figures.h"
+#include "object/metadata/notes.h"
+#include "object/selection.h"
+
+enum { MOST_NAMES = 8 };
+
+struct choice {
+    struct memory *memory;
+    struct slice bytes; // Of the first member.
+    struct buffer names;
+    size_t count;
+};
+
+static void add_name(struct choice *choice, struct slice name)
+{
+    if (choice->count < MOST_NAMES)
+        buffer_printf(&choice->names, "%s%.*s", choice->count ? ", " : "", SLICE_ARGS(name));
+    else if (choice->count == MOST_NAMES)
+        buffer_append_text(&choice->names, " ...");
+    choice->count++;
+}
+
+static bool take_members(void *context, const struct container_member *members, size_t count)
+{
+    struct choice *choice = context;
+    for (const struct container_member *member = members; member < members + count; member++) {
+        if (!choice->count)
+            choice->bytes =
+                (struct slice){member->decompressed ? slice_copy(choice->memory, member->bytes) : member->bytes.data,
+                               member->bytes.size};
+        add_name(choice, member_target_id(member));
+    }
+    return true;
+}
+
+static bool choose_member(struct memory *memory, struct source_file *file, const struct run_options *options,
+                          struct diagnostics *diagnostics)
+{
+    const struct container container = {file->name, file->text, DEFAULT_DECOMPRESSED_LIMIT};
+    struct selection selection = {options->build.assemble.target, {options->kernel}, true};
+    struct choice choice = {memory, .names.memory = memory};
+    if (!select_members(&container, &selection, memory, diagnostics, take_members, &choice))
+        return false;
+    if (choice.count != 1)
+        diagnostics_report(diagnostics, SEVERITY_ERROR, file->name,
+                           "%zu code objects fit (%s): choose one by its processor or its kernel", choice.count,
+                           buffer_text(&choice.names));
+    *file = (struct source_file){file->name, choice.bytes};
+    return choice.count == 1;
+}
+
+static bool read_code(const struct elf_file *elf, const struct target *target, struct code_object *code)
+{
+    if (!code_object_read(elf, target, code))
+        return false;
+    for (size_t i = 0; i < elf->section_count; i++)
+        if (elf->sections[i].type == SHT_NOTE && !read_metadata_documents(elf, &elf->sections[i], &code->object))
+            return false;
+    attach_metadata(code);
+    return true;
+}
+
+static const struct kernel *choose_kernel(const struct elf_file *elf, const struct code_object *code, const char *text)
+{
+    const struct kernel_pattern pattern = kernel_pattern_in(code, text);
+    const bool has_match = any_kernel_matches(elf->memory, &pattern, code);
+    struct choice choice = {.names.memory = elf->memory};
+    const struct kernel *chosen = NULL;
+    for (size_t i = 0; i < code->kernels.count; i++)
+        if (!has_match || kernel_matches(elf->memory, &pattern, code->kernels.items[i].name)) {
+            chosen = &code->kernels.items[i];
+            add_name(&choice, chosen->name);
+        }
+    if (has_match && choice.count == 1)
+        return chosen;
+    if (!chosen)
+        elf_error(elf, "there is no kernel to run: one needs a descriptor, which .amdhsa_kernel makes");
+    else
+        elf_error(elf, "%s: choose one of %s", has_match ? "several kernels fit" : "no kernel has that name",
+                  buffer_text(&choice.names));
+    return NULL;
+}
+
+// The linker may have joined sections, so the way back to the assembler's object goes through a symbol.
+static struct place place_before_linking(const struct code_object *linked, const struct object *object,
+                                         struct place place)
+{
+    const struct function *function = function_at(linked, place);
+    for (size_t i = 0; function && function->symbol && i < object->symbols.count; i++) {
+        const struct object_symbol *symbol = object->symbols.items[i];
+        const uint64_t offset = symbol->value + (place.offset - function->symbol->value);
+        if (symbol->section && slice_equal(symbol->name, function->symbol->name) && offset < symbol->section->size)
+            return (struct place){symbol->section, offset};
+    }
+    return (struct place){0};
+}
+
+// Keeping each instruction's line slows the assembler, so a source is assembled again when there is a fault to show.
+static void report_fault(const struct elf_file *elf, const struct code_object *code, const struct source_file *source,
+                         const struct run_options *options, const struct launch_outcome *outcome)
+{
+    struct inspection inspection;
+    struct site site = {0};
+    inspection_init(&inspection, elf->memory, elf->name, 0);
+    if (source) {
+        struct assemble_options silent = options->build.assemble;
+        silent.printed = NULL;
+        const struct object *object = assemble_with_origins(&inspection, source, &silent, &(struct diagnostics){0});
+        if (object)
+            site.place = place_before_linking(code, object, outcome->fault_place);
+    }
+    if (!origin_at(&inspection, site.place)) {
+        inspection_init(&inspection, elf->memory, elf->name, 0);
+        inspection.code = *code;
+        const struct function *function = function_at(code, outcome->fault_place);
+        site.place = function && outcome->fault_place.offset < function->end ? outcome->fault_place : (struct place){0};
+    }
+    report_site(&inspection, site, SEVERITY_ERROR, outcome->fault_name, outcome->fault, elf->diagnostics);
+}
+
+void run_program(struct memory *memory, const struct source_file *file, const struct run_options *options,
+                 struct diagnostics *diagnostics, struct launch_outcome *out)
+{
+    const bool is_source = !elf_has_magic(file->text) && !starts_bundle(file->text);
+    struct source_file member = *file;
+    struct elf_file elf = {0};
+    *out = (struct launch_outcome){0};
+    if (!is_source && !(choose_member(memory, &member, options, diagnostics) &&
+                        elf_open(&elf, memory, diagnostics, file->name, member.text)))
+        return;
+    if (is_source || elf.type == ET_REL) {
+        struct image image = {.memory = memory};
+        if (!build_output(&member, 1, &options->build, diagnostics, &image) ||
+            !elf_open(&elf, memory, diagnostics, file->name, image_flatten(&image)))
+            return;
+    }
+    struct code_object *code = MEMORY_NEW(memory, struct code_object);
+    const struct kernel *kernel =
+        read_code(&elf, options->build.assemble.target, code) ? choose_kernel(&elf, code, options->kernel) : NULL;
+    if (kernel)
+        run_kernel(&elf, code, kernel, &options->launch, out);
+    if (out->fault_name)
+        report_fault(&elf, code, is_source ? file : NULL, options, out);
+}

@@ -1,0 +1,18 @@
+// Runs a kernel of a source, a code object, a bundle or a host file, and traces a fault back to its line.
+#ifndef WAVESMITH_DRIVER_RUN_H
+#define WAVESMITH_DRIVER_RUN_H
+
+#include "driver/build.h"
+#include "emu/run.h"
+
+struct run_options {
+    struct build_options build; // Its target also chooses among the members of a container.
+    const char *kernel;         // A pattern that must choose one; NULL if there is only one.
+    struct launch_request launch;
+};
+
+// Every failure is reported, but for a run that the caller has stopped.
+void run_program(struct memory *memory, const struct source_file *file, const struct run_options *options,
+                 struct diagnostics *diagnostics, struct launch_outcome *out);
+
+#endif

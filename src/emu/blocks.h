@@ -1,0 +1,30 @@
+// The code that one thread has translated. A block is the steps from some address to the next jump, barrier or change
+// of mode. It is made when a wave first gets there, so data among the code and kernels that do not run cost nothing.
+#ifndef WAVESMITH_EMU_BLOCKS_H
+#define WAVESMITH_EMU_BLOCKS_H
+
+#include "emu/group.h"
+
+struct block {
+    uint64_t pc;
+    uint32_t mode;
+    uint32_t instruction_count;
+    const struct step *steps, *steps_end;
+    uint64_t end;
+    struct block *successors[2]; // Those that last followed it, by whether it jumped; or NULL.
+    uint64_t last_pc;            // Of its last instruction.
+    struct block *same_hash;
+};
+
+// Zero-initialise, and set the first member.
+struct block_cache {
+    struct memory *memory;
+    struct block **buckets;
+    size_t bucket_count;
+    size_t step_count;
+};
+
+// The block at the wave's `pc`, for its `mode`. It raises a fault if there is no instruction.
+struct block *find_block(struct block_cache *cache, const struct wave *wave);
+
+#endif

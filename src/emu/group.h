@@ -1,0 +1,47 @@
+// A work-group, and what all groups of a launch share.
+#ifndef WAVESMITH_EMU_GROUP_H
+#define WAVESMITH_EMU_GROUP_H
+
+#include "emu/memory/space.h"
+#include "emu/translate.h"
+
+// It does not change while the kernel runs.
+struct dispatch {
+    struct machine machine;
+    struct address_space space;
+    uint64_t code_start, code_end; // Addresses.
+    uint32_t lds_size;             // Of a group.
+    uint32_t scratch_size;         // Of a lane.
+    bool checks;
+};
+
+struct group {
+    const struct dispatch *dispatch;
+    struct runner *runner;
+    uint32_t id[3];
+    char *lds;
+    struct wave *waves;
+    unsigned wave_count;
+    unsigned live_waves;
+    unsigned signals; // Since the barrier last opened.
+    uint64_t barriers_opened;
+};
+
+// A wave that has ended is not waited for.
+static inline void open_barrier_if_met(struct group *group)
+{
+    if (group->signals && group->signals >= group->live_waves) {
+        group->signals = 0;
+        group->barriers_opened++;
+    }
+}
+
+// For a read that can see what another group has written. A wave that makes many may be waiting, and gives way.
+static inline void note_poll(struct wave *wave)
+{
+    enum { POLLS_IN_A_TURN = 16 };
+    if (++wave->polls >= POLLS_IN_A_TURN)
+        wave->state = WAVE_SLEEPS;
+}
+
+#endif

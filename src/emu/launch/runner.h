@@ -1,0 +1,41 @@
+// One thread's share of a run. It runs a group to its end, a wave at a time. If the group seems to wait for another,
+// the thread takes more groups and runs them all in rounds, so groups that wait for each other get on with any number
+// of threads.
+#ifndef WAVESMITH_EMU_LAUNCH_RUNNER_H
+#define WAVESMITH_EMU_LAUNCH_RUNNER_H
+
+#include "emu/blocks.h"
+#include "emu/launch/launch.h"
+
+// Set `launch`, and zero the rest. A fault unwinds to the guard on `memory`.
+struct runner {
+    const struct launch *launch;
+    struct memory memory;
+    struct block_cache blocks;
+    struct staging *staging;
+    VECTOR(struct group *) groups; // The first `resident` have not ended; the others are for use again.
+    size_t resident;
+    uint64_t instructions; // Since the schedule last took them.
+
+    const char *fault_name;
+    char fault[sizeof((struct launch_outcome *)0)->fault];
+    uint64_t fault_pc;
+};
+
+// The bytes that one resident group takes.
+uint64_t group_footprint(const struct launch *launch);
+
+void admit_group(struct runner *runner, uint64_t number);
+
+struct round {
+    size_t ended, waiting; // Groups.
+    bool has_progress;     // False if no wave has changed a register or memory.
+};
+
+// Gives each wave of each resident group a turn.
+struct round run_round(struct runner *runner);
+
+// Raises a fault at a wave that has not ended. There is a resident group.
+_Noreturn void stop_runner(struct runner *runner, const char *name, const char *message);
+
+#endif

@@ -1,0 +1,255 @@
+#include "emu/launch/schedule.h"
+
+#include "emu/launch/runner.h"
+
+#include <fenv.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <time.h>
+
+enum {
+    MOST_THREADS = 256,
+    MOST_RESIDENT_GROUPS = 4096,
+    RESIDENT_BYTES = 1 << 30,
+    REPORT_INTERVAL = 1 << 14,    // Instructions between a thread's looks at what all share.
+    PROGRESS_INTERVAL = 50000000, // Nanoseconds.
+    SECOND = 1000000000,
+};
+
+struct thread {
+    struct runner runner;
+    struct schedule *schedule;
+    pthread_t handle;
+    uint64_t groups_done; // Since its last report.
+    uint64_t stuck_epoch; // That in which a whole round of it changed nothing, or 0.
+    bool has_progress;    // Since its last report.
+};
+
+struct schedule {
+    const struct launch *launch;
+    struct thread *threads;
+    size_t thread_count, started;
+    size_t most_resident; // For one thread.
+    fenv_t caller_environment;
+    int64_t next_progress;
+    _Atomic uint64_t next_group;
+    atomic_bool is_over;
+
+    pthread_mutex_t lock; // For the rest.
+    pthread_cond_t has_left;
+    uint64_t instructions, groups_done;
+    uint64_t epoch;         // Goes up whenever a thread reports that it has changed something.
+    size_t working, stuck;  // Threads; the second in this epoch.
+    struct thread *failure; // The first that has faulted or run out of memory.
+    bool was_stopped;
+};
+
+static int64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+// On the caller's thread, without the lock.
+static void tell_caller(struct schedule *schedule, uint64_t groups_done)
+{
+    const struct launch_request *request = &schedule->launch->request;
+    if (now() < schedule->next_progress)
+        return;
+    if (request->on_progress && !schedule->was_stopped) {
+        fesetenv(&schedule->caller_environment);
+        schedule->was_stopped = !request->on_progress(request->context, groups_done, schedule->launch->group_count);
+        fesetenv(FE_DFL_ENV);
+    }
+    if (schedule->was_stopped)
+        schedule->is_over = true;
+    schedule->next_progress = now() + PROGRESS_INTERVAL;
+}
+
+// With the lock.
+static void hand_in(struct thread *thread)
+{
+    struct schedule *schedule = thread->schedule;
+    schedule->instructions += thread->runner.instructions;
+    schedule->groups_done += thread->groups_done;
+    if (thread->has_progress) {
+        schedule->epoch++;
+        schedule->stuck = 0;
+    }
+    thread->runner.instructions = thread->groups_done = 0;
+    thread->has_progress = false;
+}
+
+static void *run_thread(void *context);
+
+static void start_threads(struct schedule *schedule)
+{
+    pthread_mutex_lock(&schedule->lock);
+    while (schedule->started < schedule->thread_count && schedule->next_group < schedule->launch->group_count) {
+        struct thread *thread = &schedule->threads[schedule->started];
+        if (pthread_create(&thread->handle, NULL, run_thread, thread))
+            break;
+        schedule->started++;
+        schedule->working++;
+    }
+    schedule->thread_count = schedule->started;
+    pthread_mutex_unlock(&schedule->lock);
+}
+
+// `epoch` is that of the thread's last report, and the new one is returned. A thread that has changed nothing since
+// then will change nothing until another does. If that holds for all in one epoch, it holds for ever.
+static uint64_t report(struct thread *thread, uint64_t epoch)
+{
+    struct schedule *schedule = thread->schedule;
+    const uint64_t limit = schedule->launch->request.instruction_limit;
+    const bool is_first = thread == schedule->threads;
+    if (is_first && schedule->started < schedule->thread_count)
+        start_threads(schedule);
+    pthread_mutex_lock(&schedule->lock);
+    hand_in(thread);
+    if (epoch == schedule->epoch && thread->stuck_epoch != epoch) {
+        thread->stuck_epoch = epoch;
+        schedule->stuck++;
+    }
+    const bool is_deadlocked = schedule->stuck == schedule->working;
+    const bool is_past_limit = schedule->instructions > limit;
+    const uint64_t groups_done = schedule->groups_done;
+    epoch = schedule->epoch;
+    pthread_mutex_unlock(&schedule->lock);
+    if (thread->runner.resident && is_deadlocked)
+        stop_runner(&thread->runner, FAULT_DEADLOCK, "every wave waits, or repeats a loop that changes nothing");
+    if (thread->runner.resident && is_past_limit) {
+        char message[100];
+        (void)snprintf(message, sizeof message, "the run is past its limit of %" PRIu64 " instructions", limit);
+        stop_runner(&thread->runner, FAULT_LIMIT, message);
+    }
+    if (is_first)
+        tell_caller(schedule, groups_done);
+    return epoch;
+}
+
+static void admit_groups(struct thread *thread, size_t count)
+{
+    struct schedule *schedule = thread->schedule;
+    const uint64_t all = schedule->launch->group_count;
+    for (; count && thread->runner.resident < schedule->most_resident && schedule->next_group < all; count--) {
+        const uint64_t number = schedule->next_group++;
+        if (number >= all)
+            return;
+        admit_group(&thread->runner, number);
+        thread->has_progress = true;
+    }
+}
+
+static void work(void *context)
+{
+    struct thread *thread = context;
+    struct runner *runner = &thread->runner;
+    const uint64_t limit = runner->launch->request.instruction_limit;
+    uint64_t epoch = 0;
+    admit_groups(thread, 1);
+    while (runner->resident && !thread->schedule->is_over) {
+        const struct round round = run_round(runner);
+        thread->groups_done += round.ended;
+        thread->has_progress |= round.has_progress;
+        admit_groups(thread, round.waiting + !runner->resident);
+        if (runner->instructions >= REPORT_INTERVAL || runner->instructions > limit || !round.has_progress)
+            epoch = report(thread, epoch);
+        if (!round.has_progress)
+            sched_yield();
+    }
+}
+
+static void *run_thread(void *context)
+{
+    struct thread *thread = context;
+    struct schedule *schedule = thread->schedule;
+    fesetenv(FE_DFL_ENV);
+    const bool is_sound = memory_guard(&thread->runner.memory, work, thread);
+    memory_release(&thread->runner.memory);
+    pthread_mutex_lock(&schedule->lock);
+    thread->has_progress = true;
+    hand_in(thread);
+    if (!is_sound && !schedule->failure) {
+        schedule->failure = thread;
+        schedule->is_over = true;
+    }
+    schedule->working--;
+    pthread_cond_signal(&schedule->has_left);
+    pthread_mutex_unlock(&schedule->lock);
+    return NULL;
+}
+
+static void await_threads(struct schedule *schedule)
+{
+    pthread_mutex_lock(&schedule->lock);
+    while (schedule->working) {
+        const int64_t due = schedule->next_progress;
+        pthread_cond_timedwait(&schedule->has_left, &schedule->lock, &(struct timespec){due / SECOND, due % SECOND});
+        const uint64_t groups_done = schedule->groups_done;
+        pthread_mutex_unlock(&schedule->lock);
+        tell_caller(schedule, groups_done);
+        pthread_mutex_lock(&schedule->lock);
+    }
+    pthread_mutex_unlock(&schedule->lock);
+    for (size_t i = 1; i < schedule->started; i++)
+        pthread_join(schedule->threads[i].handle, NULL);
+}
+
+static uint64_t at_most(uint64_t value, uint64_t limit)
+{
+    return value < limit ? value : limit;
+}
+
+static void share_out(struct schedule *schedule)
+{
+    const struct launch *launch = schedule->launch;
+    const uint64_t resident = at_most(RESIDENT_BYTES / group_footprint(launch), MOST_RESIDENT_GROUPS);
+    uint64_t threads = launch->request.threads;
+    cpu_set_t cores;
+    if (!threads && !sched_getaffinity(0, sizeof cores, &cores))
+        threads = (uint64_t)CPU_COUNT(&cores);
+    threads = at_most(at_most(threads, MOST_THREADS), at_most(launch->group_count, resident));
+    schedule->thread_count = threads ? threads : 1;
+    schedule->most_resident = resident / schedule->thread_count + !resident;
+    schedule->threads = MEMORY_ARRAY(launch->memory, struct thread, schedule->thread_count);
+    for (size_t i = 0; i < schedule->thread_count; i++)
+        schedule->threads[i] = (struct thread){.runner.launch = launch, .schedule = schedule};
+}
+
+uint64_t run_groups(const struct launch *launch, struct launch_outcome *out)
+{
+    struct schedule schedule = {.launch = launch,
+                                .started = 1,
+                                .next_progress = now() + PROGRESS_INTERVAL,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .epoch = 1,
+                                .working = 1};
+    share_out(&schedule);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&schedule.has_left, &attributes);
+    pthread_condattr_destroy(&attributes);
+    fegetenv(&schedule.caller_environment);
+    run_thread(schedule.threads);
+    await_threads(&schedule);
+    fesetenv(&schedule.caller_environment);
+    pthread_cond_destroy(&schedule.has_left);
+    pthread_mutex_destroy(&schedule.lock);
+
+    out->instructions = schedule.instructions;
+    out->was_stopped = schedule.was_stopped;
+    if (!schedule.failure)
+        return 0;
+    const struct runner *runner = &schedule.failure->runner;
+    if (!runner->fault_name)
+        memory_fail(launch->memory);
+    out->fault_name = runner->fault_name;
+    memcpy(out->fault, runner->fault, sizeof out->fault);
+    return runner->fault_pc;
+}

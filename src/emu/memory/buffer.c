@@ -1,0 +1,152 @@
+// The addresses of buffer instructions, and the range checks of their resources.
+#include "emu/memory/access.h"
+
+enum { SELECT_STRUCTURED, SELECT_INDEX, SELECT_NOT_EMPTY, SELECT_RAW };
+
+// 0 for a field that is not there.
+static uint64_t field_at(const uint32_t *words, int64_t low, int64_t width)
+{
+    if (!low)
+        return 0;
+    const uint64_t high = load64(&words[2]);
+    return (low < 64 ? load64(words) >> low | high << (64 - low) : high >> (low - 64)) & low_mask((unsigned)width);
+}
+
+struct buffer_resource read_resource(const struct wave *wave, const struct memory_access *access)
+{
+    static const uint8_t stride_scales[] = {1, 4, 8, 32};
+    enum { STRIDE_BITS = 14, TYPE_SHIFT = 30, USUAL_INDEX_STRIDE = 32 };
+    const struct buffer_resource_row *layout = access->layout;
+    const uint32_t *words = &wave->scalars[access->base.at];
+    const uint64_t format = field_at(words, layout->format, layout->format_bits);
+    struct buffer_resource resource = {
+        .base = load64(words) & low_mask((unsigned)layout->base_bits),
+        .records = field_at(words, layout->records, layout->records_bits),
+        .stride =
+            field_at(words, layout->stride, STRIDE_BITS) * stride_scales[field_at(words, layout->stride_scale, 2)],
+        .swizzle = (unsigned)field_at(words, layout->swizzle, layout->swizzle_bits),
+        .select = (unsigned)field_at(words, layout->select, layout->select_bits),
+        .index_stride = layout->index_stride ? 8U << field_at(words, layout->index_stride, 2) : USUAL_INDEX_STRIDE,
+        .adds_lane = field_at(words, layout->adds_lane, 1)};
+    resource.is_bound = (format || !layout->format || resource.adds_lane) && !(words[3] >> TYPE_SHIFT);
+    if (layout->check == RANGE_CHECK_BY_INDEXING && resource.adds_lane)
+        resource.stride |= format << STRIDE_BITS;
+    return resource;
+}
+
+// A piece is in range if its index is below `indices`, its offset below `offsets`, and its whole offset below `bytes`.
+struct range_limits {
+    uint64_t indices;
+    int64_t offsets, bytes;
+};
+
+static struct range_limits limits_of(const struct memory_access *access, const struct buffer_resource *resource,
+                                     uint32_t scalar_offset, unsigned size)
+{
+    const int64_t records = (int64_t)resource->records;
+    const int64_t in_record = (int64_t)resource->stride - size + 1;
+    const int64_t in_buffer = records - scalar_offset - size + 1;
+    struct range_limits limits = {resource->is_bound ? UINT64_MAX : 0, INT64_MAX, INT64_MAX};
+    if (!resource->is_bound)
+        return limits;
+    if (access->layout->check == RANGE_CHECK_BY_BYTES) {
+        limits.bytes = resource->swizzle ? INT64_MAX : in_buffer;
+        limits.offsets = resource->select && !resource->swizzle ? in_record - scalar_offset : INT64_MAX;
+    } else if (access->layout->check == RANGE_CHECK_BY_INDEXING) {
+        if (access->has_index && resource->stride)
+            limits.indices = resource->records;
+        else if (!resource->adds_lane)
+            limits.offsets = records;
+    } else if (resource->select == SELECT_NOT_EMPTY) {
+        limits.indices = records ? UINT64_MAX : 0;
+    } else if (resource->select == SELECT_RAW && !(resource->swizzle && resource->stride)) {
+        limits.offsets = in_buffer;
+    } else {
+        limits.indices = resource->records;
+        limits.offsets = resource->select == SELECT_INDEX ? INT64_MAX : in_record;
+    }
+    return limits;
+}
+
+// Gives the lanes that are in range.
+static uint64_t find_pointers(const struct wave *wave, const struct step *step, const struct buffer_resource *resource,
+                              unsigned start, unsigned size, uint64_t wanted, char *pointers[])
+{
+    const struct memory_access *access = step->plan;
+    const struct address_space space = wave->group->dispatch->space;
+    const struct reach reach = {wave, step, size, access->writes};
+    const uint32_t scalar_offset = scalar32(wave, &access->scalar_offset);
+    const struct range_limits limits = limits_of(access, resource, scalar_offset, size);
+    const uint32_t *indices = vector_rows(wave, &access->address);
+    const uint32_t *offsets = indices + (access->has_index ? wave->lanes : 0);
+    const uint64_t offset_mask = access->layout->check == RANGE_CHECK_BY_BYTES ? UINT64_MAX : UINT32_MAX;
+    const uint64_t element = resource->swizzle > 1 ? 16 : 4;
+    uint64_t found = 0;
+    FOR_BITS (active_lanes(wave), lane) {
+        const uint64_t index = (access->has_index ? indices[lane] : 0) + (resource->adds_lane ? lane : 0);
+        const uint64_t offset =
+            (((access->has_offset ? offsets[lane] : 0) + (uint64_t)access->offset) & offset_mask) + start;
+        uint64_t whole = index * resource->stride + offset;
+        pointers[lane] = NULL;
+        if (index >= limits.indices || (int64_t)offset >= limits.offsets || (int64_t)whole >= limits.bytes)
+            continue;
+        if (resource->swizzle)
+            whole = (index / resource->index_stride * resource->stride + offset / element * element) *
+                        resource->index_stride +
+                    index % resource->index_stride * element + offset % element;
+        found |= UINT64_C(1) << lane;
+        if (wanted >> lane & 1)
+            pointers[lane] = global_pointer(&space, &reach, (int)lane, resource->base + scalar_offset + whole);
+    }
+    return found;
+}
+
+// Each word of a wide access has its own range check, and in a swizzled buffer its own place.
+static void run_buffer(struct wave *wave, const struct step *step)
+{
+    const struct memory_access *access = step->plan;
+    const struct buffer_resource resource = read_resource(wave, access);
+    const unsigned size = access->size;
+    char *pointers[4][MOST_LANES];
+    if (size <= 4 || access->atomic ||
+        (!resource.swizzle &&
+         find_pointers(wave, step, &resource, size - 4, 4, 0, pointers[0]) == active_lanes(wave))) {
+        find_pointers(wave, step, &resource, 0, size, UINT64_MAX, pointers[0]);
+        transfer(wave, step, pointers[0], 0, size);
+    } else {
+        for (unsigned word = 0; word < size / 4; word++)
+            find_pointers(wave, step, &resource, 4 * word, 4, UINT64_MAX, pointers[word]);
+        for (unsigned word = 0; word < size / 4; word++)
+            transfer(wave, step, pointers[word], word, 4);
+    }
+    if (access->detail & ACCESS_TO_LDS)
+        copy_to_lds(wave, step);
+}
+
+const struct buffer_resource_row *resource_layout(const struct target *target)
+{
+    const struct buffer_resource_row *row = buffer_resource_table;
+    while (row + 1 < buffer_resource_table + BUFFER_RESOURCE_ROWS && !target_meets(target, row->when))
+        row++;
+    return row;
+}
+
+void take_resource(struct translation *translation, struct memory_access *access, enum field field)
+{
+    access->base = source_place(translation, operand_in(translation, field));
+    access->layout = resource_layout(translation->target);
+    if (access->base.count != 4)
+        refuse(translation, "a resource that is not in four registers");
+}
+
+void prepare_buffer_access(struct translation *translation, struct step *step)
+{
+    struct memory_access *access = start_access(translation, step, FIELD_VDATA);
+    take_resource(translation, access, FIELD_SRSRC);
+    access->address = source_place(translation, operand_in(translation, FIELD_VADDR));
+    access->scalar_offset = source_place(translation, operand_in(translation, FIELD_SOFFSET));
+    access->has_index = take_modifier(translation, FIELD_IDXEN, 0);
+    access->has_offset = take_modifier(translation, FIELD_OFFEN, 0);
+    take_modifier(translation, FIELD_FORMAT, 0);
+    step->run = run_buffer;
+}

@@ -1,0 +1,67 @@
+// This folder is all memory that a kernel can reach. An instruction first turns each lane's address into a pointer of
+// the host, which checks it, and then moves the data (access.h). Only the first step differs between the kinds of
+// memory.
+//
+// A kernel never sees an address of the host. Each buffer is a region of its own, far from all others, so the high bits
+// of an address say which buffer is meant even when the access misses it.
+#ifndef WAVESMITH_EMU_MEMORY_SPACE_H
+#define WAVESMITH_EMU_MEMORY_SPACE_H
+
+#include "emu/step.h"
+
+enum {
+    REGION_SHIFT = 36,
+    FIRST_REGION = 16,
+    MOST_REGIONS = 2000, // Their addresses fit a buffer resource, and are positive.
+};
+
+#define LARGEST_REGION (UINT64_C(1) << (REGION_SHIFT - 1))
+#define LDS_APERTURE UINT64_C(0x1000000000000000)
+#define SCRATCH_APERTURE UINT64_C(0x2000000000000000)
+// Where each wave finds its own scratch, with the words of its lanes in turn.
+#define SCRATCH_ADDRESS ((uint64_t)(FIRST_REGION / 2) << REGION_SHIFT)
+
+struct region {
+    const char *name; // For messages, such as "'xs'" or "the kernel's arguments".
+    char *data;
+    uint64_t size;
+    uint64_t write_start, write_end; // The part that can be written.
+};
+
+struct address_space {
+    VECTOR(struct region) regions;
+};
+
+// Returns its address.
+uint64_t add_region(struct memory *memory, struct address_space *space, struct region region);
+
+// One lane's access, for the functions below and their errors.
+struct reach {
+    const struct wave *wave;
+    const struct step *step;
+    unsigned size;
+    bool writes;
+};
+
+// Each raises a fault unless all the bytes are there.
+char *scratch_pointer(const struct reach *reach, int lane, size_t owner, uint64_t offset);
+char *unusual_pointer(const struct reach *reach, int lane, uint64_t address);
+
+static inline char *global_pointer(const struct address_space *space, const struct reach *reach, int lane,
+                                   uint64_t address)
+{
+    const uint64_t index = (address >> REGION_SHIFT) - FIRST_REGION;
+    const uint64_t offset = address & low_mask(REGION_SHIFT);
+    if (USUALLY(index < space->regions.count)) {
+        const struct region *region = &space->regions.items[index];
+        if (USUALLY(reach->writes ? offset >= region->write_start && offset + reach->size <= region->write_end
+                                  : offset + reach->size <= region->size))
+            return region->data + offset;
+    }
+    return unusual_pointer(reach, lane, address);
+}
+
+// Without checks, it gives NULL for bytes past the end, which the hardware reads as zeros and does not write.
+char *lds_pointer(const struct reach *reach, int lane, uint32_t offset);
+
+#endif

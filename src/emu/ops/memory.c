@@ -1,0 +1,6 @@
+// Loads, stores and atomic operations. What each kind of memory does with them is in emu/memory.
+#include "emu/memory/access.h"
+
+#define MEANINGS "emu/ops/memory.def"
+#define FIND_MEANING memory_meaning
+#include "emu/ops/define.h"
