@@ -1,4 +1,5 @@
 // Any bytes as machine code. Their text must assemble to the same bytes.
+#include "codec/unused_sources.h"
 #include "dis/source/source.h"
 #include "harness.h"
 #include "wavesmith.h"
@@ -10,7 +11,12 @@ static void round_trip_all(struct trial *trial)
     const struct source_options options = {.target = &trial->target, .llvm_syntax = trial->choices & LLVM_SYNTAX};
     if (!disassemble_bytes(&trial->job, trial->data, &options))
         break_promise(trial, "any bytes can be disassembled");
-    const struct build_options build = {OUTPUT_RAW, short_assembly(&trial->target)};
+    // LLVM's syntax cannot state the convention for unused sources, so the user gives it.
+    struct target target = trial->target;
+    struct unused_sources seen = {0};
+    count_unused_sources(&target, trial->data.data, trial->data.size, &seen);
+    target_set_feature(&target, FEATURE_ZERO_UNUSED_SOURCES, options.llvm_syntax && seen.zeroed > seen.filled);
+    const struct build_options build = {OUTPUT_RAW, short_assembly(&target)};
     const struct slice again = build_one(trial, take_output(trial), &build);
     if (!again.data || !slice_equal(again, trial->data))
         break_promise(trial, "disassembly assembles to the same bytes");
