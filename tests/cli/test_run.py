@@ -42,7 +42,15 @@ def test_compiled_kernels(wavesmith, llvm, reference, processor):
     llvm("clang", *flags.split(), "-c", SOURCE, "-o", "k.o")
     given = save("in.bin", inputs)
     for kernel, groups, size in ("by_lane", 2, 100), ("by_group", 200, 1):
-        launch = ["k.o", f"--kernel={kernel}", f"--groups={groups}", f"--group-size={size}", given, "u32x6400", "--stack=4096"]
+        launch = [
+            "k.o",
+            f"--kernel={kernel}",
+            f"--groups={groups}",
+            f"--group-size={size}",
+            given,
+            "u32x6400",
+            "--stack=4096",
+        ]
         assert output(wavesmith, *launch) == expected, kernel
     for tunables in "-AVX512F", "-AVX2":
         environment = {**os.environ, "GLIBC_TUNABLES": f"glibc.cpu.hwcaps={tunables}"}
@@ -149,7 +157,10 @@ def test_instruction(wavesmith, processor, code, expected):
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        ("global_load_b32 v2, v1, s[0:1]", "reads 4 bytes at offset 80 of the argument at offset 0, which has 80 bytes"),
+        (
+            "global_load_b32 v2, v1, s[0:1]",
+            "reads 4 bytes at offset 80 of the argument at offset 0, which has 80 bytes",
+        ),
         ("global_store_b32 v1, v1, s[0:1] offset:-4", "at offset -4 of"),
         ("global_load_b32 v2, v[0:1], off", "near no buffer; in group (0, 0, 0), wave 0, lane 0 [out-of-bounds]"),
         ("ds_load_b32 v2, v1 offset:2044", "of LDS, which has 2048 bytes; in group (0, 0, 0), wave 0, lane 1"),
