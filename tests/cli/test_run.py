@@ -41,6 +41,7 @@ def test_compiled_kernels(wavesmith, llvm, reference, processor):
     flags = f"-target amdgcn-amd-amdhsa -nogpulib -cl-std=CL2.0 -cl-no-stdinc -O2 -mcpu={processor}"
     llvm("clang", *flags.split(), "-c", SOURCE, "-o", "k.o")
     given = save("in.bin", inputs)
+    # clang 22 does not mark the recursive kernels as having a dynamic stack, so they are given one.
     for kernel, groups, size in ("by_lane", 2, 100), ("by_group", 200, 1):
         launch = [
             "k.o",
@@ -130,19 +131,47 @@ CASES = [
         "s_set_vgpr_msb 0x40; v_not_b32 v3, v2; s_set_vgpr_msb 1; v_add_nc_u32 v3, v3, v3; s_set_vgpr_msb 0",
         lambda i, x: OLD + ~x,
     ),
-    ("gfx942", RESOURCE + "0x20000; buffer_load_dword v3, v1, s[4:7], 0 offen offset:4", lambda i, x: DATA[i + 1] * (i < 9)),
-    ("gfx942", RESOURCE + "0x20000; buffer_load_dwordx2 v[2:3], v1, s[4:7], 0 offen", lambda i, x: DATA[i + 1] * (i < 9)),
-    ("gfx1201", RESOURCE + "0x30004000; s_mov_b32 s8, 8; buffer_load_b32 v3, v1, s[4:7], s8 offen", lambda i, x: DATA[i + 2] * (i < 8)),
-    ("gfx1250", "s_mov_b32 s4, s0; s_or_b32 s5, s1, 40 << 25; s_mov_b64 s[6:7], 0; buffer_load_b32 v3, v1, s[4:7], null offen", lambda i, x: x * (i < 10)),
-    ("gfx942", RESOURCE + "0; s_buffer_load_dwordx2 s[8:9], s[4:7], 36; v_mov_b32 v3, s8; v_add_u32 v3, s9, v3", lambda i, x: DATA[9]),
-    ("gfx942", "s_mov_b32 m0, 16; global_load_lds_dword v1, s[0:1] offset:4; ds_read_b32 v3, v1 offset:20", lambda i, x: DATA[i + 1]),
-    ("gfx1250", "global_load_async_to_lds_b32 v1, v1, s[0:1] offset:8; ds_load_b32 v3, v1 offset:8", lambda i, x: DATA[i + 2]),
+    (
+        "gfx942",
+        RESOURCE + "0x20000; buffer_load_dword v3, v1, s[4:7], 0 offen offset:4",
+        lambda i, x: DATA[i + 1] * (i < 9),
+    ),
+    (
+        "gfx942",
+        RESOURCE + "0x20000; buffer_load_dwordx2 v[2:3], v1, s[4:7], 0 offen",
+        lambda i, x: DATA[i + 1] * (i < 9),
+    ),
+    (
+        "gfx1201",
+        RESOURCE + "0x30004000; s_mov_b32 s8, 8; buffer_load_b32 v3, v1, s[4:7], s8 offen",
+        lambda i, x: DATA[i + 2] * (i < 8),
+    ),
+    (
+        "gfx1250",
+        "s_mov_b32 s4, s0; s_or_b32 s5, s1, 40 << 25; s_mov_b64 s[6:7], 0; buffer_load_b32 v3, v1, s[4:7], null offen",
+        lambda i, x: x * (i < 10),
+    ),
+    (
+        "gfx942",
+        RESOURCE + "0; s_buffer_load_dwordx2 s[8:9], s[4:7], 36; v_mov_b32 v3, s8; v_add_u32 v3, s9, v3",
+        lambda i, x: DATA[9],
+    ),
+    (
+        "gfx942",
+        "s_mov_b32 m0, 16; global_load_lds_dword v1, s[0:1] offset:4; ds_read_b32 v3, v1 offset:20",
+        lambda i, x: DATA[i + 1],
+    ),
+    (
+        "gfx1250",
+        "global_load_async_to_lds_b32 v1, v1, s[0:1] offset:8; ds_load_b32 v3, v1 offset:8",
+        lambda i, x: DATA[i + 2],
+    ),
     ("gfx942", "ds_write2st64_b32 v1, v3, v2 offset1:2; ds_read2_b32 v[2:3], v1 offset1:128", lambda i, x: x),
     ("gfx1100", "global_load_d16_hi_u8 v3, v1, s[0:1] offset:1", lambda i, x: (x >> 8 & 255) << 16 | OLD & 0xFFFF),
     ("gfx942", "ds_write_b32 v1, v3; ds_cmpst_b32 v1, v3, v2; ds_read_b32 v3, v1", lambda i, x: x),
     ("gfx1100", "ds_store_b32 v1, v3; ds_cmpstore_b32 v1, v2, v3; ds_load_b32 v3, v1", lambda i, x: x),
     ("gfx942", "v_mov_b32 v4, 0; v_mov_b32 v5, 9; ds_inc_rtn_u32 v3, v4, v5", lambda i, x: i % 10),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("processor", "code", "expected"), CASES, ids=[case[1] for case in CASES])

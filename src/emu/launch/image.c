@@ -25,6 +25,19 @@ static struct extent extent_of(const struct elf_file *elf, uint32_t flags)
     return extent.end ? extent : (struct extent){0};
 }
 
+static bool find_symbol_value(const struct launch *launch, const struct elf_symbols *symbols, size_t index,
+                              uint64_t *out)
+{
+    *out = 0;
+    if (!index || index >= symbols->count)
+        return true;
+    const struct elf_symbol *symbol = &symbols->items[index];
+    if (!symbol->section && symbol->special_index != SHN_ABS && symbol->binding != STB_WEAK)
+        return refuse_launch(launch, BAD_LAUNCH, "the symbol '%.*s' is not defined", SLICE_ARGS(symbol->name));
+    *out = symbol->value + (symbol->section ? launch->image_address : 0);
+    return true;
+}
+
 static bool relocate(const struct launch *launch, const struct elf_section *section, const struct region *image)
 {
     const struct elf_file *elf = launch->elf;
@@ -41,13 +54,9 @@ static bool relocate(const struct launch *launch, const struct elf_section *sect
         if (!kind || (kind->formula != FORMULA_ABSOLUTE && kind->formula != FORMULA_DYNAMIC) ||
             relocation->offset > image->size || kind->size > image->size - relocation->offset)
             return refuse_launch(launch, BAD_LAUNCH, "dynamic relocation %zu cannot be applied", i);
-        uint64_t value = kind->formula == FORMULA_DYNAMIC ? launch->image_address : 0;
-        if (kind->formula == FORMULA_ABSOLUTE && relocation->symbol && relocation->symbol < symbols.count) {
-            const struct elf_symbol *symbol = &symbols.items[relocation->symbol];
-            if (!symbol->section && symbol->special_index != SHN_ABS && symbol->binding != STB_WEAK)
-                return refuse_launch(launch, BAD_LAUNCH, "the symbol '%.*s' is not defined", SLICE_ARGS(symbol->name));
-            value = symbol->value + (symbol->section ? launch->image_address : 0);
-        }
+        uint64_t value = launch->image_address;
+        if (kind->formula == FORMULA_ABSOLUTE && !find_symbol_value(launch, &symbols, relocation->symbol, &value))
+            return false;
         char *place = image->data + relocation->offset;
         const enum relocation_type type = (enum relocation_type)relocation->type;
         value += (uint64_t)(section->type == SHT_REL ? relocation_load_addend(type, place) : relocation->addend);

@@ -37,16 +37,17 @@ struct memory_access *start_access(struct translation *translation, struct step 
     return access;
 }
 
-INLINED uint32_t load_word(const char *from, bool is_coherent)
+INLINED uint32_t load_word(const void *from, bool is_coherent)
 {
     if (is_coherent && (uintptr_t)from % 4 == 0)
-        return __atomic_load_n((const uint32_t *)(const void *)from, __ATOMIC_ACQUIRE);
+        return __atomic_load_n((const uint32_t *)from, __ATOMIC_ACQUIRE);
     return load32(from);
 }
 
-INLINED void store_word(void *to, uint32_t value, bool is_coherent)
+// Most processors need no cache policy for a store that another group is to see.
+INLINED void store_word(void *to, uint32_t value)
 {
-    if (is_coherent && (uintptr_t)to % 4 == 0)
+    if ((uintptr_t)to % 4 == 0)
         __atomic_store_n((uint32_t *)to, value, __ATOMIC_RELEASE);
     else
         store32(to, value);
@@ -101,7 +102,6 @@ static void store(struct wave *wave, const struct memory_access *access, char *c
                   unsigned size)
 {
     const size_t lanes = wave->lanes;
-    const bool is_coherent = access->is_coherent;
     const unsigned low = access->detail & ACCESS_HIGH_HALF ? 16 : 0;
     wave->has_written = true;
     FOR_BITS (active_lanes(wave), lane) {
@@ -113,7 +113,7 @@ static void store(struct wave *wave, const struct memory_access *access, char *c
         else if (size == 2)
             store16(to, (uint16_t)(rows[lane] >> low));
         for (size_t word = 0; word < size / 4; word++)
-            store_word(to + 4 * word, rows[word * lanes + lane], is_coherent);
+            store_word(to + 4 * word, rows[word * lanes + lane]);
     }
 }
 

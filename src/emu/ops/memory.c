@@ -2,5 +2,5 @@
 #include "emu/memory/access.h"
 
 #define MEANINGS "emu/ops/memory.def"
-#define FIND_MEANING memory_meaning
+#define FIND_MEANING memory_meaning // NOLINT(readability-function-size): it is a table.
 #include "emu/ops/define.h"
