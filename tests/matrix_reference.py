@@ -42,7 +42,6 @@ class Matrices:
             return lane, (k % run + k // (run * groups) * run) * bits
         if self.processor == "gfx1250":
             run = 32 if bits < 8 else 2 if bits == 32 else 16 if "f8f6f4" in self.name else 8
-            run *= 2 if self.is_sparse and part == "B" else 1
         else:
             run = depth // (4 if bits == 16 else 2)
         lane = across % 16 + 16 * (k // run % 2)
@@ -85,5 +84,5 @@ class Matrices:
 
 def has_no_layout(name, processor):
     if processor == "gfx1250":
-        return "swmmac" in name and "x128" not in name
+        return "swmmac" in name
     return re.search(r"f64_4x4|smfmac.*((16x64|32x32)_b?f16|16x128|32x64)", name) is not None

@@ -36,7 +36,8 @@ static const char *find_lanes(const struct target *target, const struct instruct
 }
 
 // `text` is a `lanes` cell. Returns the bits of a place that the lanes give.
-static uint32_t read_lanes(const char *text, unsigned lane_bits, enum matrix_axis across, struct matrix_part_layout *out)
+static uint32_t read_lanes(const char *text, unsigned lane_bits, enum matrix_axis across,
+                           struct matrix_part_layout *out)
 {
     const unsigned low_bits = lane_bits - (unsigned)(strlen(text) + 1) / 3;
     uint32_t taken = 0;
@@ -73,7 +74,8 @@ static bool lay_out_part(const struct target *target, const struct instruction *
 
     const bool is_left = part == MATRIX_PART_A || part == MATRIX_PART_A_SCALE;
     const bool is_sum = part == MATRIX_PART_C || part == MATRIX_PART_D;
-    const uint32_t taken = read_lanes(lanes, target_has(target, FEATURE_WAVE64) ? 6 : 5, is_left ? AXIS_I : AXIS_J, out);
+    const uint32_t taken =
+        read_lanes(lanes, target_has(target, FEATURE_WAVE64) ? 6 : 5, is_left ? AXIS_I : AXIS_J, out);
     if (part == MATRIX_PART_A)
         layout->blocks = place_on(taken, AXIS_BLOCK) + 1;
     const uint32_t all = (is_sum ? 0 : layout->depth / out->sharing - 1) |

@@ -67,8 +67,8 @@ static void write_layout(const struct target *target, const struct instruction *
 {
     struct matrix_layout layout;
     const bool is_known = find_matrix_layout(target, instruction, &layout);
-    buffer_printf(out, "    matrices in wave%d: %u x %u x %u", target_has(target, FEATURE_WAVE64) ? 64 : 32, layout.rows,
-                  layout.columns, layout.depth);
+    buffer_printf(out, "    matrices in wave%d: %u x %u x %u", target_has(target, FEATURE_WAVE64) ? 64 : 32,
+                  layout.rows, layout.columns, layout.depth);
     if (is_known && layout.blocks > 1)
         buffer_printf(out, ", %u blocks b", layout.blocks);
     // Other processors' rows do not count passes.

@@ -13,18 +13,24 @@ struct known_format {
 
 #define KNOWN_FORMATS                                                                                                  \
     {                                                                                                                  \
-        {FLOAT_F16, 0x1p-24, 65504, 2046, 0x7c00}, {FLOAT_BF16, 0x1p-133, 0x1.fep127, 254, 0x7f80},                    \
-        {FLOAT_FP8, 0x1p-9, 448, 2, 0x7f},         {FLOAT_BF8, 0x1p-16, 57344, 6, 0x7c},                               \
-        {FLOAT_FP8_FNUZ, 0x1p-10, 240, 1, 0x80},   {FLOAT_BF8_FNUZ, 0x1p-17, 57344, 1, 0x80},                          \
-        {FLOAT_FP6, 0.125, 7.5, 0, 0x1f},          {FLOAT_BF6, 0.0625, 28, 0, 0x1f},                                   \
-        {FLOAT_FP4, 0.5, 6, 0, 7},                 {FLOAT_E5M3, 0x1p-17, 114688, 2, 0xff},                             \
+        {FLOAT_F16, 0x1p-24, 65504, 2046, 0x7c00},                                                                     \
+        {FLOAT_BF16, 0x1p-133, 0x1.fep127, 254, 0x7f80},                                                               \
+        {FLOAT_FP8, 0x1p-9, 448, 2, 0x7f},                                                                             \
+        {FLOAT_BF8, 0x1p-16, 57344, 6, 0x7c},                                                                          \
+        {FLOAT_FP8_FNUZ, 0x1p-10, 240, 1, 0x80},                                                                       \
+        {FLOAT_BF8_FNUZ, 0x1p-17, 57344, 1, 0x80},                                                                     \
+        {FLOAT_FP6, 0.125, 7.5, 0, 0x1f},                                                                              \
+        {FLOAT_BF6, 0.0625, 28, 0, 0x1f},                                                                              \
+        {FLOAT_FP4, 0.5, 6, 0, 7},                                                                                     \
+        {FLOAT_E5M3, 0x1p-17, 114688, 2, 0xff},                                                                        \
     }
 
 // Goes on past the largest code, as if the format did.
 static double value_of(uint32_t code, struct float_format format)
 {
     const uint32_t one = 1U << format.fraction_bits, exponent = code / one;
-    return ldexp(code % one + (exponent ? one : 0), (exponent ? (int)exponent : 1) - format.bias - format.fraction_bits);
+    return ldexp(code % one + (exponent ? one : 0),
+                 (exponent ? (int)exponent : 1) - format.bias - format.fraction_bits);
 }
 
 static void every_code_widens_to_its_value(void **state)
@@ -47,7 +53,8 @@ static void every_code_widens_to_its_value(void **state)
             }
             assert_int_equal(back, code);
             assert_int_equal(f32_bits(value) >> 31, code / sign);
-            assert_true(fabsf(value) == (code % sign == known->overflow && isinf(value) ? INFINITY : value_of(code % sign, format)));
+            assert_true(fabsf(value) ==
+                        (code % sign == known->overflow && isinf(value) ? INFINITY : value_of(code % sign, format)));
             const bool is_denormal = fabsf(value) < value_of(1U << format.fraction_bits, format);
             assert_int_equal(flush_code(code, format), is_denormal ? code & sign : code);
         }

@@ -2,8 +2,8 @@
 // serve them all: one widens to f32, which holds each of their numbers exactly, and one rounds an f32. An f64 goes
 // through an f32 that is rounded to odd, which loses nothing that the second rounding needs.
 //
-// No result depends on the host's rounding or denormal mode. With a constant format the functions have no branches left,
-// so a loop over lanes becomes vector code.
+// No result depends on the host's rounding or denormal mode. With a constant format the functions have no branches
+// left, so a loop over lanes becomes vector code.
 #ifndef WAVESMITH_EMU_NUMBERS_FORMATS_H
 #define WAVESMITH_EMU_NUMBERS_FORMATS_H
 
@@ -96,11 +96,9 @@ NUMBER_INLINE uint32_t choose_bits(bool condition, uint32_t if_true, uint32_t if
     return if_false ^ ((if_true ^ if_false) & -(uint32_t)condition);
 }
 
-// Bits above the format's are ignored. A NaN keeps its fraction, so a signalling one stays so.
-NUMBER_INLINE float widen_float(uint32_t code, struct float_format format)
+// For a format with fewer exponent bits than an f32. It becomes vector code even if the format is no constant.
+NUMBER_INLINE float widen_short_exponent(uint32_t code, struct float_format format)
 {
-    if (format.exponent_bits == 8)
-        return f32_from_bits(code << (32 - format_bits(format)));
     const uint32_t sign = code << (32 - format_bits(format)) & F32_SIGN;
     const uint32_t magnitude = code & (format_sign(format) - 1);
     const uint32_t shifted = magnitude << (23 - format.fraction_bits);
@@ -108,9 +106,15 @@ NUMBER_INLINE float widen_float(uint32_t code, struct float_format format)
     uint32_t bits = choose_bits(shifted < F32_LEAST_NORMAL, f32_bits((float)(int32_t)magnitude * unit),
                                 shifted + ((127U - format.bias) << 23));
     bits = choose_bits(magnitude > format_largest(format), shifted | F32_INFINITY, bits) | sign;
-    if (format.specials == SPECIALS_MINUS_ZERO)
-        bits = choose_bits(bits == F32_SIGN, F32_SIGN | F32_INFINITY | F32_QUIET, bits);
-    return f32_from_bits(bits);
+    const uint32_t for_minus_zero = choose_bits(format.specials == SPECIALS_MINUS_ZERO, F32_INFINITY | F32_QUIET, 0);
+    return f32_from_bits(bits | choose_bits(bits == F32_SIGN, for_minus_zero, 0));
+}
+
+// Bits above the format's are ignored. A NaN keeps its fraction, so a signalling one stays so.
+NUMBER_INLINE float widen_float(uint32_t code, struct float_format format)
+{
+    return format.exponent_bits == 8 ? f32_from_bits(code << (32 - format_bits(format)))
+                                     : widen_short_exponent(code, format);
 }
 
 // What a number past the largest becomes, without its sign: infinity, or else NaN, or else the largest.

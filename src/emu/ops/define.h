@@ -18,7 +18,13 @@
 //     SCALARS(op, flags, R, A, B, expression)        A scalar instruction, from `a`, `b`, SCC, `wave` and `step`.
 //     STEP(op, flags, run, prepare, detail)          Any other. `run` or `prepare` may be NULL; see struct meaning.
 //     SAME(op, other)                                The meaning of another operation, of any family.
+//
+// A file may also define PREPARE_LANES, as the `prepare` of all its LANES and RARE_LANES.
 #include "emu/ops/values.h"
+
+#ifndef PREPARE_LANES
+#define PREPARE_LANES NULL
+#endif
 
 #define LANES(op, flags, ...) FOR_HOST_LEVELS(LANE_FUNCTION, do_##op, __VA_ARGS__)
 #define RARE_LANES(op, flags, ...) LANE_FUNCTION(do_##op, , __VA_ARGS__)
@@ -37,10 +43,10 @@
         *out = (struct meaning){__VA_ARGS__};                                                                          \
         return true;
 #define LANES(op, flags, R, A, B, C, ...)                                                                              \
-    MEANING_CASE(OPERATION_##op, NULL, AT_HOST_LEVEL(level, do_##op), NULL, 0, flags, LANE_##R,                        \
+    MEANING_CASE(OPERATION_##op, NULL, AT_HOST_LEVEL(level, do_##op), PREPARE_LANES, 0, flags, LANE_##R,               \
                  {LANE_##A, LANE_##B, LANE_##C})
 #define RARE_LANES(op, flags, R, A, B, C, ...)                                                                         \
-    MEANING_CASE(OPERATION_##op, NULL, do_##op, NULL, 0, flags, LANE_##R, {LANE_##A, LANE_##B, LANE_##C})
+    MEANING_CASE(OPERATION_##op, NULL, do_##op, PREPARE_LANES, 0, flags, LANE_##R, {LANE_##A, LANE_##B, LANE_##C})
 #define SCALARS(op, flags, ...) MEANING_CASE(OPERATION_##op, do_##op, NULL, NULL, 0, flags)
 #define STEP(op, flags, run, prepare, detail) MEANING_CASE(OPERATION_##op, run, NULL, prepare, detail, flags)
 #define SAME(op, other)                                                                                                \

@@ -1,0 +1,39 @@
+// Conversions among integers and the floats of 16 bits and more.
+#include "emu/ops/floats.h"
+
+INLINED float quieted(float value)
+{
+    const uint32_t bits = f32_bits(value);
+    return f32_from_bits((bits & ~F32_SIGN) > F32_INFINITY ? bits | F32_QUIET : bits);
+}
+
+INLINED uint32_t narrow_pair(float low, float high, struct float_format format, enum rounding rounding, bool saturate)
+{
+    return pack_halves(narrow_float(low, format, rounding, saturate), narrow_float(high, format, rounding, saturate));
+}
+
+// Cuts toward zero. A NaN gives 0.
+INLINED int64_t saturated(double value, double least, double most)
+{
+    return isnan(value) ? 0 : (int64_t)(value < least ? least : value > most ? most : value);
+}
+
+static uint32_t saturated_pair(double low, double high, double least, double most)
+{
+    return pack_halves((uint32_t)saturated(low, least, most), (uint32_t)saturated(high, least, most));
+}
+
+static uint32_t signed_norm(double value)
+{
+    return (uint32_t)saturated(nearbyint(value * INT16_MAX), -INT16_MAX, INT16_MAX);
+}
+
+static uint32_t unsigned_norm(double value)
+{
+    return (uint32_t)saturated(nearbyint(value * UINT16_MAX), 0, UINT16_MAX);
+}
+
+#define MEANINGS "emu/ops/convert.def"
+#define FIND_MEANING convert_meaning
+#define PREPARE_LANES prepare_floats
+#include "emu/ops/define.h"
