@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import struct
 from pathlib import Path
 
@@ -26,6 +27,11 @@ def output(wavesmith, *arguments, name="1", **options):
     return words_of(Path("out.bin").read_bytes())
 
 
+def differences(found, expected):
+    """The first few; pytest takes minutes to compare long lists."""
+    return [(i, a, b) for i, (a, b) in enumerate(zip(found, expected, strict=True)) if a != b][:4]
+
+
 @pytest.fixture(scope="module")
 def reference(llvm, run, tmp_path_factory):
     program = tmp_path_factory.mktemp("host") / "integers"
@@ -35,13 +41,21 @@ def reference(llvm, run, tmp_path_factory):
     return inputs, words_of(run(program, stdin=struct.pack("<600I", *inputs), binary=True).stdout)
 
 
-@pytest.mark.parametrize("processor", [*PROCESSORS, "gfx1100 -mwavefrontsize64", "gfx1030 -O0"])
+@pytest.mark.parametrize(
+    "processor",
+    [
+        *PROCESSORS,
+        "gfx1100 -mwavefrontsize64",
+        "gfx90a -O0",
+        "gfx900 -mcode-object-version=4",
+        "gfx942 -mllvm -amdgpu-kernarg-preload-count=4",
+    ],
+)
 def test_compiled_kernels(wavesmith, llvm, reference, processor):
     inputs, expected = reference
     flags = f"-target amdgcn-amd-amdhsa -nogpulib -cl-std=CL2.0 -cl-no-stdinc -O2 -mcpu={processor}"
     llvm("clang", *flags.split(), "-c", SOURCE, "-o", "k.o")
     given = save("in.bin", inputs)
-    # clang 22 does not mark the recursive kernels as having a dynamic stack, so they are given one.
     for kernel, groups, size in ("by_lane", 2, 100), ("by_group", 200, 1):
         launch = [
             "k.o",
@@ -52,11 +66,11 @@ def test_compiled_kernels(wavesmith, llvm, reference, processor):
             "u32x6400",
             "--stack=4096",
         ]
-        assert output(wavesmith, *launch) == expected, kernel
+        assert not differences(output(wavesmith, *launch), expected), kernel
     for tunables in "-AVX512F", "-AVX2":
         environment = {**os.environ, "GLIBC_TUNABLES": f"glibc.cpu.hwcaps={tunables}"}
-        launch = ["k.o", "--kernel=by_lane", "--group-size=200", given, "u32x6400", "--stack=4096"]
-        assert output(wavesmith, *launch, env=environment) == expected, tunables
+        launch = ["k.o", "--kernel=by_lane", "--group-size=200", given, "u32x6400"]
+        assert not differences(output(wavesmith, *launch, env=environment), expected), tunables
 
     some = inputs[:512]
     totals = output(wavesmith, "k.o", "--kernel=totals", "--groups=4", "--group-size=128", given, "u32x10", 512)
@@ -66,7 +80,8 @@ def test_compiled_kernels(wavesmith, llvm, reference, processor):
     for threads in "-j1", "-j3":
         chain = ["k.o", "--kernel=chain", "--groups=200", threads]
         assert output(wavesmith, *chain, save("in.bin", [0] * 200 + [1]), name="0") == list(range(201, 0, -1))
-        assert "[deadlock]" in wavesmith("run", *chain, "u32x201", status=1).stderr
+        if "-O0" not in processor:  # There the loop writes to its stack.
+            assert "[deadlock]" in wavesmith("run", *chain, "u32x201", status=1).stderr
 
 
 def kernel(processor, body):
@@ -231,6 +246,11 @@ def test_unchecked_lds_reads_zeros(wavesmith):
 )
 def test_wrong_launch(wavesmith, root, arguments, message):
     assert message in wavesmith("run", root / "examples/saxpy.s", *arguments.split(), status=1).stderr
+
+
+def test_saxpy_of_the_readme(wavesmith, root):
+    words, shown = re.search(r"^wavesmith run (.*)\n# (.*\n)", (root / "README.md").read_text(), re.MULTILINE).groups()
+    assert wavesmith("run", *words.split(), cwd=root).stdout == shown
 
 
 def test_arrays(wavesmith):

@@ -13,10 +13,16 @@ enum { RESULTS = 32, ITEMS = 200 };
 
 CONSTANT u32 primes[8] = {2, 3, 5, 7, 11, 13, 17, 19};
 
+__attribute__((noinline)) static u32 change(u32 *cell, u32 by)
+{
+    return (*cell += by) * 5;
+}
+
 __attribute__((noinline)) static u32 descend(u32 *cell, u32 depth)
 {
     u32 own = *cell * 3 + depth;
-    return depth ? descend(&own, depth - 1) ^ own : own;
+    const u32 changed = depth ? change(&own, depth) : 0;
+    return changed ^ own;
 }
 
 static void compute(u32 a, u32 b, u32 c, u32 *out)
