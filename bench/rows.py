@@ -13,6 +13,8 @@ import generated_kernels
 import workloads
 from measure import Command, Timer, output_of, peak_bytes, run
 
+AS_LLVM_22 = "-mattr=+zero-unused-sources"  # So that the bytes can be compared with the peer's.
+
 
 @dataclass(frozen=True)
 class Result:
@@ -68,7 +70,8 @@ class Bench:
     def assemblers(self, source: Path) -> tuple[Command, Command]:
         """Our command and LLVM's for a source, once they are seen to agree."""
         our_object, their_object = self.path("ours.o"), self.path("theirs.o")
-        ours, theirs = self.wavesmith("as", "-c", source, "-o", our_object), self.llvm_mc(source, their_object)
+        ours = self.wavesmith("as", "-c", AS_LLVM_22, source, "-o", our_object)
+        theirs = self.llvm_mc(source, their_object)
         run(ours)
         run(theirs)
         require_same_contents(our_object, their_object)
@@ -193,7 +196,7 @@ def macros(bench: Bench) -> Iterator[Result]:
 
 def process(bench: Bench) -> Iterator[Result]:
     our_file, their_object, their_file = bench.path("ours.hsaco"), bench.path("small.o"), bench.path("theirs.hsaco")
-    wavesmith = [bench.wavesmith("as", bench.small_kernel, "-o", our_file)]
+    wavesmith = [bench.wavesmith("as", AS_LLVM_22, bench.small_kernel, "-o", our_file)]
     link: Command = ["ld.lld-22", "-shared", their_object, "-o", their_file]
     ours, theirs = bench.timer.best(wavesmith, [bench.llvm_mc(bench.small_kernel, their_object), link], repeat=10)
     require_same_contents(our_file, their_file)

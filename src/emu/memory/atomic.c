@@ -6,7 +6,7 @@
 
 static double float_of(uint64_t bits, unsigned width)
 {
-    return width == 32 ? f32_of_word((uint32_t)bits) : f64_of_words(bits);
+    return width == 32 ? f32_from_bits((uint32_t)bits) : f64_from_bits(bits);
 }
 
 // A number wins over a NaN, and -0 is less than +0.
@@ -56,8 +56,8 @@ static uint64_t combine(enum atomic atomic, unsigned width, uint64_t old, uint64
     case ATOMIC_MASK_OR:
         return (old & ~data) | other;
     case ATOMIC_FLOAT_ADD:
-        return width == 32 ? word_of_f32(f32_of_word((uint32_t)old) + f32_of_word((uint32_t)data))
-                           : words_of_f64(f64_of_words(old) + f64_of_words(data));
+        return width == 32 ? f32_bits(f32_from_bits((uint32_t)old) + f32_from_bits((uint32_t)data))
+                           : f64_bits(f64_from_bits(old) + f64_from_bits(data));
     case ATOMIC_FLOAT_MIN:
     case ATOMIC_FLOAT_MAX:
         return float_extreme(old, data, width, atomic == ATOMIC_FLOAT_MIN);

@@ -87,8 +87,7 @@ static void prepare_dot(struct translation *translation, struct step *step)
         refuse(translation, "this rounding mode");
     if (operation != OPERATION_V_DOT4_I32_I8 && operation != OPERATION_V_DOT8_I32_I4)
         return;
-    // From RDNA 3 on, neg_lo says which sources are signed.
-    const bool chooses_signs = translation->target->processor->major >= 11;
+    const bool chooses_signs = target_has(translation->target, FEATURE_DOT_CHOOSES_SIGNS);
     if (step->with.neg_hi || step->with.neg_lo & ~(chooses_signs ? BOTH_SIGNED : 0))
         refuse(translation, "negating integers");
     if (!chooses_signs)

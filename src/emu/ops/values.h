@@ -3,30 +3,7 @@
 #define WAVESMITH_EMU_OPS_VALUES_H
 
 #include "emu/meaning.h"
-
-INLINED float f32_of_word(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-INLINED uint32_t word_of_f32(float value)
-{
-    return load32(&value);
-}
-
-INLINED double f64_of_words(uint64_t bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-INLINED uint64_t words_of_f64(double value)
-{
-    return load64(&value);
-}
+#include "emu/numbers/formats.h"
 
 INLINED void put_words(uint32_t *low, size_t lanes, uint64_t value)
 {
@@ -58,13 +35,13 @@ INLINED void put_words(uint32_t *low, size_t lanes, uint64_t value)
 #define GET_BF16 GET_U16
 #define GET_U32(row) ((row)[lane])
 #define GET_I32(row) ((int32_t)(row)[lane])
-#define GET_F32(row) f32_of_word((row)[lane])
+#define GET_F32(row) f32_from_bits((row)[lane])
 #define GET_PK_B16 GET_U32
 #define GET_PK_F16 GET_U32
 #define GET_PK_BF16 GET_U32
 #define GET_U64(row) ((row)[lane] | (uint64_t)(row)[lane + lanes] << 32)
 #define GET_I64(row) ((int64_t)GET_U64(row))
-#define GET_F64(row) f64_of_words(GET_U64(row))
+#define GET_F64(row) f64_from_bits(GET_U64(row))
 #define GET_PK_F32 GET_U64
 
 #define PUT_FLAG(row, value) ((row)[lane] = (value) ? UINT32_MAX : 0)
@@ -74,13 +51,13 @@ INLINED void put_words(uint32_t *low, size_t lanes, uint64_t value)
 #define PUT_BF16 PUT_U16
 #define PUT_U32(row, value) ((row)[lane] = (uint32_t)(value))
 #define PUT_I32 PUT_U32
-#define PUT_F32(row, value) ((row)[lane] = word_of_f32((float)(value)))
+#define PUT_F32(row, value) ((row)[lane] = f32_bits((float)(value)))
 #define PUT_PK_B16 PUT_U32
 #define PUT_PK_F16 PUT_U32
 #define PUT_PK_BF16 PUT_U32
 #define PUT_U64(row, value) put_words(&(row)[lane], lanes, (uint64_t)(value))
 #define PUT_I64 PUT_U64
-#define PUT_F64(row, value) PUT_U64(row, words_of_f64(value))
+#define PUT_F64(row, value) PUT_U64(row, f64_bits(value))
 #define PUT_PK_F32 PUT_U64
 
 // The lane's bit, 0 or 1, of the mask that the instruction reads: a carry, a condition or VCC.
