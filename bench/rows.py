@@ -275,7 +275,7 @@ def print_table(benches: Sequence[Bench], names: Sequence[str]) -> bool:
                     beside, ratio, target = "", "", quantity(result.target, result.unit) if result.target else ""
                 else:
                     beside = quantity(result.theirs, result.unit)
-                    ratio, target = f"{result.theirs / result.ours:.3g}", f"{result.target:g}"
+                    ratio, target = f"{result.theirs / result.ours:.3g}", f"{result.target:g}" if result.target else ""
                 target += "" if result.is_met else ": missed"
                 ours = quantity(result.ours, result.unit)
                 print_line((result.work, bench.processor, ours, beside, ratio, target), widths)
