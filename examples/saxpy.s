@@ -74,7 +74,7 @@ amdhsa.kernels:
     .args:
       - { .name: xs, .offset: 0, .size: 8, .value_kind: global_buffer, .address_space: global }
       - { .name: ys, .offset: 8, .size: 8, .value_kind: global_buffer, .address_space: global }
-      - { .name: scale, .offset: 16, .size: 4, .value_kind: by_value }
+      - { .name: scale, .offset: 16, .size: 4, .value_kind: by_value, .type_name: float }
       - { .name: count, .offset: 20, .size: 4, .value_kind: by_value }
 ...
 .end_amdgpu_metadata

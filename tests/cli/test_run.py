@@ -235,7 +235,10 @@ def test_unchecked_lds_reads_zeros(wavesmith):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("f32x4 f32x4 2.0", "'count' has no value; 'saxpy' takes 'xs' (a buffer), 'ys' (a buffer), 'scale' (4 bytes)"),
+        (
+            "f32x4 f32x4 2.0",
+            "'count' has no value; 'saxpy' takes 'xs' (a buffer), 'ys' (a buffer), 'scale' (float, 4 bytes)",
+        ),
         ("f32x4 f32x4 2.0 4 5", "too many arguments"),
         ("f32x4 f32x4 f32x4 4", "'scale' takes no buffer"),
         ("f32x4 f32x4 2.0 0x100000000", "cannot hold this number"),

@@ -134,7 +134,7 @@ def test_code_object(source):
     assert (kernel.target.wave_size, kernel.vgprs, kernel.lds_size, len(kernel.descriptor)) == (32, 4, 0, 64)
     assert kernel.descriptor_fields["kernarg_size"] == 24
     assert [argument[".offset"] for argument in kernel.metadata[".args"]] == [0, 8, 16, 20]
-    assert kernel.arguments[2] == ws.Argument("scale", "", "by_value", "", 16, 4, False)
+    assert kernel.arguments[2] == ws.Argument("scale", "float", "by_value", "", 16, 4, False)
     assert (kernel.kernarg_size, kernel.occupancy_limit, kernel.max_waves_per_simd) == (24, "hardware", 16)
     instructions = list(kernel.instructions())
     assert {i.branch_target for i in instructions} == {None, instructions[-1].address}
