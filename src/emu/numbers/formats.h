@@ -8,8 +8,7 @@
 #define WAVESMITH_EMU_NUMBERS_FORMATS_H
 
 #include "base/bytes.h"
-
-#define NUMBER_INLINE static inline __attribute__((always_inline))
+#include "emu/host.h"
 
 // In the order of the MODE register.
 enum rounding { ROUND_NEAREST_EVEN, ROUND_UP, ROUND_DOWN, ROUND_TO_ZERO };
@@ -47,42 +46,42 @@ struct float_format {
 #define F64_INFINITY UINT64_C(0x7ff0000000000000)
 #define F64_QUIET UINT64_C(0x0008000000000000)
 
-NUMBER_INLINE float f32_from_bits(uint32_t bits)
+INLINED float f32_from_bits(uint32_t bits)
 {
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
 }
 
-NUMBER_INLINE uint32_t f32_bits(float value)
+INLINED uint32_t f32_bits(float value)
 {
     return load32(&value);
 }
 
-NUMBER_INLINE double f64_from_bits(uint64_t bits)
+INLINED double f64_from_bits(uint64_t bits)
 {
     double value;
     memcpy(&value, &bits, sizeof value);
     return value;
 }
 
-NUMBER_INLINE uint64_t f64_bits(double value)
+INLINED uint64_t f64_bits(double value)
 {
     return load64(&value);
 }
 
-NUMBER_INLINE unsigned format_bits(struct float_format format)
+INLINED unsigned format_bits(struct float_format format)
 {
     return 1U + format.exponent_bits + format.fraction_bits;
 }
 
-NUMBER_INLINE uint32_t format_sign(struct float_format format)
+INLINED uint32_t format_sign(struct float_format format)
 {
     return 1U << (format_bits(format) - 1);
 }
 
 // The code of the largest finite number.
-NUMBER_INLINE uint32_t format_largest(struct float_format format)
+INLINED uint32_t format_largest(struct float_format format)
 {
     const uint32_t reserved = format.specials == SPECIALS_IEEE      ? 1U << format.fraction_bits
                               : format.specials == SPECIALS_TOP_NAN ? 1
@@ -91,13 +90,13 @@ NUMBER_INLINE uint32_t format_largest(struct float_format format)
 }
 
 // A choice without a branch. The compiler keeps the branch of `?:` where an arm has float arithmetic.
-NUMBER_INLINE uint32_t choose_bits(bool condition, uint32_t if_true, uint32_t if_false)
+INLINED uint32_t choose_bits(bool condition, uint32_t if_true, uint32_t if_false)
 {
     return if_false ^ ((if_true ^ if_false) & -(uint32_t)condition);
 }
 
 // For a format with fewer exponent bits than an f32. It becomes vector code even if the format is no constant.
-NUMBER_INLINE float widen_short_exponent(uint32_t code, struct float_format format)
+INLINED float widen_short_exponent(uint32_t code, struct float_format format)
 {
     const uint32_t sign = code << (32 - format_bits(format)) & F32_SIGN;
     const uint32_t magnitude = code & (format_sign(format) - 1);
@@ -111,20 +110,20 @@ NUMBER_INLINE float widen_short_exponent(uint32_t code, struct float_format form
 }
 
 // Bits above the format's are ignored. A NaN keeps its fraction, so a signalling one stays so.
-NUMBER_INLINE float widen_float(uint32_t code, struct float_format format)
+INLINED float widen_float(uint32_t code, struct float_format format)
 {
     return format.exponent_bits == 8 ? f32_from_bits(code << (32 - format_bits(format)))
                                      : widen_short_exponent(code, format);
 }
 
 // What a number past the largest becomes, without its sign: infinity, or else NaN, or else the largest.
-NUMBER_INLINE uint32_t format_overflow(struct float_format format)
+INLINED uint32_t format_overflow(struct float_format format)
 {
     return format_largest(format) + (format.specials != SPECIALS_NONE);
 }
 
 // With `saturate`, a finite value stays finite. A NaN becomes quiet, or the largest number if the format has no NaN.
-NUMBER_INLINE uint32_t narrow_float(float value, struct float_format format, enum rounding rounding, bool saturate)
+INLINED uint32_t narrow_float(float value, struct float_format format, enum rounding rounding, bool saturate)
 {
     const uint32_t bits = f32_bits(value), magnitude = bits & ~F32_SIGN, is_negative = bits >> 31;
     const uint32_t least_normal = 128U - format.bias, exponent = magnitude >> 23 ? magnitude >> 23 : 1;
@@ -149,7 +148,7 @@ NUMBER_INLINE uint32_t narrow_float(float value, struct float_format format, enu
 }
 
 // Cuts an f64 to an f32, and sets the last bit if anything was lost.
-NUMBER_INLINE float round_to_odd(double value)
+INLINED float round_to_odd(double value)
 {
     const uint64_t bits = f64_bits(value), magnitude = bits & ~F64_SIGN;
     const uint64_t least_normal = 1023 - 126, exponent = magnitude >> 52 ? magnitude >> 52 : 1;
@@ -162,54 +161,54 @@ NUMBER_INLINE float round_to_odd(double value)
     return f32_from_bits(choose_bits(magnitude < F64_INFINITY, finite, special) | ((uint32_t)(bits >> 32) & F32_SIGN));
 }
 
-NUMBER_INLINE uint32_t narrow_double(double value, struct float_format format, enum rounding rounding, bool saturate)
+INLINED uint32_t narrow_double(double value, struct float_format format, enum rounding rounding, bool saturate)
 {
     return narrow_float(round_to_odd(value), format, rounding, saturate);
 }
 
 // A denormal becomes the zero of its sign. Bits above the format's are kept.
-NUMBER_INLINE uint32_t flush_code(uint32_t code, struct float_format format)
+INLINED uint32_t flush_code(uint32_t code, struct float_format format)
 {
     const uint32_t fraction = (1U << format.fraction_bits) - 1;
     return code & (format_sign(format) - 1 - fraction) ? code : code & ~fraction;
 }
 
-NUMBER_INLINE float flush_f32(float value)
+INLINED float flush_f32(float value)
 {
     const uint32_t bits = f32_bits(value);
     return f32_from_bits(bits & F32_INFINITY ? bits : bits & F32_SIGN);
 }
 
-NUMBER_INLINE double flush_f64(double value)
+INLINED double flush_f64(double value)
 {
     const uint64_t bits = f64_bits(value);
     return f64_from_bits(bits & F64_INFINITY ? bits : bits & F64_SIGN);
 }
 
 // The power of two that the low byte of `code` stands for, or NaN for 255.
-NUMBER_INLINE double widen_e8m0(uint32_t code)
+INLINED double widen_e8m0(uint32_t code)
 {
     const uint64_t exponent = code & 0xff;
     return f64_from_bits(exponent == 0xff ? F64_INFINITY | F64_QUIET : (exponent + 1023 - 127) << 52);
 }
 
-NUMBER_INLINE float f32_from_f16(uint32_t code)
+INLINED float f32_from_f16(uint32_t code)
 {
     return widen_float(code, FLOAT_F16);
 }
 
-NUMBER_INLINE float f32_from_bf16(uint32_t code)
+INLINED float f32_from_bf16(uint32_t code)
 {
     return widen_float(code, FLOAT_BF16);
 }
 
 // These two round to the nearest.
-NUMBER_INLINE uint32_t f16_from_f32(float value)
+INLINED uint32_t f16_from_f32(float value)
 {
     return narrow_float(value, FLOAT_F16, ROUND_NEAREST_EVEN, false);
 }
 
-NUMBER_INLINE uint32_t bf16_from_f32(float value)
+INLINED uint32_t bf16_from_f32(float value)
 {
     return narrow_float(value, FLOAT_BF16, ROUND_NEAREST_EVEN, false);
 }
